@@ -1,0 +1,1 @@
+"""What CPU-vulnerability mitigations cost your workloads, on your machines."""

@@ -1,0 +1,3 @@
+from spectax.cli.main import main
+
+main()

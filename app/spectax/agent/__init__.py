@@ -1,0 +1,1 @@
+"""Runs benchmarks on a host and delivers the results."""

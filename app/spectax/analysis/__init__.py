@@ -1,0 +1,1 @@
+"""Ratios, intervals and verdicts, as functions over plain values."""

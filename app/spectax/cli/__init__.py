@@ -1,0 +1,1 @@
+"""Thin commands; each imports what it needs when it runs."""

@@ -1,0 +1,1 @@
+"""Recorded and simulated bundles for a new user to look at."""

@@ -1,0 +1,1 @@
+"""One reader a tool: text in, model out."""

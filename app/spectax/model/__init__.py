@@ -1,0 +1,1 @@
+"""The vocabulary: bundles, mitigation state, CPU names and units."""

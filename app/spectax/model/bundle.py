@@ -1,0 +1,138 @@
+"""The bundle: one run's results with the machine and the configuration that gave them."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictInt,
+    StringConstraints,
+)
+
+SCHEMA = 1
+
+_CONTROL = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f"
+TEXT_PATTERN = rf"^[^{_CONTROL}]*$"
+RAW_PATTERN = r"^[^\x00]*$"
+SLUG_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
+
+Text = Annotated[str, StringConstraints(strict=True, pattern=TEXT_PATTERN)]
+Name = Annotated[
+    str, StringConstraints(strict=True, strip_whitespace=True, min_length=1, pattern=TEXT_PATTERN)
+]
+Slug = Annotated[
+    str, StringConstraints(strict=True, strip_whitespace=True, to_lower=True, pattern=SLUG_PATTERN)
+]
+RawText = Annotated[str, StringConstraints(strict=True, pattern=RAW_PATTERN)]
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Sample = Annotated[Number, Field(ge=0)]
+Scalar = Text | StrictBool | StrictInt | Number
+Better = Literal["higher", "lower"]
+
+
+def _spelled_out(value: Any) -> Any:
+    # A bare number could be a year, or seconds or milliseconds since 1970.
+    if not isinstance(value, datetime) and not (isinstance(value, str) and "-" in value[1:]):
+        raise ValueError("should be an ISO 8601 time, such as 2018-03-01T10:00:00Z")
+    return value
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1970 <= moment.year < 3000:
+        raise ValueError("should lie between the years 1970 and 2999")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Moment = Annotated[datetime, BeforeValidator(_spelled_out), AfterValidator(_in_utc)]
+
+
+class Part(BaseModel):
+    # An unknown field is refused, as a typo would otherwise lose data.
+    model_config = ConfigDict(extra="forbid", serialize_by_alias=True)
+
+
+class Notice(Part):
+    """A warning: something besides the mitigations that could explain a number."""
+
+    code: Slug
+    message: Text
+
+
+class Machine(Part):
+    name: Name
+    cpu_model: Name
+    hardware: dict[Name, Scalar] | Text = Field(
+        default_factory=dict,
+        description="Facts such as `cores`, `threads`, `memory_gb` and `virtualization`.",
+    )
+
+
+class KernelSettings(Part):
+    """What a kernel does about CPU vulnerabilities, as it was reported."""
+
+    kernel: Name | None = None
+    label: Name | None = None
+    microcode: Name | None = None
+    flags: dict[Name, Scalar] = Field(default_factory=dict)
+    cmdline: Text | None = None
+    vulnerabilities: dict[Name, Text] = Field(
+        default_factory=dict, description="The text of each sysfs vulnerability file."
+    )
+    knobs: dict[Name, Scalar] = Field(
+        default_factory=dict, description="Run-time switches, such as Red Hat's `pti_enabled`."
+    )
+    smt: Scalar | None = None
+    pcid: Scalar | None = None
+    process: dict[Name, Scalar] = Field(
+        default_factory=dict,
+        description="The benchmark's own speculation state: `store_bypass`, `indirect_branch`.",
+    )
+
+
+class Config(KernelSettings):
+    kernel: Name
+    hypervisor: KernelSettings | None = Field(None, description="The host's state, for a guest.")
+
+
+class Result(Part):
+    workload: Slug
+    test: Name
+    params: dict[Name, Scalar] = Field(default_factory=dict)
+    metric: Name
+    unit: Name
+    better: Better
+    primary: StrictBool = True
+    samples: list[Sample] = Field(min_length=1, fail_fast=True)
+
+
+class Bundle(Part):
+    schema_version: Literal[1] = Field(alias="schema")
+    machine: Machine
+    config: Config
+    boot_id: Name | None = None
+    started_at: Moment | None = None
+    environment: dict[Name, Scalar] = Field(
+        default_factory=dict, description="Tool versions, `governor` and the like."
+    )
+    interleaved: StrictBool | Name = Field(
+        False,
+        description="Set on variants that ran in alternating rounds within one boot. "
+        "A string names the series of rounds, so that only its members are paired.",
+    )
+    simulated: StrictBool = False
+    source: Text | None = Field(None, description="Whom to credit.")
+    warnings: list[Notice] = Field(default_factory=list, fail_fast=True)
+    results: list[Result] = Field(min_length=1, fail_fast=True)
+    raw: dict[Name, RawText] | RawText | None = Field(
+        None, description="The tools' output, by file name."
+    )
+
+    def document(self) -> dict[str, Any]:
+        """The bundle as JSON values, ready to be uploaded."""
+        document = self.model_dump(mode="json", exclude_defaults=True, exclude={"results"})
+        return {**document, "results": [result.model_dump() for result in self.results]}

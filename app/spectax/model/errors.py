@@ -1,0 +1,33 @@
+"""Refusals that a user can act on."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Problem(NamedTuple):
+    place: str
+    """A field (`results[2].samples[0]`), an option (`unit`) or a line (`a.log, line 7`)."""
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
+
+
+class InputError(ValueError):
+    """Input that cannot be used, with the place and the cause of each fault."""
+
+    def __init__(self, place: str, message: str, more: Iterable[Problem] = ()) -> None:
+        self.problems = [Problem(place, message), *more]
+        super().__init__("; ".join(map(str, self.problems)))
+
+
+class NotFoundError(LookupError):
+    """An id or a name that leads nowhere."""
+
+
+class GoneError(LookupError):
+    """Something that existed and was purged."""
+
+
+class ConflictError(Exception):
+    """A change that what is stored does not allow."""

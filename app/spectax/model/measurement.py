@@ -1,0 +1,88 @@
+"""A test, and the summary of its samples that a comparison reads."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from spectax.model.bundle import Better, Result
+from spectax.model.units import unit_of
+from spectax.model.values import Value, param_value, squeeze
+
+OUTLIER_MIN_VALUES = 5
+OUTLIER_FENCE = 3.0
+"""Interquartile ranges beyond the quartiles."""
+OUTLIER_MIN_SHARE = 0.02
+"""Of the median: among nearly equal values, a step of the timer is no outlier."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Test:
+    """A test as one run spelled it. Spellings with one `key` are one test."""
+
+    key: str
+    workload: str
+    name: str
+    params: Mapping[str, Value]
+    metric: str
+    unit: str
+    better: Better
+    primary: bool
+    spelling: str
+    """The result as it was reported, without its samples, in JSON."""
+
+
+class Measurement(NamedTuple):
+    """One result's samples in summary, in the unit of its test."""
+
+    test: Test
+    n: int
+    mean: float
+    relative_variance: float
+    """The sample variance ÷ mean², which cannot overflow. 0 for one sample or a zero mean."""
+    outliers: int
+
+
+@lru_cache(maxsize=8192)
+def read_test(spelling: str) -> Test:
+    workload, name, reported, metric, unit, better, primary = json.loads(spelling)
+    params = {squeeze(key): param_value(value) for key, value in sorted(reported.items())}
+    name, metric = squeeze(name), squeeze(metric)
+    key = json.dumps([workload, name, params, metric, better, unit_of(unit).dimension])
+    return Test(key, workload, name, params, metric, unit, better, primary, spelling)
+
+
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
+
+def identify(result: Result) -> Test:
+    r = result
+    return read_test(_encode([r.workload, r.test, r.params, r.metric, r.unit, r.better, r.primary]))
+
+
+def outliers_among(values: Sequence[float]) -> list[float]:
+    """The values beyond Tukey's far fences."""
+    if len(values) < OUTLIER_MIN_VALUES:
+        return []
+    ordered = sorted(values)
+    quarter = len(ordered) // 4
+    low, high = ordered[quarter], ordered[-1 - quarter]
+    reach = max(OUTLIER_FENCE * (high - low), OUTLIER_MIN_SHARE * ordered[len(ordered) // 2])
+    if low - ordered[0] <= reach and ordered[-1] - high <= reach:
+        return []
+    return [value for value in values if low - value > reach or value - high > reach]
+
+
+def measure(result: Result) -> Measurement:
+    samples, n = result.samples, len(result.samples)
+    top = max(samples)
+    if top == min(samples):
+        return Measurement(identify(result), n, top, 0.0, 0)
+    # Working in shares of the largest sample keeps sums and squares within a float's range.
+    shares = [sample / top for sample in samples]
+    share = math.fsum(shares) / n
+    variance = (math.dist(shares, [share] * n) / share) ** 2 / (n - 1)
+    mean = math.fsum(samples) / n if top < 1e290 else share * top
+    return Measurement(identify(result), n, mean, variance, len(outliers_among(samples)))

@@ -1,0 +1,186 @@
+"""JSON in, a checked bundle out. Every bundle passes through here, whatever made it."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from spectax.model.bundle import RAW_PATTERN, SLUG_PATTERN, TEXT_PATTERN, Bundle
+from spectax.model.errors import InputError, Problem
+from spectax.model.limits import DEFAULT_LIMITS, Limits
+from spectax.model.measurement import identify
+from spectax.model.secrets import scrub_cmdline, scrub_text
+
+MAX_PROBLEMS = 10
+_VALUES_A_RESULT = 40
+_NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[]{}")
+_PATTERN_CAUSES = {
+    TEXT_PATTERN: "holds a NUL or another control character",
+    RAW_PATTERN: "holds a NUL character",
+    SLUG_PATTERN: "should be a slug: letters, digits, '.', '_' and '-'",
+}
+_CAUSES = {
+    "extra_forbidden": "unknown field",
+    "missing": "required, but missing",
+    "finite_number": "should be a finite number, not NaN or infinity",
+    "model_type": "should be a JSON object",
+    "string_unicode": "is not valid Unicode",
+}
+_UNION_BRANCHES = ("constrained-str", "dict[", "function-", "[key]")
+_TEXT_FIELDS = {"cmdline", "vulnerabilities", "environment", "hardware", "source", "message"}
+
+
+def parse_bundle(data: bytes, limits: Limits = DEFAULT_LIMITS) -> Bundle:
+    return check_bundle(parse_json(data, limits), limits)
+
+
+def parse_json(data: bytes, limits: Limits = DEFAULT_LIMITS) -> Any:
+    _weigh(data, limits)
+    try:
+        return json.loads(data, object_pairs_hook=_object)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(place, f"broken JSON: {error.msg}") from None
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError("body", f"broken JSON: {error}") from None
+
+
+def check_bundle(document: Any, limits: Limits = DEFAULT_LIMITS) -> Bundle:
+    """The bundle that JSON values describe, within the limits and rid of secrets."""
+    if isinstance(document, dict) and isinstance(document.get("results"), list):
+        limits.enforce("max_results", len(document["results"]), "results", "results")
+    try:
+        bundle = Bundle.model_validate(document)
+    except ValidationError as error:
+        raise refusal(error.errors(include_url=False, include_input=False)) from None
+    _check_results(bundle, limits)
+    for name, value in bundle:
+        if name not in ("results", "raw"):
+            _check_sizes(value, name, limits, name in _TEXT_FIELDS)
+    if isinstance(bundle.raw, dict):
+        _check_sizes(dict.fromkeys(bundle.raw), "raw", limits)
+    _scrub(bundle)
+    return bundle
+
+
+def refusal(errors: Sequence[Mapping[str, Any]]) -> InputError:
+    """Pydantic's complaints as one error, with one cause a place."""
+    causes: dict[str, list[Mapping[str, Any]]] = {}
+    for error in errors[: 10 * MAX_PROBLEMS]:
+        causes.setdefault(_place(error["loc"], error["type"]), []).append(error)
+    problems = [
+        Problem(place or "body", _cause(found))
+        for place, found in causes.items()
+        # A union complains of the whole value too, where the fault lies deeper.
+        if not any(other.startswith(f"{place}.") for other in causes)
+    ]
+    return InputError(*problems[0], more=problems[1:MAX_PROBLEMS])
+
+
+def _place(location: Sequence[str | int], kind: str) -> str:
+    place = ""
+    for step in location:
+        if isinstance(step, int):
+            place += f"[{step}]"
+        elif kind == "extra_forbidden" or not (
+            step in ("bool", "int", "float") or step.startswith(_UNION_BRANCHES)
+        ):
+            place += f".{_printable(step)}"
+    return place.lstrip(".")
+
+
+def _printable(name: str) -> str:
+    return repr(name[:80])[1:-1]
+
+
+def _cause(errors: Sequence[Mapping[str, Any]]) -> str:
+    telling = [error for error in errors if not error["type"].endswith("_type")]
+    if not telling and len(errors) > 1:
+        kinds = (error["msg"].removeprefix("Input should be a valid ") for error in errors)
+        return "should be one of: " + ", ".join(kinds)
+    error = (telling or errors)[0]
+    if error["type"] == "string_pattern_mismatch":
+        return _PATTERN_CAUSES.get(error["ctx"]["pattern"], str(error["msg"]))
+    if error["type"] in ("too_short", "string_too_short"):
+        return "should not be empty"
+    message = error["msg"].removeprefix("Input ").removeprefix("Value error, ")
+    return _CAUSES.get(error["type"], str(message))
+
+
+def _weigh(data: bytes, limits: Limits) -> None:
+    """Refuse by counting bytes what would take seconds and gigabytes to parse."""
+    allowed = limits.max_samples + _VALUES_A_RESULT * limits.max_results + 20 * limits.max_entries
+    too_many = InputError(
+        "body",
+        f"more values than the limits of {limits.max_samples:,} samples (SPECTAX_MAX_SAMPLES) "
+        f"and {limits.max_results:,} results (SPECTAX_MAX_RESULTS) allow",
+    )
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    if unescaped.count(b'"') > 2 * allowed:
+        raise too_many
+    structure = b"".join(unescaped.split(b'"')[::2])
+    brackets = structure.translate(None, _NOT_BRACKETS)
+    depths = accumulate(1 if bracket in b"[{" else -1 for bracket in brackets[:allowed])
+    limits.enforce("max_nesting", max(depths, default=0), "body", "levels of nesting")
+    if structure.count(b",") > allowed or len(brackets) > allowed:
+        raise too_many
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+        raise InputError(_printable(name), "stands twice in one object, so one would be lost")
+    return fields
+
+
+def _check_results(bundle: Bundle, limits: Limits) -> None:
+    samples = sum(len(result.samples) for result in bundle.results)
+    limits.enforce("max_samples", samples, "results", "samples")
+    seen: dict[str, int] = {}
+    for index, result in enumerate(bundle.results):
+        test = identify(result)
+        # A short spelling cannot hold a long name, which spares most results the walk.
+        if len(test.spelling) > limits.max_name_length or len(test.params) > limits.max_entries:
+            _check_sizes(result.model_dump(exclude={"samples"}), f"results[{index}]", limits)
+        if seen.setdefault(test.key, index) != index:
+            raise InputError(
+                f"results[{index}]",
+                f"the same test as results[{seen[test.key]}] (a duplicate of {test.name!r}); "
+                "put repeats in one `samples` list",
+            )
+
+
+def _check_sizes(value: Any, place: str, limits: Limits, is_text: bool = False) -> None:
+    if isinstance(value, str):
+        limit = "max_text_length" if is_text else "max_name_length"
+        limits.enforce(limit, len(value), place, "characters")
+    elif isinstance(value, list):
+        limits.enforce("max_entries", len(value), place, "entries")
+        for index, item in enumerate(value):
+            _check_sizes(item, f"{place}[{index}]", limits, is_text)
+    elif isinstance(value, dict | BaseModel):
+        if isinstance(value, dict):
+            limits.enforce("max_entries", len(value), place, "entries")
+        for name, item in dict(value).items():
+            limits.enforce("max_name_length", len(name), place, "characters in a name")
+            if item:
+                _check_sizes(item, f"{place}.{name}", limits, is_text or name in _TEXT_FIELDS)
+
+
+def _scrub(bundle: Bundle) -> None:
+    for settings in (bundle.config, bundle.config.hypervisor):
+        if settings and settings.cmdline:
+            settings.cmdline = scrub_cmdline(settings.cmdline)
+    if isinstance(bundle.raw, str):
+        bundle.raw = scrub_text(bundle.raw)
+    elif bundle.raw:
+        bundle.raw = {name: scrub_text(text) for name, text in bundle.raw.items()}
+    for facts in (bundle.environment, bundle.machine.hardware):
+        if isinstance(facts, dict):
+            facts.update({k: scrub_text(v) for k, v in facts.items() if isinstance(v, str)})

@@ -1,0 +1,1 @@
+"""A comparison as a figure, an image, CSV or text."""

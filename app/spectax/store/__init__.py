@@ -1,0 +1,1 @@
+"""Tables, ingest, queries and export: all the SQL."""
