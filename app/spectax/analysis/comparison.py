@@ -1,0 +1,162 @@
+"""A comparison: all that a page, an export or a permalink shows of it.
+
+Every number is finite or null. Ratios and slowdowns are plain (0.89, 0.124), not percentages.
+"""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from spectax.model.bundle import Better, Notice
+from spectax.model.state import Change, Exposure
+from spectax.model.values import Value
+
+METHOD = 1
+"""Goes up whenever the same runs would give other numbers or verdicts."""
+DEFAULT_THRESHOLD = 2.0
+
+Basis = Literal["boots", "runs", "samples", "none"]
+Verdict = Literal["slower", "faster", "equivalent", "inconclusive"]
+
+
+class MachineRef(BaseModel):
+    id: str
+    name: str
+    cpu_model: str
+
+
+class ConfigRef(BaseModel):
+    id: str
+    label: str
+    position: int = Field(description="Its place on the machine, which picks its colour.")
+    kernel: str
+    reported: bool = Field(description="If false, an empty `exposure` means unknown, not safe.")
+    exposure: list[Exposure] = Field(description="The vulnerabilities that it leaves open.")
+
+
+class Configuration(ConfigRef):
+    boots: int
+    runs: int
+    samples: int
+    run_ids: list[str]
+    measured_at: datetime | None = Field(description="Of its latest run.")
+    simulated: bool
+
+
+class Effect(BaseModel):
+    """A candidate's performance against the baseline's, with its 95% interval."""
+
+    relative: float = Field(description="1 means no impact and less is worse, for any metric.")
+    low: float | None
+    high: float | None
+    slowdown: float = Field(description="1 ÷ relative − 1.")
+    slowdown_low: float | None
+    slowdown_high: float | None
+    basis: Basis = Field(description="The level whose spread gave the weaker side's error.")
+    verdict: Verdict
+    provisional: bool = Field(description="Reboots were not measured: the interval is too narrow.")
+    interleaved: bool = Field(description="The sides ran in alternating rounds in the same boots.")
+    note: str | None = Field(description="Why there is no interval, or no verdict despite one.")
+
+    @property
+    def loss(self) -> float:
+        """The share of performance lost; negative for a gain."""
+        return 1 - self.relative
+
+    @property
+    def loss_bounds(self) -> tuple[float, float] | None:
+        if self.low is None or self.high is None:
+            return None
+        return 1 - self.high, 1 - self.low
+
+
+class Outliers(BaseModel):
+    """Values far from their peers. They are flagged, and still count."""
+
+    samples: int = Field(description="How many lie far from the rest of their run.")
+    runs: list[str] = Field(description="Runs that lie far from the rest of their boot.")
+    boots: list[str] = Field(description="Boots that lie far from the other boots.")
+
+
+class Side(BaseModel):
+    """What one configuration's value for a test rests on."""
+
+    boots: int
+    runs: int
+    samples: int
+    basis: Basis
+    low: float | None = Field(description="Bounds its own mean at 95%, in the test's unit.")
+    high: float | None
+    outliers: Outliers | None = Field(description="Null if there are none.")
+
+
+class TestRef(BaseModel):
+    id: str = Field(description="The same for one test on any machine and in any configuration.")
+    workload: str
+    test: str
+    params: dict[str, Value]
+    metric: str
+    unit: str
+    better: Better
+    primary: bool
+
+
+class TestResult(Effect, TestRef):
+    baseline_mean: float
+    mean: float
+    baseline_side: Side
+    side: Side
+
+
+class Skipped(TestRef):
+    reason: str
+
+
+class WorkloadResult(Effect):
+    """The geometric mean over the primary metrics of the tests that both sides ran."""
+
+    workload: str
+    test_count: int
+    test_set: str = Field(description="A fingerprint: equal when the same tests were averaged.")
+    mean_slowdown: float
+    worst_slowdown: float
+    worst_relative: float
+    worst_test: TestRef
+    worst_verdict: Verdict
+
+    @property
+    def worst_loss(self) -> float:
+        return 1 - self.worst_relative
+
+
+class Candidate(BaseModel):
+    config: Configuration
+    subject: str = Field(description="What sets it apart from the baseline, for a headline.")
+    changes: list[Change]
+    cross_kernel: bool = Field(description="Its kernel is not the baseline's.")
+    opens: list[Exposure] = Field(description="More exposed here than in the baseline.")
+    closes: list[Exposure] = Field(description="More exposed in the baseline, as it stands there.")
+    warnings: list[Notice]
+    tests: list[TestResult]
+    skipped: list[Skipped]
+    workloads: list[WorkloadResult]
+
+
+class Comparison(BaseModel):
+    method: int = METHOD
+    threshold: float = Field(description="In percent: a change within it counts as none.")
+    machine: MachineRef
+    baseline: Configuration
+    candidates: list[Candidate]
+    warnings: list[Notice] = Field(description="Those that concern no one candidate.")
+    simulated: bool = Field(description="Some of its runs were not measured but simulated.")
+    sources: list[str] = Field(description="Whom to credit.")
+
+    @property
+    def configurations(self) -> list[Configuration]:
+        return [self.baseline, *(candidate.config for candidate in self.candidates)]
+
+    @property
+    def run_ids(self) -> list[str]:
+        return [run_id for config in self.configurations for run_id in config.run_ids]
