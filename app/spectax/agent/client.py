@@ -1,0 +1,158 @@
+"""A Spectax server, as the command line talks to it."""
+
+import gzip
+import random
+import time
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+from typing import Any, Self
+
+import httpx
+
+from spectax.model.errors import InputError, Problem
+
+ATTEMPTS = 5
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 300.0
+"""Seconds. A server that asks for more is left alone, and the request fails."""
+
+_PASSING = {408, 425, 429, 500, 502, 503, 504}
+_REFUSALS = {400, 409, 413, 415, 422}
+_TOKEN_HINT = "give a token with --token or SPECTAX_TOKEN (`spectax token create NAME` makes one)"
+
+Query = Mapping[str, Any] | Sequence[tuple[str, Any]]
+
+
+class ServerError(OSError):
+    """A request that did not succeed. Another address, token or moment may mend it."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class RefusedError(ServerError):
+    """The server found fault with the content, so sending it again cannot help."""
+
+
+class Client:
+    """Every request is retried: the server recognises an upload that it has already stored."""
+
+    def __init__(
+        self,
+        url: str,
+        token: str | None = None,
+        *,
+        attempts: int = ATTEMPTS,
+        tell: Callable[[str], None] = lambda message: None,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self.url = _address(url)
+        self._attempts, self._tell, self._sleep = attempts, tell, sleep
+        token = (token or "").strip()
+        if not (token.isascii() and token.isprintable()):
+            raise InputError("--token", "holds characters that no token has")
+        self._http = httpx.Client(
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=httpx.Timeout(120, connect=10),
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._http.close()
+
+    def get(self, path: str, params: Query | None = None) -> Any:
+        """The JSON at a path such as `/api/v1/compare`."""
+        return self._request("GET", path, params=params)
+
+    def send_bundle(self, bundle: bytes) -> Any:
+        headers = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
+        return self._request("POST", "/api/v1/runs", content=gzip.compress(bundle), headers=headers)
+
+    def import_files(self, files: Sequence[tuple[str, bytes]], fields: Mapping[str, str]) -> Any:
+        """Send tools' output in one request, so that all of it is stored or none."""
+        parts = [("file", file) for file in files]
+        return self._request("POST", "/api/v1/imports", files=parts, data=fields)
+
+    def link(self, url: str) -> str:
+        """A link from a reply, made whole if the server gave only its path."""
+        return str(httpx.URL(f"{self.url}/").join(url))
+
+    def _request(self, method: str, path: str, **content: Any) -> Any:
+        attempt = 0
+        while True:
+            attempt += 1
+            # The jitter keeps a fleet that lost its server from coming back in step.
+            wait = FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(1, 1.25)
+            try:
+                response = self._http.request(method, self.url + path, **content)
+            except httpx.RequestError as error:
+                cause = str(error) or type(error).__name__
+                failure = ServerError(f"cannot reach {self.url}: {cause}")
+            else:
+                if response.is_success:
+                    return self._json(response)
+                failure = self._failure(response)
+                if response.status_code not in _PASSING:
+                    raise failure
+                wait = max(wait, _retry_after(response))
+            if attempt >= self._attempts or wait > LONGEST_WAIT:
+                raise failure
+            self._tell(f"{failure}; trying again in {wait:.1f} s")
+            self._sleep(wait)
+
+    def _json(self, response: httpx.Response) -> Any:
+        try:
+            return response.json()
+        except ValueError:
+            raise ServerError(f"{self.url} did not answer as a Spectax server does") from None
+
+    def _failure(self, response: httpx.Response) -> ServerError:
+        status, cause = response.status_code, _cause(response)
+        message = f"{self.url} answered {status} {response.reason_phrase}"
+        if cause:
+            message += f": {cause}"
+        if status == HTTPStatus.UNAUTHORIZED:
+            message = f"{message.rstrip('.')}; {_TOKEN_HINT}"
+        elif response.has_redirect_location:
+            # Following it could turn an upload into a GET, or hand the token to another host.
+            message += f"; it points to {response.headers['Location']}, so correct --server"
+        # Without a problem document it is a proxy that speaks, and its limits are not the server's.
+        return (RefusedError if status in _REFUSALS and cause else ServerError)(message, status)
+
+
+def _address(url: str) -> str:
+    url = url.strip().rstrip("/")
+    try:
+        parsed = httpx.URL(url)
+    except httpx.InvalidURL as error:
+        raise InputError("--server", f"is not an address: {error}") from None
+    if parsed.scheme not in ("http", "https") or not parsed.host or parsed.query:
+        raise InputError("--server", "should be an address such as http://127.0.0.1:8000")
+    if parsed.userinfo:
+        raise InputError("--server", "should hold no password; give a token with --token")
+    return url
+
+
+def _cause(response: httpx.Response) -> str:
+    """What a problem document says, or nothing if the reply is none."""
+    try:
+        problem = response.json()
+        faults = [str(Problem(e["place"], e["message"])) for e in problem.get("errors") or ()]
+        return "; ".join(faults) or str(problem.get("detail") or problem["title"])
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return ""
+
+
+def _retry_after(response: httpx.Response) -> float:
+    value = response.headers.get("Retry-After", "").strip()
+    if value.isdecimal():
+        return float(value)
+    try:
+        return (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
+    except (ValueError, TypeError):
+        return 0.0
