@@ -1,0 +1,140 @@
+"""Compare a machine's configurations with one of them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from spectax.analysis.baseline import default_baseline
+from spectax.analysis.comparison import (
+    DEFAULT_THRESHOLD,
+    Candidate,
+    Comparison,
+    Configuration,
+    MachineRef,
+)
+from spectax.analysis.naming import listed
+from spectax.analysis.notices import notices_of
+from spectax.analysis.pair import Pair, pair_up
+from spectax.analysis.tally import tally
+from spectax.model.bundle import Notice
+from spectax.model.errors import InputError, NotFoundError
+from spectax.model.records import ConfigRecord, MachineRecord
+from spectax.model.state import Exposure, State, changes, describe, exposure
+
+# "Unknown" and "not reported" are neither better nor worse than anything.
+_OPENNESS = {"not affected": 0, "mitigated": 0, "partly mitigated": 1, "vulnerable": 2}
+
+
+def compare(
+    machine: MachineRecord,
+    baseline: str | None = None,
+    candidates: Sequence[str] | None = None,
+    threshold: float = DEFAULT_THRESHOLD,
+) -> Comparison:
+    """With no ids given, every configuration that has runs against the default baseline."""
+    check_threshold(threshold)
+    base = _find(machine, baseline) if baseline else default_baseline(machine)
+    if base is None:
+        raise NotFoundError(f"machine {machine.name} has no configurations")
+    chosen = [_find(machine, config_id) for config_id in dict.fromkeys(candidates or ())]
+    others = chosen or [config for config in machine.configs if config.runs]
+    others = [config for config in others if config is not base]
+    tallied = tally(base)
+    results = [candidate_of(pair_up(tallied, tally(other), threshold)) for other in others]
+    _warn_of_unequal_sets(results)
+    runs = [run for config in (base, *others) for run in config.runs]
+    return Comparison(
+        threshold=threshold,
+        machine=machine_ref(machine),
+        baseline=configuration(base),
+        candidates=results,
+        warnings=list(_overall(machine, base, others, chosen=bool(baseline))),
+        simulated=any(run.simulated for run in runs),
+        sources=sorted({run.source for run in runs if run.source}),
+    )
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold < 100:
+        raise InputError("threshold", "should be a percentage, at least 0 and below 100")
+
+
+def machine_ref(machine: MachineRecord) -> MachineRef:
+    return MachineRef(id=machine.id, name=machine.name, cpu_model=machine.cpu_model)
+
+
+def configuration(config: ConfigRecord) -> Configuration:
+    runs = config.runs
+    return Configuration(
+        id=config.id,
+        label=config.label,
+        position=config.position,
+        kernel=config.state.kernel,
+        reported=config.state.reported,
+        exposure=exposure(config.state),
+        boots=len({run.boot_id for run in runs}),
+        runs=len(runs),
+        samples=sum([measurement.n for run in runs for measurement in run.measurements]),
+        run_ids=[run.id for run in runs],
+        measured_at=max((run.measured_at for run in runs), default=None),
+        simulated=any(run.simulated for run in runs),
+    )
+
+
+def candidate_of(pair: Pair) -> Candidate:
+    old, new = pair.baseline.config, pair.candidate.config
+    changed = changes(old.state, new.state)
+    return Candidate(
+        config=configuration(new),
+        subject=describe(changed) if changed else new.label,
+        changes=changed,
+        cross_kernel=old.state.kernel != new.state.kernel,
+        opens=more_exposed(new.state, old.state),
+        closes=more_exposed(old.state, new.state),
+        warnings=notices_of(pair),
+        tests=pair.tests,
+        skipped=pair.skipped,
+        workloads=pair.workloads,
+    )
+
+
+def more_exposed(state: State, other: State) -> list[Exposure]:
+    """What `state` leaves open that `other` is known to protect better."""
+    theirs = {name: _OPENNESS.get(entry.status, 2) for name, entry in other.vulnerabilities.items()}
+    return [e for e in exposure(state) if _OPENNESS.get(e.status, 0) > theirs.get(e.name, 2)]
+
+
+def _find(machine: MachineRecord, config_id: str) -> ConfigRecord:
+    for config in machine.configs:
+        if config.id == config_id:
+            return config
+    raise NotFoundError(f"machine {machine.name} has no configuration {config_id!r}")
+
+
+def _warn_of_unequal_sets(candidates: Sequence[Candidate]) -> None:
+    test_sets = defaultdict(set)
+    for candidate in candidates:
+        for row in candidate.workloads:
+            test_sets[row.workload].add(row.test_set)
+    for candidate in candidates:
+        if names := [w.workload for w in candidate.workloads if len(test_sets[w.workload]) > 1]:
+            message = (
+                f"The candidates ran different tests of {listed(names)}, "
+                "so compare them test by test, not by their summaries."
+            )
+            candidate.warnings.append(Notice(code="unequal-test-sets", message=message))
+
+
+def _overall(
+    machine: MachineRecord, base: ConfigRecord, others: Sequence[ConfigRecord], chosen: bool
+) -> Iterator[Notice]:
+    if not others:
+        yield Notice(
+            code="no-candidates",
+            message=f"There is nothing to compare with {base.label}: "
+            "that takes runs of a second configuration.",
+        )
+    if not chosen and machine.pinned_baseline not in (None, base.id):
+        yield Notice(
+            code="pinned-baseline",
+            message=f"The pinned baseline has no runs here, so {base.label} stands in for it.",
+        )

@@ -1,0 +1,145 @@
+"""From standard errors to intervals and verdicts."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from spectax.analysis.comparison import Basis, Verdict
+
+ALPHA = 0.05
+"""Both what an interval may miss and the false discovery rate."""
+WIDEST = math.log(1e30)
+"""An interval that reaches further than this factor says nothing, and nears a float's range."""
+
+TOO_WIDE = "The boots disagree so much that no interval can be stated."
+NOT_SIGNIFICANT = (
+    "The interval excludes 100%, but among {n:,} results some do that by chance, "
+    "and this one is not significant after the Benjamini–Hochberg correction."
+)
+
+
+class Error(NamedTuple):
+    """The uncertainty of a log ratio."""
+
+    variance: float
+    degrees: float
+    centre: float
+    """The log ratio, or the mean of the boots' log ratios where boots are paired."""
+
+
+class Estimate(NamedTuple):
+    relative: float
+    error: Error | str
+    """Or why there is none."""
+    basis: Basis
+    rebooted: bool
+    interleaved: bool
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+    p: float
+
+
+class EffectFields(TypedDict):
+    relative: float
+    low: float | None
+    high: float | None
+    slowdown: float
+    slowdown_low: float | None
+    slowdown_high: float | None
+    basis: Basis
+    verdict: Verdict
+    provisional: bool
+    interleaved: bool
+    note: str | None
+
+
+@lru_cache(maxsize=1024)
+def critical(degrees: int) -> float:
+    return float(stdtrit(degrees, 1 - ALPHA / 2))
+
+
+def welch(centre: float, one: float, one_units: int, other: float, other_units: int) -> Error:
+    """Join two sides' variances, of which at least one is above zero."""
+    variance = one + other
+    degrees = variance**2 / (one**2 / (one_units - 1) + other**2 / (other_units - 1))
+    return Error(variance, degrees, centre)
+
+
+def intervals(estimates: Sequence[Estimate]) -> list[Interval | str]:
+    """Each estimate's interval and p-value, or why it has none."""
+    errors = [e.error for e in estimates if isinstance(e.error, Error)]
+    variance, degrees, centre = np.array([*zip(*errors, strict=True)], float).reshape(3, -1)
+    reaches = iter((stdtrit(degrees, 1 - ALPHA / 2) * np.sqrt(variance)).tolist())
+    ps = iter((2 * stdtr(degrees, -np.abs(centre) / np.sqrt(variance))).tolist())
+    return [
+        _interval(e.relative, e.error.centre, next(reaches), next(ps))
+        if isinstance(e.error, Error)
+        else e.error
+        for e in estimates
+    ]
+
+
+def _interval(relative: float, centre: float, reach: float, p: float) -> Interval | str:
+    if abs(centre) + reach > WIDEST:
+        return TOO_WIDE
+    # Paired boots of very different sizes can put the ratio of means outside their interval.
+    low, high = min(math.exp(centre - reach), relative), max(math.exp(centre + reach), relative)
+    return Interval(low, high, p)
+
+
+class Correction(NamedTuple):
+    cutoff: float
+    """The largest p-value that is significant."""
+    family: int
+
+
+def benjamini_hochberg(found: Sequence[Interval | str]) -> Correction:
+    ps = sorted(interval.p for interval in found if isinstance(interval, Interval))
+    passing = [p for rank, p in enumerate(ps, 1) if p <= ALPHA * rank / len(ps)]
+    return Correction(max(passing, default=-1.0), len(ps))
+
+
+def judge(
+    estimate: Estimate, interval: Interval | str, correction: Correction, threshold: float
+) -> EffectFields:
+    low = high = None
+    if isinstance(interval, str):
+        basis: Basis = "none"
+        verdict: Verdict = "inconclusive"
+        note: str | None = interval
+    else:
+        low, high, basis = interval.low, interval.high, estimate.basis
+        verdict, note = _verdict(interval, correction, threshold / 100)
+    return {
+        "relative": estimate.relative,
+        "low": low,
+        "high": high,
+        "slowdown": 1 / estimate.relative - 1,
+        "slowdown_low": high and 1 / high - 1,
+        "slowdown_high": low and 1 / low - 1,
+        "basis": basis,
+        "verdict": verdict,
+        "provisional": not (estimate.interleaved or (basis == "boots" and estimate.rebooted)),
+        "interleaved": estimate.interleaved,
+        "note": note,
+    }
+
+
+def _verdict(
+    interval: Interval, correction: Correction, margin: float
+) -> tuple[Verdict, str | None]:
+    low, high, p = interval
+    if 1 - margin <= low and high <= 1 + margin:
+        return "equivalent", None
+    if low <= 1 <= high:
+        return "inconclusive", None
+    if p > correction.cutoff:
+        return "inconclusive", NOT_SIGNIFICANT.format(n=correction.family)
+    return ("slower" if high < 1 else "faster"), None

@@ -1,0 +1,158 @@
+"""A candidate's warnings: what else could explain its numbers, and what limits them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from spectax.analysis.comparison import TestResult
+from spectax.analysis.naming import count, listed
+from spectax.analysis.pair import Pair
+from spectax.analysis.ratio import NO_SPREAD, SAME_RATIO
+from spectax.analysis.surroundings import surroundings
+from spectax.analysis.tally import UNKNOWN_BOOT, Tallied
+from spectax.model.bundle import Notice
+from spectax.model.records import ConfigRecord, RunRecord
+
+ENOUGH_BOOTS = 3
+UNEQUAL_BOOTS = 3
+"""One side having this many times the other's boots."""
+MOST_OF_A_CODE = 4
+MOST_NOTICES = 12
+"""Each for the surroundings and for what uploads brought along, which have no other bound."""
+LONGEST_MESSAGE = 500
+
+
+def notices_of(pair: Pair) -> list[Notice]:
+    old, new = pair.baseline.config, pair.candidate.config
+    shared = {ratio.baseline.test.key for ratio in pair.ratios}
+    old_runs, new_runs = _runs_of(pair.baseline, shared), _runs_of(pair.candidate, shared)
+    return [
+        *_coverage(pair),
+        *_bounded(surroundings(old, old_runs, new, new_runs)),
+        *_boots(pair),
+        *_values(pair),
+        *_simulated([*old_runs, *new_runs]),
+        *_bounded([*_reported(new, new_runs), *_reported(old, old_runs)]),
+    ]
+
+
+def _runs_of(side: Tallied, shared: set[str]) -> list[RunRecord]:
+    """The runs behind the numbers: a warning about any other explains nothing here."""
+    return [run for run in side.config.runs if any(m.test.key in shared for m in run.measurements)]
+
+
+def _coverage(pair: Pair) -> Iterator[Notice]:
+    old, new = pair.baseline, pair.candidate
+    if empty := [side.config.label for side in (old, new) if not side.config.runs]:
+        yield Notice(code="no-runs", message=f"No runs to compare for {' and '.join(empty)}.")
+    elif not old.tests.keys() & new.tests.keys():
+        yield Notice(
+            code="no-shared-tests",
+            message=f"{new.config.label} and {old.config.label} share no test. "
+            "Tests pair when workload, name, parameters, metric and kind of unit all agree.",
+        )
+    elif lone := len(old.tests.keys() ^ new.tests.keys()):
+        yield Notice(
+            code="different-tests",
+            message=f"{count(lone, 'test')} ran on one side only; only shared tests count.",
+        )
+    if bare := {test.workload for test in pair.tests} - {row.workload for row in pair.workloads}:
+        yield Notice(
+            code="no-primary",
+            message=f"No summary for {listed(sorted(bare))}: no shared metric is primary.",
+        )
+
+
+def _boots(pair: Pair) -> Iterator[Notice]:
+    apart = [
+        (ratio, sorted((len(ratio.baseline.boots), len(ratio.candidate.boots))))
+        for ratio in pair.ratios
+        if not ratio.estimate.interleaved
+    ]
+    fewest = min((few for _, (few, _) in apart), default=ENOUGH_BOOTS)
+    if fewest < ENOUGH_BOOTS:
+        limit = (
+            "reboots were not measured and the real uncertainty is larger"
+            if fewest == 1
+            else "the noise between boots is barely known"
+        )
+        which = "every test" if all(few == fewest for _, (few, _) in apart) else "some tests"
+        yield Notice(
+            code="few-boots",
+            message=f"A side has only {count(fewest, 'boot')} for {which}, so {limit}. "
+            f"Measure {ENOUGH_BOOTS} or more boots of each configuration.",
+        )
+    if unequal := [(few, many) for _, (few, many) in apart if many >= UNEQUAL_BOOTS * few]:
+        few, many = unequal[0]
+        yield Notice(
+            code="unequal-boots",
+            message=f"The sides have very unequal numbers of boots ({few} against {many}), "
+            "so intervals may be too narrow.",
+        )
+    sides = [side for ratio, _ in apart for side in (ratio.baseline, ratio.candidate)]
+    if any(UNKNOWN_BOOT in side.boots and len(side.boots) > 1 for side in sides):
+        yield Notice(
+            code="unknown-boot",
+            message="Runs with no boot id count as one more boot, though they may come from a "
+            "boot that is already counted. A result stays provisional without two known boots.",
+        )
+    if all(any(run.interleaved for run in side.config.runs) for side in pair[:2]) and any(
+        all(any(run.interleaved for run, _ in side.entries) for side in ratio[:2])
+        for ratio, _ in apart
+    ):
+        yield Notice(
+            code="not-paired",
+            message="Both sides have interleaved runs, but not all in the same boots and series, "
+            "so all runs count and none is paired. To pair a series, leave the other runs out.",
+        )
+
+
+def _values(pair: Pair) -> Iterator[Notice]:
+    if flat := [test for test in pair.tests if test.note in (NO_SPREAD, SAME_RATIO)]:
+        yield Notice(
+            code="no-spread",
+            message=f"No spread at all in {_named(flat)}: the timer is too coarse for an "
+            "interval. Measure for longer, or with more digits.",
+        )
+    if odd := [test for test in pair.tests if test.baseline_side.outliers or test.side.outliers]:
+        yield Notice(code="outliers", message=f"Outliers in {_named(odd)} were kept.")
+    if disputed := [
+        test
+        for ratio, test in zip(pair.ratios, pair.tests, strict=True)
+        if not test.primary and (True in ratio.baseline.primary or True in ratio.candidate.primary)
+    ]:
+        yield Notice(
+            code="primary",
+            message=f"Runs disagree on whether the metric is primary in {_named(disputed)}, "
+            "so it is left out of the workload's summary.",
+        )
+
+
+def _named(tests: Sequence[TestResult]) -> str:
+    return f"{count(len(tests), 'test')} ({listed(test.test for test in tests)})"
+
+
+def _simulated(runs: Sequence[RunRecord]) -> Iterator[Notice]:
+    if len({run.simulated for run in runs}) > 1:
+        yield Notice(code="simulated", message="Simulated runs are mixed with measured ones.")
+
+
+def _reported(config: ConfigRecord, runs: Sequence[RunRecord]) -> Iterator[Notice]:
+    brought = [*config.state.warnings, *(notice for run in runs for notice in run.warnings)]
+    for (code, message), times in Counter((n.code, n.message) for n in brought).items():
+        cut = message if len(message) <= LONGEST_MESSAGE else message[:LONGEST_MESSAGE] + "…"
+        repeats = f" ({times:,} times)" if times > 1 else ""
+        yield Notice(code=code, message=f"{config.label}: {cut}{repeats}")
+
+
+def _bounded(notices: Iterable[Notice]) -> list[Notice]:
+    """The first few, taking every code's first before any code's second."""
+    seen: Counter[str] = Counter()
+    turns = []
+    for place, notice in enumerate(notices):
+        turns.append((seen[notice.code], place, notice))
+        seen[notice.code] += 1
+    chosen = sorted(turn for turn in turns if turn[0] < MOST_OF_A_CODE)[:MOST_NOTICES]
+    kept = [notice for _, _, notice in sorted(chosen, key=lambda turn: turn[1])]
+    if more := len(turns) - len(kept):
+        kept.append(Notice(code="more", message=f"{count(more, 'more warning')}: see the runs."))
+    return kept

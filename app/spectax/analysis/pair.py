@@ -1,0 +1,136 @@
+"""Every test and workload of one candidate against one baseline."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from spectax.analysis.comparison import Effect, Side, Skipped, TestResult, WorkloadResult
+from spectax.analysis.interval import (
+    EffectFields,
+    Interval,
+    benjamini_hochberg,
+    critical,
+    intervals,
+    judge,
+)
+from spectax.analysis.naming import fingerprint, id_of, order_of, refer
+from spectax.analysis.ratio import Ratio, ratio_of
+from spectax.analysis.tally import Tallied, Tally, mean_of
+from spectax.analysis.workload import estimate_workload
+
+
+class Pair(NamedTuple):
+    baseline: Tallied
+    candidate: Tallied
+    ratios: list[Ratio]
+    tests: list[TestResult]
+    """One for each ratio."""
+    skipped: list[Skipped]
+    workloads: list[WorkloadResult]
+
+
+def pair_up(baseline: Tallied, candidate: Tallied, threshold: float) -> Pair:
+    ratios, skipped = [], []
+    either = candidate.tests | baseline.tests
+    for tally in sorted(either.values(), key=lambda tally: order_of(tally.test)):
+        ratio = ratio_of(tally.test.key, baseline, candidate)
+        if isinstance(ratio, str):
+            skipped.append(Skipped(**_naming(tally, tally), reason=ratio))
+        else:
+            ratios.append(ratio)
+    found = intervals([ratio.estimate for ratio in ratios])
+    correction = benjamini_hochberg(found)
+    tests = [
+        _test(ratio, judge(ratio.estimate, interval, correction, threshold))
+        for ratio, interval in zip(ratios, found, strict=True)
+    ]
+    workloads = _workloads(ratios, tests, found, threshold)
+    return Pair(baseline, candidate, ratios, tests, skipped, workloads)
+
+
+def _naming(old: Tally, new: Tally) -> dict[str, Any]:
+    test = old.test
+    return {
+        "id": id_of(test),
+        "workload": test.workload,
+        "test": test.name,
+        "params": test.params,
+        "metric": test.metric,
+        "unit": test.unit,
+        "better": test.better,
+        # True is only the default, while someone chose false.
+        "primary": False not in old.primary and False not in new.primary,
+    }
+
+
+def _test(ratio: Ratio, effect: EffectFields) -> TestResult:
+    old, new = ratio.baseline, ratio.candidate
+    return TestResult(
+        **_naming(old, new),
+        **effect,
+        baseline_mean=old.mean,
+        mean=ratio.mean,
+        baseline_side=_side(old, old.mean),
+        side=_side(new, ratio.mean),
+    )
+
+
+def _side(tally: Tally, mean: float) -> Side:
+    basis, units, variance, _ = tally.spread
+    reach = critical(units - 1) * math.sqrt(variance) if variance else 0.0
+    bounded = reach and mean * (1 + reach) < math.inf
+    return Side(
+        boots=len(tally.boots),
+        runs=len(tally.entries),
+        samples=tally.samples,
+        basis=basis,
+        low=mean * max(0.0, 1 - reach) if bounded else None,
+        high=mean * (1 + reach) if bounded else None,
+        outliers=tally.outliers,
+    )
+
+
+def _workloads(
+    ratios: Sequence[Ratio],
+    tests: Sequence[TestResult],
+    of_tests: Sequence[Interval | str],
+    threshold: float,
+) -> list[WorkloadResult]:
+    members: dict[str, list[int]] = defaultdict(list)
+    for index, test in enumerate(tests):
+        if test.primary:
+            members[test.workload].append(index)
+    # A workload of one test is that test, and no further chance of a false verdict.
+    estimates = {
+        name: estimate_workload([ratios[i] for i in rows], sum(tests[i].low is None for i in rows))
+        for name, rows in members.items()
+        if len(rows) > 1
+    }
+    found = dict(zip(estimates, intervals([*estimates.values()]), strict=True))
+    # Corrected among themselves alone, workloads would add their 5% to the tests' 5%.
+    correction = benjamini_hochberg([*of_tests, *found.values()])
+    return [
+        _workload(
+            [tests[i] for i in rows],
+            judge(estimates[name], found[name], correction, threshold)
+            if name in estimates
+            else {field: getattr(tests[rows[0]], field) for field in Effect.model_fields},
+        )
+        for name, rows in members.items()
+    ]
+
+
+def _workload(tests: Sequence[TestResult], effect: EffectFields | dict[str, Any]) -> WorkloadResult:
+    worst = min(tests, key=lambda test: test.relative)
+    return WorkloadResult(
+        **effect,
+        workload=worst.workload,
+        test_count=len(tests),
+        test_set=fingerprint(test.id for test in tests),
+        mean_slowdown=mean_of([test.slowdown for test in tests]),
+        worst_slowdown=worst.slowdown,
+        worst_relative=worst.relative,
+        worst_test=refer(worst),
+        worst_verdict=worst.verdict,
+    )

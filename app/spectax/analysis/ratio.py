@@ -1,0 +1,84 @@
+"""The ratio of one test between two configurations, and its error."""
+
+import math
+from typing import NamedTuple
+
+from spectax.analysis.comparison import Basis
+from spectax.analysis.interval import Error, Estimate, welch
+from spectax.analysis.tally import Tallied, Tally, mean_of, variance_of_mean
+from spectax.model.units import convert
+
+LARGEST_RATIO = 1e15
+"""Beyond it one side is below the other's rounding, and figures made from it could overflow."""
+WEAKEST_FIRST: tuple[Basis, ...] = ("none", "samples", "runs", "boots")
+
+ONE_SAMPLE = "A side has a single sample, so its noise is unknown."
+NO_SPREAD = "Neither side varies at all, so the timer is too coarse to show the noise."
+SAME_RATIO = "Every boot gives exactly this ratio, so the timer is too coarse to show the noise."
+
+
+class Ratio(NamedTuple):
+    baseline: Tally
+    candidate: Tally
+    mean: float
+    """The candidate's, in the baseline's unit."""
+    sign: int
+    """+1 where higher is better, −1 where lower is."""
+    by_boot: dict[str, float]
+    """Each boot's log ratio, if two or more boots are paired."""
+    estimate: Estimate
+
+
+def ratio_of(key: str, baseline: Tallied, candidate: Tallied) -> Ratio | str:
+    """The test's ratio, or why it has none."""
+    old, new = baseline.tests.get(key), candidate.tests.get(key)
+    if old is None or new is None:
+        return f"not run on {(baseline if old is None else candidate).config.label}"
+    if not old.mean or not new.mean:
+        return f"its mean is zero on {(candidate if old.mean else baseline).config.label}"
+    mean = convert(new.mean, new.test.unit, old.test.unit)
+    if not (old.mean < math.inf and 0 < mean < math.inf):
+        return f"its values are out of range in {old.test.unit}"
+    sign = 1 if old.test.better == "higher" else -1
+    relative = mean / old.mean if sign > 0 else old.mean / mean
+    if not 1 / LARGEST_RATIO <= relative <= LARGEST_RATIO:
+        return f"its ratio is out of range: the means are {old.mean:.3g} and {mean:.3g}"
+
+    log_ratio = math.log(relative)
+    interleaved = _interleaved(old, new)
+    by_boot = _by_boot(old, new, sign, log_ratio) if interleaved and len(old.boots) > 1 else {}
+    error = _paired_error(by_boot) if by_boot else _unpaired_error(old, new, log_ratio)
+    basis = min(old.spread.basis, new.spread.basis, key=WEAKEST_FIRST.index)
+    estimate = Estimate(relative, error, basis, old.rebooted and new.rebooted, interleaved)
+    return Ratio(old, new, mean, sign, by_boot, estimate)
+
+
+def _interleaved(old: Tally, new: Tally) -> bool:
+    rounds = old.rounds()
+    if rounds is None or rounds != new.rounds():
+        return False
+    # A boot that measured zero has no log ratio.
+    return all(len(side.boots) == 1 or all(side.spread.shares.values()) for side in (old, new))
+
+
+def _by_boot(old: Tally, new: Tally, sign: int, log_ratio: float) -> dict[str, float]:
+    return {
+        boot: log_ratio + sign * (math.log(new.spread.shares[boot]) - math.log(share))
+        for boot, share in old.spread.shares.items()
+    }
+
+
+def _paired_error(by_boot: dict[str, float]) -> Error | str:
+    logs = [*by_boot.values()]
+    centre = mean_of(logs)
+    variance = variance_of_mean(logs, centre)
+    return Error(variance, len(logs) - 1, centre) if variance else SAME_RATIO
+
+
+def _unpaired_error(old: Tally, new: Tally, log_ratio: float) -> Error | str:
+    one, other = old.spread, new.spread
+    if one.units < 2 or other.units < 2:
+        return ONE_SAMPLE
+    if not one.variance and not other.variance:
+        return NO_SPREAD
+    return welch(log_ratio, one.variance, one.units, other.variance, other.units)

@@ -1,0 +1,62 @@
+"""Filters, which only hide rows: no number or verdict depends on them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from spectax.analysis.comparison import Candidate, Comparison, TestRef
+from spectax.model.errors import InputError
+from spectax.model.values import Value, param_value, squeeze
+
+
+def select(
+    comparison: Comparison,
+    workloads: Iterable[str] = (),
+    tests: Iterable[str] = (),
+    params: Iterable[str] = (),
+) -> Comparison:
+    """The rows in any of `workloads`, with a name or id in `tests`, that have `params`.
+
+    Each of `params` reads `name=value`; a name given twice takes either value.
+    """
+    in_workloads, in_tests, wanted = _folded(workloads), _folded(tests), _read_params(params)
+    if not (in_workloads or in_tests or wanted):
+        return comparison
+
+    def shown(row: TestRef) -> bool:
+        has = {name.casefold(): _spelled(value) for name, value in row.params.items()}
+        return (
+            (not in_workloads or row.workload in in_workloads)
+            and (not in_tests or row.id in in_tests or row.test.casefold() in in_tests)
+            and all(has.get(name) in values for name, values in wanted.items())
+        )
+
+    def narrowed(candidate: Candidate) -> Candidate:
+        rows = [row for row in candidate.tests if shown(row)]
+        left = {row.workload for row in rows}
+        return candidate.model_copy(
+            update={
+                "tests": rows,
+                "skipped": [row for row in candidate.skipped if shown(row)],
+                "workloads": [row for row in candidate.workloads if row.workload in left],
+            }
+        )
+
+    return comparison.model_copy(update={"candidates": [*map(narrowed, comparison.candidates)]})
+
+
+def _folded(names: Iterable[str]) -> set[str]:
+    return {squeeze(name).casefold() for name in names} - {""}
+
+
+def _spelled(value: Value) -> str:
+    return str(param_value(value)).casefold()
+
+
+def _read_params(params: Iterable[str]) -> dict[str, set[str]]:
+    wanted = defaultdict(set)
+    for param in filter(None, map(squeeze, params)):
+        name, equals, value = param.partition("=")
+        if not name or not equals:
+            raise InputError("param", f"{param!r} should read NAME=VALUE, such as scale=100")
+        wanted[name.strip().casefold()].add(_spelled(value))
+    return wanted
