@@ -8,6 +8,7 @@ from spectax.analysis.comparison import (
     DEFAULT_THRESHOLD,
     Candidate,
     Comparison,
+    ConfigRef,
     Configuration,
     MachineRef,
 )
@@ -18,7 +19,7 @@ from spectax.analysis.tally import tally
 from spectax.model.bundle import Notice
 from spectax.model.errors import InputError, NotFoundError
 from spectax.model.records import ConfigRecord, MachineRecord
-from spectax.model.state import Exposure, State, changes, describe, exposure
+from spectax.model.state import Change, Exposure, State, changes, describe, exposure
 
 # "Unknown" and "not reported" are neither better nor worse than anything.
 _OPENNESS = {"not affected": 0, "mitigated": 0, "partly mitigated": 1, "vulnerable": 2}
@@ -39,13 +40,13 @@ def compare(
     others = chosen or [config for config in machine.configs if config.runs]
     others = [config for config in others if config is not base]
     tallied = tally(base)
-    results = [candidate_of(pair_up(tallied, tally(other), threshold)) for other in others]
+    results = [_candidate(pair_up(tallied, tally(other), threshold)) for other in others]
     _warn_of_unequal_sets(results)
     runs = [run for config in (base, *others) for run in config.runs]
     return Comparison(
         threshold=threshold,
         machine=machine_ref(machine),
-        baseline=configuration(base),
+        baseline=_configuration(base),
         candidates=results,
         warnings=list(_overall(machine, base, others, chosen=bool(baseline))),
         simulated=any(run.simulated for run in runs),
@@ -62,15 +63,25 @@ def machine_ref(machine: MachineRecord) -> MachineRef:
     return MachineRef(id=machine.id, name=machine.name, cpu_model=machine.cpu_model)
 
 
-def configuration(config: ConfigRecord) -> Configuration:
-    runs = config.runs
-    return Configuration(
+def config_ref(config: ConfigRecord) -> ConfigRef:
+    return ConfigRef(
         id=config.id,
         label=config.label,
         position=config.position,
         kernel=config.state.kernel,
         reported=config.state.reported,
         exposure=exposure(config.state),
+    )
+
+
+def subject_of(changed: Sequence[Change], config: ConfigRecord) -> str:
+    return describe(changed) if changed else config.label
+
+
+def _configuration(config: ConfigRecord) -> Configuration:
+    runs = config.runs
+    return Configuration(
+        **dict(config_ref(config)),
         boots=len({run.boot_id for run in runs}),
         runs=len(runs),
         samples=sum([measurement.n for run in runs for measurement in run.measurements]),
@@ -80,12 +91,12 @@ def configuration(config: ConfigRecord) -> Configuration:
     )
 
 
-def candidate_of(pair: Pair) -> Candidate:
+def _candidate(pair: Pair) -> Candidate:
     old, new = pair.baseline.config, pair.candidate.config
     changed = changes(old.state, new.state)
     return Candidate(
-        config=configuration(new),
-        subject=describe(changed) if changed else new.label,
+        config=_configuration(new),
+        subject=subject_of(changed, new),
         changes=changed,
         cross_kernel=old.state.kernel != new.state.kernel,
         opens=more_exposed(new.state, old.state),

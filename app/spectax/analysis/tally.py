@@ -54,7 +54,7 @@ class Tally:
 
     def rounds(self) -> set[tuple[str, bool | str]] | None:
         """The boots and series that it was interleaved in, or None if any run was not."""
-        rounds = set()
+        rounds: set[tuple[str, bool | str]] = set()
         for run, _ in self.entries:
             if not run.interleaved or not run.boot_id:
                 return None

@@ -1,0 +1,168 @@
+"""Cost by mitigation: only what a measured pair shows, never a sum of costs."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations, groupby
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field
+
+from spectax.analysis.compare import check_threshold, config_ref, machine_ref, more_exposed
+from spectax.analysis.comparison import (
+    DEFAULT_THRESHOLD,
+    METHOD,
+    ConfigRef,
+    MachineRef,
+    WorkloadResult,
+)
+from spectax.analysis.naming import listed, natural
+from spectax.analysis.notices import notices_of
+from spectax.analysis.pair import Pair, pair_up
+from spectax.analysis.tally import Tallied, tally
+from spectax.model.bundle import Notice
+from spectax.model.records import MachineRecord
+from spectax.model.state import Change, Exposure, State, changes, describe, kernel_order
+
+MOST_IN_CONTEXT = 4
+
+
+class CostInContext(BaseModel):
+    context: str = Field(description="What both sides share and others here do not; may be empty.")
+    baseline: ConfigRef = Field(description="The side without the change.")
+    config: ConfigRef
+    closes: list[Exposure] = Field(description="What going without the change leaves open.")
+    warnings: list[Notice]
+    workloads: list[WorkloadResult]
+
+
+class Cost(BaseModel):
+    title: str
+    changes: list[Change]
+    group: bool = Field(description="Several things changed together; the cost is of them all.")
+    contexts: list[CostInContext]
+
+
+class Unattributed(BaseModel):
+    config: ConfigRef
+    reason: str
+
+
+class Attribution(BaseModel):
+    method: int = METHOD
+    threshold: float
+    machine: MachineRef
+    costs: list[Cost]
+    unattributed: list[Unattributed]
+    simulated: bool
+
+
+class _Step(NamedTuple):
+    off: Tallied
+    on: Tallied
+    changes: list[Change]
+
+
+def attribute(machine: MachineRecord, threshold: float = DEFAULT_THRESHOLD) -> Attribution:
+    """Over all pairs of the configurations that `machine` holds."""
+    check_threshold(threshold)
+    measured = sorted((c for c in machine.configs if c.runs), key=lambda c: _order(c.state))
+    states = [config.state for config in measured]
+    found = defaultdict(list)
+    used = set()
+    for changed, pair in _smallest(_steps([*map(tally, measured)]), threshold):
+        found[tuple((c.name, c.old, c.new) for c in changed)].append((changed, pair))
+        used |= {pair.baseline.config.id, pair.candidate.config.id}
+    return Attribution(
+        threshold=threshold,
+        machine=machine_ref(machine),
+        costs=[
+            Cost(
+                title=describe(pairs[0][0]),
+                changes=pairs[0][0],
+                group=len(key) > 1,
+                contexts=[_in_context(pair, states) for _, pair in pairs],
+            )
+            for key, pairs in found.items()
+        ],
+        unattributed=[
+            Unattributed(config=config_ref(config), reason=_reason(config.state))
+            for config in measured
+            if config.id not in used
+        ],
+        simulated=any(run.simulated for config in measured for run in config.runs),
+    )
+
+
+def _order(state: State) -> tuple[object, ...]:
+    """Off before on, and old before new. For SMT, switching it off is the mitigation."""
+    switches = state.smt is False, state.pcid is True, natural(state.microcode or "")
+    return kernel_order(state.kernel), state.rank, switches
+
+
+def _steps(sides: Sequence[Tallied]) -> Iterator[_Step]:
+    for off, on in combinations(sides, 2):
+        old, new = off.config.state, on.config.state
+        # Against a state that was not reported, nobody knows what changed.
+        if old.reported != new.reported or off.tests.keys().isdisjoint(on.tests):
+            continue
+        if new.active < old.active and old.kernel == new.kernel:
+            off, on, old, new = on, off, new, old
+        if changed := [change for change in changes(old, new) if change.kind != "relabelled"]:
+            yield _Step(off, on, changed)
+
+
+def _smallest(steps: Iterator[_Step], threshold: float) -> Iterator[tuple[list[Change], Pair]]:
+    """Each step with a change that no smaller step has shown."""
+    shown: set[tuple[str, frozenset[str]]] = set()
+    for _, of_a_size in groupby(sorted(steps, key=_size), key=_size):
+        before = set(shown)
+        for off, on, changed in of_a_size:
+            switches = {(change.name, frozenset((change.old, change.new))) for change in changed}
+            if not switches <= before and (pair := pair_up(off, on, threshold)).workloads:
+                shown |= switches
+                yield changed, pair
+
+
+def _size(step: _Step) -> int:
+    return len(step.changes)
+
+
+def _in_context(pair: Pair, states: Sequence[State]) -> CostInContext:
+    off, on = pair.baseline.config, pair.candidate.config
+    return CostInContext(
+        context=_context(off.state, on.state, states),
+        baseline=config_ref(off),
+        config=config_ref(on),
+        closes=more_exposed(off.state, on.state),
+        warnings=notices_of(pair),
+        workloads=pair.workloads,
+    )
+
+
+def _features(state: State) -> frozenset[str]:
+    return state.active | {name for name, on in (("PCID", state.pcid), ("SMT", state.smt)) if on}
+
+
+def _context(off: State, on: State, states: Sequence[State]) -> str:
+    features = [_features(state) for state in states if state.reported]
+    varying = {name for some in features for name in some if any(name not in f for f in features)}
+    unknown = {name for name, known in (("PCID", off.pcid), ("SMT", off.smt)) if known is None}
+    parts = [
+        f"{word} {listed(sorted(names, key=str.casefold), MOST_IN_CONTEXT)}"
+        for word, names in (
+            ("with", varying & _features(off) & _features(on)),
+            ("without", varying - _features(off) - _features(on) - unknown),
+        )
+        if names and off.reported
+    ]
+    for fact in ("kernel", "microcode"):
+        value = getattr(off, fact)
+        if value and value == getattr(on, fact) and any(getattr(s, fact) != value for s in states):
+            parts.append(f"on {fact} {value}")
+    return "; ".join(parts)
+
+
+def _reason(state: State) -> str:
+    if not state.reported:
+        return "its mitigation state is not reported"
+    return "no configuration that shares its tests differs from it in one thing, or in one group"

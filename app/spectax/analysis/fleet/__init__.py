@@ -1,0 +1,32 @@
+"""Views across machines, where only ratios meet. They are built from a summary of each machine."""
+
+from spectax.analysis.fleet.across import across, runs_behind
+from spectax.analysis.fleet.overview import overview
+from spectax.analysis.fleet.summary import summarise
+from spectax.analysis.fleet.views import (
+    FACETS,
+    Across,
+    Cell,
+    Facet,
+    Filters,
+    Group,
+    MachineSummary,
+    Overview,
+    Row,
+)
+
+__all__ = [
+    "FACETS",
+    "Across",
+    "Cell",
+    "Facet",
+    "Filters",
+    "Group",
+    "MachineSummary",
+    "Overview",
+    "Row",
+    "across",
+    "overview",
+    "runs_behind",
+    "summarise",
+]

@@ -1,0 +1,69 @@
+"""What rows are filtered and grouped by."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from spectax.analysis.fleet.views import (
+    FACETS,
+    Facet,
+    FacetValue,
+    Filters,
+    FleetMachine,
+    FleetPair,
+    FleetResult,
+)
+from spectax.analysis.naming import natural
+from spectax.model.cpu import cpu_key
+from spectax.model.state import kernel_order
+from spectax.model.values import squeeze
+
+NO_MITIGATION = "other changes"
+
+
+class Entry(NamedTuple):
+    machine: FleetMachine
+    cpu: str
+    """One spelling for all the machines that have this model."""
+    pair: FleetPair
+    result: FleetResult
+
+
+VALUES: dict[Facet, Callable[[Entry], Sequence[str]]] = {
+    "vendor": lambda entry: (entry.machine.vendor,),
+    "cpu": lambda entry: (entry.cpu,),
+    "kernel": lambda entry: (entry.pair.config.kernel,),
+    "virtualization": lambda entry: (entry.machine.virtualization,),
+    "mitigation": lambda entry: entry.pair.mitigations or (NO_MITIGATION,),
+}
+
+
+def cpu_spellings(machines: Iterable[FleetMachine]) -> dict[str, str]:
+    chosen: dict[str, str] = {}
+    spellings = sorted({machine.cpu_model for machine in machines})
+    return {spelling: chosen.setdefault(cpu_key(spelling), spelling) for spelling in spellings}
+
+
+def value_order(facet: Facet | None, value: str) -> tuple[Any, ...]:
+    return (kernel_order(value), value) if facet == "kernel" else natural(value)
+
+
+def facets_of(entries: Sequence[Entry]) -> dict[Facet, list[FacetValue]]:
+    facets = {}
+    for facet, values_of in VALUES.items():
+        holders = defaultdict(set)
+        for entry in entries:
+            for value in values_of(entry):
+                holders[value].add(entry.machine.id)
+        ordered = sorted((value_order(facet, value), value) for value in holders)
+        facets[facet] = [FacetValue(value=v, machines=len(holders[v])) for _, v in ordered]
+    return facets
+
+
+def matching(entries: list[Entry], filters: Filters) -> list[Entry]:
+    for facet in FACETS:
+        fold = cache(cpu_key if facet == "cpu" else lambda value: squeeze(value).casefold())
+        if wanted := {fold(value) for value in getattr(filters, facet) if value.strip()}:
+            entries = [e for e in entries if not wanted.isdisjoint(map(fold, VALUES[facet](e)))]
+    return entries

@@ -1,0 +1,51 @@
+"""Every workload on every machine."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from spectax.analysis.fleet.views import Cell, MachineSummary, Overview, OverviewRow
+from spectax.analysis.naming import listed, natural, workload_order
+from spectax.model.bundle import Notice
+
+
+def in_order(summaries: Iterable[MachineSummary]) -> list[MachineSummary]:
+    return sorted(
+        summaries, key=lambda s: (s.machine.simulated, natural(s.machine.name), s.machine.id)
+    )
+
+
+def overview(summaries: Iterable[MachineSummary]) -> Overview:
+    rows = [_row(summary) for summary in in_order(summaries)]
+    test_sets = defaultdict(set)
+    for row in rows:
+        for workload, cell in row.cells.items():
+            test_sets[workload].add(cell.result.test_set)
+    workloads = sorted(test_sets, key=workload_order)
+    warnings = []
+    if unequal := [workload for workload in workloads if len(test_sets[workload]) > 1]:
+        warnings.append(unequal_sets(listed(unequal, most=5)))
+    simulated = any(row.machine.simulated for row in rows)
+    return Overview(workloads=workloads, rows=rows, warnings=warnings, simulated=simulated)
+
+
+def unequal_sets(workloads: str) -> Notice:
+    return Notice(
+        code="unequal-test-sets",
+        message=f"The results for {workloads} rest on different sets of tests, "
+        "so they are not all like for like.",
+    )
+
+
+def _row(summary: MachineSummary) -> OverviewRow:
+    return OverviewRow(
+        machine=summary.machine,
+        configs=summary.configs,
+        runs=summary.runs,
+        measured_at=summary.measured_at,
+        cells={
+            workload: Cell(pair=summary.pairs[results[0][0]], result=results[0][1])
+            for workload, results in summary.results.items()
+        },
+        unpaired=summary.unpaired,
+        reason=summary.reason,
+    )

@@ -1,0 +1,151 @@
+"""What the views across machines need to know of one machine."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from spectax.analysis.baseline import mitigation_order
+from spectax.analysis.compare import subject_of
+from spectax.analysis.comparison import DEFAULT_THRESHOLD, WorkloadResult
+from spectax.analysis.fleet.views import (
+    FleetConfig,
+    FleetMachine,
+    FleetPair,
+    FleetResult,
+    MachineSummary,
+)
+from spectax.analysis.naming import workload_order
+from spectax.analysis.pair import Pair, pair_up
+from spectax.analysis.tally import Tallied, tally
+from spectax.model.cpu import cpu_name, cpu_vendor
+from spectax.model.records import ConfigRecord, MachineRecord, RunRecord
+from spectax.model.state import changes, exposure, kernel_order
+
+NO_RUNS = "it has no runs"
+ONE_CONFIGURATION = "only one of its configurations has runs"
+RAN_ONCE = "it ran this workload in only one configuration"
+NOTHING_SHARED = "its configurations share no primary test that gives a ratio"
+
+
+def summarise(machine: MachineRecord) -> MachineSummary:
+    configs = [config for config in machine.configs if config.runs]
+    runs = [run for config in configs for run in config.runs]
+    sides = [tally(config) for config in configs]
+    pairs, results = _results(_pairs(sides, machine.pinned_baseline))
+    paired = {config.id for pair in pairs for config in (pair.baseline, pair.config)}
+    return MachineSummary(
+        machine=_machine(machine, runs),
+        configs=len(configs),
+        runs=len(runs),
+        measured_at=max((run.measured_at for run in runs), default=None),
+        kernels=sorted(dict.fromkeys(c.state.kernel for c in configs), key=kernel_order),
+        active=sorted({name for config in configs for name in config.state.active}),
+        sources=sorted({run.source for run in runs if run.source}),
+        pairs=pairs,
+        results=results,
+        unpaired={name: why for name, why in _reasons(sides).items() if name not in results},
+        reason=None
+        if pairs
+        else {0: NO_RUNS, 1: ONE_CONFIGURATION}.get(len(sides), NOTHING_SHARED),
+        run_ids={c.id: [run.id for run in c.runs] for c in configs if c.id in paired},
+    )
+
+
+def _machine(machine: MachineRecord, runs: Sequence[RunRecord]) -> FleetMachine:
+    telling = [run for run in runs if "virtualization" in run.hardware]
+    latest = max(telling, key=lambda run: run.measured_at, default=None)
+    return FleetMachine(
+        id=machine.id,
+        name=machine.name,
+        cpu_model=cpu_name(machine.cpu_model),
+        vendor=cpu_vendor(machine.cpu_model),
+        virtualization=str(latest.hardware["virtualization"]).lower() if latest else "not reported",
+        simulated=any(run.simulated for run in runs),
+    )
+
+
+def _pairs(sides: Sequence[Tallied], pinned: str | None) -> list[tuple[Pair, list[WorkloadResult]]]:
+    """For each workload, every configuration against the least mitigated one of its own kernel.
+
+    Only one that has no partner on its kernel meets another kernel's. A pin settles ties on a
+    kernel, and is the first choice across kernels.
+    """
+    by_rank = sorted(
+        sides,
+        key=lambda s: (s.config.state.rank, s.config.id != pinned, mitigation_order(s.config)),
+    )
+    by_pin = sorted(by_rank, key=lambda side: side.config.id != pinned)
+    workloads = {side.config.id: {t.test.workload for t in side.tests.values()} for side in sides}
+    met: dict[str, set[str]] = defaultdict(set)
+    chosen = []
+    for order, own_kernel in ((by_rank, True), (by_pin, False)):
+        for place, candidate in enumerate(order):
+            new = candidate.config
+            for baseline in order[:place]:
+                old = baseline.config
+                wanted = (workloads[new.id] - met[new.id]) & workloads[old.id]
+                if not wanted or (old.state.kernel == new.state.kernel) != own_kernel:
+                    continue
+                pair = pair_up(baseline, candidate, DEFAULT_THRESHOLD)
+                if rows := [row for row in pair.workloads if row.workload in wanted]:
+                    chosen.append((pair, rows))
+                    met[new.id].update(row.workload for row in rows)
+                    met[old.id].update(row.workload for row in rows)
+    return chosen
+
+
+def _results(
+    chosen: Sequence[tuple[Pair, list[WorkloadResult]]],
+) -> tuple[list[FleetPair], dict[str, list[tuple[int, FleetResult]]]]:
+    dated = defaultdict(list)
+    for index, (pair, rows) in enumerate(chosen):
+        old, new = _latest(pair.baseline), _latest(pair.candidate)
+        for row in rows:
+            moment = max(old[row.workload], new[row.workload])
+            recency = moment, new[row.workload], pair.candidate.config.position
+            dated[row.workload].append(
+                (recency, index, FleetResult(**dict(row), measured_at=moment))
+            )
+    results = {
+        name: [(index, result) for _, index, result in sorted(dated[name], reverse=True)]
+        for name in sorted(dated, key=workload_order)
+    }
+    return [_pair(pair.baseline.config, pair.candidate.config) for pair, _ in chosen], results
+
+
+def _latest(side: Tallied) -> dict[str, datetime]:
+    latest: dict[str, datetime] = {}
+    for test in side.tests.values():
+        moment = max(run.measured_at for run, _ in test.entries)
+        latest[test.test.workload] = max(moment, latest.get(test.test.workload, moment))
+    return latest
+
+
+def _pair(old: ConfigRecord, new: ConfigRecord) -> FleetPair:
+    return FleetPair(
+        baseline=_config(old),
+        config=_config(new),
+        subject=subject_of(changes(old.state, new.state), new),
+        mitigations=sorted(new.state.active - old.state.active, key=str.casefold),
+        cross_kernel=old.state.kernel != new.state.kernel,
+        simulated=any(run.simulated for run in (*old.runs, *new.runs)),
+    )
+
+
+def _config(config: ConfigRecord) -> FleetConfig:
+    return FleetConfig(
+        id=config.id,
+        label=config.label,
+        kernel=config.state.kernel,
+        reported=config.state.reported,
+        exposed=[entry.title for entry in exposure(config.state)],
+    )
+
+
+def _reasons(sides: Sequence[Tallied]) -> dict[str, str]:
+    """For each workload, the reason to give if it has no pair."""
+    reasons: dict[str, str] = {}
+    for side in sides:
+        for name in sorted({test.test.workload for test in side.tests.values()}):
+            reasons[name] = NOTHING_SHARED if name in reasons else RAN_ONCE
+    return reasons

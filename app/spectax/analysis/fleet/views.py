@@ -1,0 +1,154 @@
+"""A machine's summary, and the views that are built from many."""
+
+from datetime import datetime
+from typing import Literal, get_args
+
+from pydantic import BaseModel, Field
+
+from spectax.analysis.comparison import DEFAULT_THRESHOLD, METHOD, Effect, MachineRef
+from spectax.model.bundle import Notice
+
+Facet = Literal["vendor", "cpu", "kernel", "virtualization", "mitigation"]
+FACETS: tuple[Facet, ...] = get_args(Facet)
+
+
+class FleetMachine(MachineRef):
+    vendor: str
+    virtualization: str
+    simulated: bool
+
+
+class FleetConfig(BaseModel):
+    id: str
+    label: str
+    kernel: str
+    reported: bool
+    exposed: list[str] = Field(description="The titles of the vulnerabilities left open.")
+
+
+class FleetPair(BaseModel):
+    baseline: FleetConfig
+    config: FleetConfig
+    subject: str
+    mitigations: list[str] = Field(description="On in `config` and not in `baseline`.")
+    cross_kernel: bool = Field(description="The ratio includes the kernels' other differences.")
+    simulated: bool
+
+
+class FleetResult(Effect):
+    """A pair's summary for one workload, as the comparison of the two gives it."""
+
+    test_count: int
+    test_set: str
+    mean_slowdown: float
+    worst_slowdown: float
+    measured_at: datetime
+
+
+class MachineSummary(BaseModel):
+    method: int = METHOD
+    machine: FleetMachine
+    configs: int
+    runs: int
+    measured_at: datetime | None
+    kernels: list[str]
+    active: list[str] = Field(description="The mitigations that are on in any configuration.")
+    sources: list[str]
+    pairs: list[FleetPair]
+    results: dict[str, list[tuple[int, FleetResult]]] = Field(
+        description="By workload: an index into `pairs` and its result, the latest first."
+    )
+    unpaired: dict[str, str] = Field(description="Why a workload that it ran has no result.")
+    reason: str | None = Field(description="Why it has no pair at all.")
+    run_ids: dict[str, list[str]] = Field(description="By the id of each paired configuration.")
+
+
+class Cell(BaseModel):
+    pair: FleetPair
+    result: FleetResult
+
+
+class OverviewRow(BaseModel):
+    machine: FleetMachine
+    configs: int
+    runs: int
+    measured_at: datetime | None
+    cells: dict[str, Cell] = Field(description="By workload: the most recently measured pair.")
+    unpaired: dict[str, str]
+    reason: str | None
+
+
+class Overview(BaseModel):
+    method: int = METHOD
+    workloads: list[str]
+    rows: list[OverviewRow] = Field(description="Measured machines first, then by name.")
+    warnings: list[Notice]
+    simulated: bool
+
+
+class Filters(BaseModel):
+    """A row must match one of the values of each facet that has any."""
+
+    vendor: list[str] = Field(default_factory=list)
+    cpu: list[str] = Field(default_factory=list)
+    kernel: list[str] = Field(default_factory=list)
+    virtualization: list[str] = Field(default_factory=list)
+    mitigation: list[str] = Field(default_factory=list)
+
+
+class Row(Cell):
+    machine: FleetMachine
+    counted: bool = Field(description="It is part of its group's figure.")
+
+
+class Figure(BaseModel):
+    """Over machines that ran the same tests, each with its most recently measured pair."""
+
+    relative: float = Field(description="The geometric mean.")
+    slowdown: float
+    lowest: float = Field(description="The range of the machines, not an interval.")
+    highest: float
+    machines: int
+    test_count: int
+    provisional: bool
+    cross_kernel: bool
+    comparable: bool = Field(description="It rests on the tests that most machines here ran.")
+    note: str | None = Field(description="What it leaves out or mixes. Show it with the figure.")
+
+
+class Group(BaseModel):
+    name: str
+    simulated: bool = Field(description="Simulated machines always form groups of their own.")
+    machines: int
+    figure: Figure
+    rows: list[int] = Field(description="Indexes into the view's `rows`, the costliest first.")
+
+
+class FacetValue(BaseModel):
+    value: str
+    machines: int
+
+
+class LeftOut(BaseModel):
+    reason: str
+    count: int
+    machines: list[MachineRef] = Field(description="The first few.")
+
+
+class Across(BaseModel):
+    method: int = METHOD
+    threshold: float = DEFAULT_THRESHOLD
+    workload: str
+    filters: Filters
+    group_by: Facet | None
+    machines: int = Field(description="How many have a row.")
+    rows: list[Row]
+    groups: list[Group]
+    facets: dict[Facet, list[FacetValue]] = Field(description="As they are before any filter.")
+    left_out: list[LeftOut]
+    warnings: list[Notice]
+    simulated: bool
+    sources: list[str]
+
+    def rows_of(self, group: Group) -> list[Row]:
+        return [self.rows[index] for index in group.rows]
