@@ -90,18 +90,21 @@ def _curve(comparison: Comparison, parameter: str, rest: str, rows: _Rows) -> Cu
     """None if its values cannot all be given in one unit."""
     every = dict(sorted({x: row for along in rows.values() for x, row in along.items()}.items()))
     first = next(iter(every.values()))
-    base = {x: _point(x, row, first.unit, is_baseline=True) for x, row in every.items()}
-    lines = {
-        index: [_point(x, along[x], first.unit, is_baseline=False) for x in sorted(along)]
-        for index, along in rows.items()
-    }
-    points = [*base.values(), *(point for line in lines.values() for point in line)]
+
+    def line(along: dict[int | float, TestResult], is_baseline: bool) -> list[Point]:
+        return [_point(x, along[x], first.unit, is_baseline) for x in sorted(along)]
+
+    lines: list[tuple[Configuration, list[Point], list[Point]]] = [
+        (comparison.baseline, line(every, is_baseline=True), []),
+        *(
+            (comparison.candidates[index].config, line(along, False), line(along, True))
+            for index, along in rows.items()
+        ),
+    ]
+    points = [point for _, own, against in lines for point in own + against]
     if not all(point.mean > 0 and (point.high or point.mean) < math.inf for point in points):
         return None
-    series = [_series(comparison.baseline, [*base.values()], first.better, ())]
-    for index, line in lines.items():
-        config = comparison.candidates[index].config
-        series.append(_series(config, line, first.better, [base[point.x] for point in line]))
+    series = [_series(config, own, first.better, against) for config, own, against in lines]
     return Curve(
         id=fingerprint([parameter, rest]),
         workload=first.workload,

@@ -8,7 +8,7 @@ from spectax.analysis.naming import count, listed
 from spectax.analysis.pair import Pair
 from spectax.analysis.ratio import NO_SPREAD, SAME_RATIO
 from spectax.analysis.surroundings import surroundings
-from spectax.analysis.tally import UNKNOWN_BOOT, Tallied
+from spectax.analysis.tally import UNKNOWN_BOOT, Tally
 from spectax.model.bundle import Notice
 from spectax.model.records import ConfigRecord, RunRecord
 
@@ -23,21 +23,23 @@ LONGEST_MESSAGE = 500
 
 def notices_of(pair: Pair) -> list[Notice]:
     old, new = pair.baseline.config, pair.candidate.config
-    shared = {ratio.baseline.test.key for ratio in pair.ratios}
-    old_runs, new_runs = _runs_of(pair.baseline, shared), _runs_of(pair.candidate, shared)
+    old_runs = _runs_behind(old, [ratio.baseline for ratio in pair.ratios])
+    new_runs = _runs_behind(new, [ratio.candidate for ratio in pair.ratios])
     return [
         *_coverage(pair),
         *_bounded(surroundings(old, old_runs, new, new_runs)),
         *_boots(pair),
+        *_pairing(pair),
         *_values(pair),
         *_simulated([*old_runs, *new_runs]),
         *_bounded([*_reported(new, new_runs), *_reported(old, old_runs)]),
     ]
 
 
-def _runs_of(side: Tallied, shared: set[str]) -> list[RunRecord]:
-    """The runs behind the numbers: a warning about any other explains nothing here."""
-    return [run for run in side.config.runs if any(m.test.key in shared for m in run.measurements)]
+def _runs_behind(config: ConfigRecord, tallies: Sequence[Tally]) -> list[RunRecord]:
+    """A warning about any other run explains nothing here."""
+    used = {run.id for tally in tallies for run, _ in tally.entries}
+    return [run for run in config.runs if run.id in used]
 
 
 def _coverage(pair: Pair) -> Iterator[Notice]:
@@ -95,9 +97,26 @@ def _boots(pair: Pair) -> Iterator[Notice]:
             message="Runs with no boot id count as one more boot, though they may come from a "
             "boot that is already counted. A result stays provisional without two known boots.",
         )
-    if all(any(run.interleaved for run in side.config.runs) for side in pair[:2]) and any(
-        all(any(run.interleaved for run, _ in side.entries) for side in ratio[:2])
-        for ratio, _ in apart
+
+
+def _pairing(pair: Pair) -> Iterator[Notice]:
+    sides = pair.baseline, pair.candidate
+    if not all(any(run.interleaved for run in side.config.runs) for side in sides):
+        return
+    for side, used in (
+        (pair.baseline, [ratio.baseline for ratio in pair.ratios]),
+        (pair.candidate, [ratio.candidate for ratio in pair.ratios]),
+    ):
+        if any(len(t.entries) < len(side.tests[t.test.key].entries) for t in used):
+            yield Notice(
+                code="other-series",
+                message=f"{side.config.label} also ran in series of rounds without the other "
+                "side. Those runs are left out, as only runs of one series can be paired.",
+            )
+    if any(
+        all(any(run.interleaved for run, _ in t.entries) for t in (ratio.baseline, ratio.candidate))
+        for ratio in pair.ratios
+        if not ratio.estimate.interleaved
     ):
         yield Notice(
             code="not-paired",

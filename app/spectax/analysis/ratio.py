@@ -34,6 +34,7 @@ def ratio_of(key: str, baseline: Tallied, candidate: Tallied) -> Ratio | str:
     old, new = baseline.tests.get(key), candidate.tests.get(key)
     if old is None or new is None:
         return f"not run on {(baseline if old is None else candidate).config.label}"
+    old, new, interleaved = _matched(old, new)
     if not old.mean or not new.mean:
         return f"its mean is zero on {(candidate if old.mean else baseline).config.label}"
     mean = convert(new.mean, new.test.unit, old.test.unit)
@@ -45,7 +46,6 @@ def ratio_of(key: str, baseline: Tallied, candidate: Tallied) -> Ratio | str:
         return f"its ratio is out of range: the means are {old.mean:.3g} and {mean:.3g}"
 
     log_ratio = math.log(relative)
-    interleaved = _interleaved(old, new)
     by_boot = _by_boot(old, new, sign, log_ratio) if interleaved and len(old.boots) > 1 else {}
     error = _paired_error(by_boot) if by_boot else _unpaired_error(old, new, log_ratio)
     basis = min(old.spread.basis, new.spread.basis, key=WEAKEST_FIRST.index)
@@ -53,12 +53,23 @@ def ratio_of(key: str, baseline: Tallied, candidate: Tallied) -> Ratio | str:
     return Ratio(old, new, mean, sign, by_boot, estimate)
 
 
-def _interleaved(old: Tally, new: Tally) -> bool:
-    rounds = old.rounds()
-    if rounds is None or rounds != new.rounds():
-        return False
+def _matched(old: Tally, new: Tally) -> tuple[Tally, Tally, bool]:
+    """The sides to compare, and whether they are paired."""
+    ours = old.rounds()
+    theirs = ours and new.rounds()
+    if not ours or not theirs:
+        return old, new, False
+    sides = old, new
+    if ours != theirs:
+        # One variant often serves several series, each with another partner.
+        nested = ours < theirs or theirs < ours
+        if not nested or any(series is True for _, series in ours | theirs):
+            return old, new, False
+        sides = old.within(theirs), new.within(ours)
     # A boot that measured zero has no log ratio.
-    return all(len(side.boots) == 1 or all(side.spread.shares.values()) for side in (old, new))
+    if any(len(side.boots) > 1 and not all(side.spread.shares.values()) for side in sides):
+        return old, new, False
+    return *sides, True
 
 
 def _by_boot(old: Tally, new: Tally, sign: int, log_ratio: float) -> dict[str, float]:

@@ -17,6 +17,7 @@ ROUNDING = 1e-24
 """A relative variance below this is the rounding of floats, not a spread."""
 
 Entry = tuple[RunRecord, Measurement]
+Rounds = set[tuple[str, bool | str]]
 
 
 class Spread(NamedTuple):
@@ -52,14 +53,18 @@ class Tally:
         """The unknown boot may be one of the known ones, so it proves no reboot."""
         return len(self.boots) - (UNKNOWN_BOOT in self.boots) >= 2
 
-    def rounds(self) -> set[tuple[str, bool | str]] | None:
+    def rounds(self) -> Rounds | None:
         """The boots and series that it was interleaved in, or None if any run was not."""
-        rounds: set[tuple[str, bool | str]] = set()
+        rounds: Rounds = set()
         for run, _ in self.entries:
             if not run.interleaved or not run.boot_id:
                 return None
             rounds.add((run.boot_id, run.interleaved))
         return rounds
+
+    def within(self, rounds: Rounds) -> "Tally":
+        kept = [(run, m) for run, m in self.entries if (run.boot_id, run.interleaved) in rounds]
+        return _tally(self.test, kept)
 
 
 class Tallied(NamedTuple):
@@ -72,7 +77,7 @@ def tally(config: ConfigRecord) -> Tallied:
     for run in config.runs:
         for measurement in run.measurements:
             entries[measurement.test.key].append((run, measurement))
-    return Tallied(config, {key: _tally(found) for key, found in entries.items()})
+    return Tallied(config, {key: _tally(found[0][1].test, found) for key, found in entries.items()})
 
 
 def mean_of(values: Sequence[float]) -> float:
@@ -89,8 +94,7 @@ def variance_of_mean(values: Sequence[float], centre: float) -> float:
     return variance if variance > ROUNDING else 0.0
 
 
-def _tally(entries: list[Entry]) -> Tally:
-    first = entries[0][1].test
+def _tally(first: Test, entries: list[Entry]) -> Tally:
     values: dict[str, dict[str, float]] = defaultdict(dict)
     primary = {first.primary}
     samples = odd_samples = 0
