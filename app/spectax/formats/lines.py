@@ -1,0 +1,127 @@
+"""Finding a tool's lines among prompts, progress and logs."""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from spectax.model.values import squeeze
+
+# A pattern must also match what follows a number, or its fixed decimals, so that a number that
+# was cut short matches nothing.
+COUNT = r"(\d{1,18}+)"
+NUMBER = r"(\d{1,18}+(?:\.\d{1,18}+)?+)"
+LOCAL_NUMBER = r"(\d{1,18}+(?:[.,]\d{1,18}+)?+)"
+"""For tools that print the locale's decimal mark, and never a thousands separator."""
+TWO_PLACES = r"(\d{1,18}+\.\d\d)"
+LEAD = r".{0,300}?"
+"""What may precede a message on its line: a prompt, a time stamp, an unfinished line."""
+
+NAME_LENGTH = 120
+
+_OVERWRITTEN = re.compile(r"^.*\r(?=[^\r\n])", re.MULTILINE)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+
+
+class Line(NamedTuple):
+    number: int
+    kind: str
+    fields: tuple[str, ...]
+    """The pattern's groups; empty strings for those that took no part."""
+
+
+class Grammar:
+    """Patterns for whole lines, by kind. One space stands for any stretch of spaces and tabs."""
+
+    def __init__(self, **patterns: str) -> None:
+        self._patterns = patterns
+        self._any = _whole_line(f"(?P<{kind}>{pattern})" for kind, pattern in patterns.items())
+        self._groups = {
+            kind: slice(start, start + re.compile(patterns[kind]).groups)
+            for kind, start in self._any.groupindex.items()
+        }
+
+    def scan(self, text: str) -> Iterator[Line]:
+        """Each line that matches, as the first kind that it matches."""
+        text = _as_shown(text)
+        number, counted = 1, 0
+        for match in self._any.finditer(text):
+            number += text.count("\n", counted, match.start())
+            counted = match.start()
+            kind = str(match.lastgroup)
+            yield Line(number, kind, match.groups("")[self._groups[kind]])
+
+    def finds(self, text: str, **clues: str) -> bool:
+        """Whether there is a line of one of the kinds named, each with a word that it must hold."""
+        patterns = [self._patterns[kind] for kind, clue in clues.items() if clue in text]
+        return bool(patterns) and _whole_line(patterns).search(_as_shown(text)) is not None
+
+
+def _whole_line(patterns: Iterable[str]) -> re.Pattern[str]:
+    return re.compile(rf"^(?=.) ?(?:{'|'.join(patterns)}) ?$", re.MULTILINE | re.ASCII)
+
+
+def _as_shown(text: str) -> str:
+    if "\r" in text:
+        text = _OVERWRITTEN.sub("", text).replace("\r", "")
+    text = text.replace("\t", " ").replace("\N{NO-BREAK SPACE}", " ")
+    while "  " in text:
+        text = text.replace("  ", " ")
+    return text
+
+
+class Block(dict[str, tuple[str, ...]]):
+    """The lines of one run: the fields of each kind."""
+
+    def __init__(self, line: int, command: str) -> None:
+        super().__init__()
+        self.line = line
+        self.command = command
+        """The command line echoed last before the run, if any."""
+        self.numbers: dict[str, int] = {}
+        self.lists: dict[str, list[tuple[str, ...]]] = {}
+
+    def text(self, kind: str) -> str:
+        return self[kind][0] if kind in self else ""
+
+    def count(self, kind: str) -> int:
+        return int(self.text(kind) or 0)
+
+    def number(self, kind: str) -> float | None:
+        return decimal(self.text(kind)) if self.text(kind) else None
+
+    def every(self, kind: str) -> list[tuple[str, ...]]:
+        return self.lists.get(kind, [])
+
+
+def blocks(
+    lines: Iterable[Line], opening: Collection[str], repeating: Collection[str] = ()
+) -> Iterator[Block]:
+    """Lines by run. A run ends where the next opens, or where a kind of line comes again."""
+    block, command = None, ""
+    for number, kind, fields in lines:
+        if kind == "command":
+            command = fields[0]
+            continue
+        if block is None or kind in opening or (kind in block and kind not in repeating):
+            if block is not None:
+                yield block
+            block = Block(number, command)
+        if kind not in block:
+            block[kind], block.numbers[kind] = fields, number
+        if kind in repeating:
+            block.lists.setdefault(kind, []).append(fields)
+    if block is not None:
+        yield block
+
+
+def decimal(number: str) -> float:
+    return float(number.replace(",", "."))
+
+
+def as_name(text: str) -> str:
+    """A command or a query, short enough for a chart. Different texts keep different names."""
+    name = squeeze(_CONTROL.sub(" ", text))
+    if len(name) <= NAME_LENGTH:
+        return name
+    return f"{name[: NAME_LENGTH - 10]}… {hashlib.sha256(name.encode()).hexdigest()[:8]}"

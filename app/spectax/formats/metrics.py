@@ -1,0 +1,32 @@
+"""Metrics that several tools report, under one name."""
+
+from typing import NamedTuple
+
+from spectax.model.bundle import Better
+from spectax.model.units import convert
+
+
+class Metric(NamedTuple):
+    name: str
+    unit: str
+    better: Better
+
+
+TRANSACTIONS = Metric("throughput", "tps", "higher")
+REQUESTS = Metric("throughput", "req/s", "higher")
+OPERATIONS = Metric("throughput", "ops/s", "higher")
+TRANSFER = Metric("transfer", "MiB/s", "higher")
+LATENCY = Metric("latency", "ms", "lower")
+"""The mean."""
+WALL_TIME = Metric("wall time", "s", "lower")
+USER_TIME = Metric("user time", "s", "lower")
+SYSTEM_TIME = Metric("system time", "s", "lower")
+
+
+def percentile(rank: str) -> Metric:
+    return LATENCY._replace(name=f"latency p{float(rank):g}")
+
+
+def in_unit_of(metric: Metric, number: str, unit: str) -> float:
+    # Rounding takes off the binary noise of the conversion, and no printed digit.
+    return float(f"{convert(float(number), unit, metric.unit):.15g}")

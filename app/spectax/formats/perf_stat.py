@@ -1,0 +1,97 @@
+"""`perf stat`, in any locale."""
+
+import re
+from collections.abc import Iterator
+
+from spectax.formats.lines import LEAD, LOCAL_NUMBER, Block, Grammar, Line, as_name, blocks, decimal
+from spectax.formats.metrics import SYSTEM_TIME, USER_TIME, WALL_TIME, Metric
+from spectax.formats.options import ImportOptions
+from spectax.formats.reading import Reader, Reading
+from spectax.formats.tally import Run, Tally
+from spectax.formats.time import FAILURE, FAILURE_REACH
+from spectax.model.limits import Limits
+
+_SEPARATORS = "'’ \N{NARROW NO-BREAK SPACE}"
+# Only events of which fewer are plainly better: a metric needs a direction.
+_EVENTS = (
+    r"(?:task-clock|cpu-clock|context-switches|cpu-migrations|page-faults|cycles|instructions"
+    r"|[\w-]{1,40}-misses|power/energy-\w{1,20}/)(?::[a-zA-Z]{1,8})?"
+)
+_LINES = Grammar(
+    head=rf"{LEAD}Performance counter stats for (.*):",
+    elapsed=rf"{LOCAL_NUMBER}(?: \+- [\d.,]+)? seconds time elapsed.*",
+    user=rf"{LOCAL_NUMBER} seconds user",
+    system=rf"{LOCAL_NUMBER} seconds sys",
+    repeat=rf"{LOCAL_NUMBER} \([-+][\d.,]+\) #*",
+    counter=rf"(\d[\d.,{_SEPARATORS}]{{0,40}}) (?:(msec|Joules) )?({_EVENTS})( \(msec\))?(?: .*)?",
+    last_words=f"({FAILURE})",
+)
+_HEAD = re.compile(r"(.*?)(?: \((\d{1,9}) runs\))?")
+_NO_COMMAND = re.compile(r"'system wide'|'CPU\(s\) .*|(?:process|thread) id .*")
+_GROUPED = {
+    point: re.compile(rf"(\d+|\d{{1,3}}(?:[{other}{_SEPARATORS}]\d{{2,3}})+)(?:[{point}](\d+))?")
+    for point, other in (".,", ",.")
+}
+
+
+def recognises(text: str) -> bool:
+    return _LINES.finds(text, head="Performance", elapsed="elapsed")
+
+
+def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
+    tally = Tally("perf stat", "perf-stat", limits)
+    for block in blocks(_with_failures(text), {"head"}, {"repeat", "counter"}):
+        if "last_words" in block:
+            tally.failed(block.numbers["last_words"], as_name(block.text("last_words")))
+        elif "elapsed" not in block:
+            tally.incomplete(block.line, "the line `… seconds time elapsed`")
+        else:
+            _add(block, tally)
+    return tally.readings("a report that ends in `… seconds time elapsed`")
+
+
+def _with_failures(text: str) -> Iterator[Line]:
+    """The lines, with a command's last words moved behind the head of its report."""
+    failure = None
+    for line in _LINES.scan(text):
+        if line.kind == "last_words":
+            failure = line
+            continue
+        yield line
+        if line.kind == "head" and failure and line.number - failure.number <= FAILURE_REACH:
+            yield failure
+
+
+def _add(block: Block, tally: Tally) -> None:
+    head = _HEAD.fullmatch(block.text("head"))
+    assert head
+    subject = "" if _NO_COMMAND.fullmatch(head[1]) else head[1].removeprefix("'").removesuffix("'")
+    test = as_name(subject) or "perf stat"
+    # Without --table, `perf stat -r` prints only a mean, which is one sample.
+    repeats = [decimal(number) for (number,) in block.every("repeat")]
+    if len(repeats) != int(head[2] or 0) or not repeats:
+        repeats = [decimal(block.text("elapsed"))]
+    values = {
+        WALL_TIME: repeats[0],
+        USER_TIME: block.number("user"),
+        SYSTEM_TIME: block.number("system"),
+    }
+    tally.add(Run(block.line, test, values | _counters(block)))
+    for seconds in repeats[1:]:
+        tally.add(Run(block.line, test, {WALL_TIME: seconds}))
+
+
+def _counters(block: Block) -> dict[Metric, float | None]:
+    # "1.234" alone is ambiguous, but the elapsed time shows the locale's decimal mark.
+    grouped = _GROUPED["," if "," in block.text("elapsed") else "."]
+    values: dict[Metric, float | None] = {}
+    for number, unit, event, _ in block.every("counter"):
+        unit = "ms" if "-clock" in event else "J" if unit == "Joules" else "count"
+        match = grouped.fullmatch(number)
+        if match and not (match[2] and unit == "count"):
+            whole = re.sub(r"\D", "", match[1])
+            values[Metric(event, unit, "lower")] = float(f"{whole}.{match[2] or 0}")
+    return values
+
+
+READER = Reader("perf-stat", recognises, read)

@@ -1,0 +1,146 @@
+r"""psql with `\timing` on: one test a query."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from spectax.formats.lines import LOCAL_NUMBER, Grammar, as_name, decimal
+from spectax.formats.metrics import WALL_TIME
+from spectax.formats.options import ImportOptions
+from spectax.formats.reading import Reader, Reading
+from spectax.formats.tally import Run, Tally
+from spectax.model.limits import Limits
+
+_TIME = "(?:Time|Zeit|Temps|Durée|Duración|Tempo|Tid|Время|时间|時間) ?(?::|：) ?"
+_ERROR = "ERROR|FATAL|PANIC|FEHLER|ERREUR|ERRORE|ERRO|FEL|ОШИБКА|错误"
+_KEYWORDS = (
+    "select|with|insert|update|delete|merge|create|drop|alter|explain|analyze|vacuum|copy|set"
+    "|begin|commit|rollback|call|execute|prepare|refresh|truncate|values|reindex|cluster"
+)
+_PROMPT = r"[\w-]{1,63}+(?:=[*!]?|(?<=-)|[('\"])[#>] "
+_LINES = Grammar(
+    time=rf"{_TIME}{LOCAL_NUMBER} (?:ms|мс|毫秒|ミリ秒)(?: ?\(.*)?",
+    garbled=rf"{_TIME}\d[\d., ]*+(?:m|ms.*)?",
+    session=r"Timing is on\.",
+    error=rf"(?:psql:.{{0,300}}?: )?((?:{_ERROR}) ?: .*|server closed the connection.*"
+    r"|connection to server was lost)",
+    label=r"(?<! )[-=#*\[ ]{0,80}+(?i:(?:running |executing )?(?:tpc-?(?:h|ds) )?q(?:uery)?)"
+    r"[ _#:-]{0,2}0{0,3}(\d{1,4}[a-z]?)(?:\.sql)?[-=#*\]:. ]{0,80}+",
+    include=rf"{_PROMPT}\\ir? .*",
+    footer=r"\(\d+ [^\s\d()]{1,12}\)",
+    other=rf"(?:{_PROMPT})?(.+)",
+)
+_OPENS_SQL = re.compile(rf"\(?(?:{_KEYWORDS}|{_KEYWORDS.upper()}|Select|With)\b")
+_ENDS_SQL = re.compile(r"(?:;|\\gx?) ?(?:--[^;]{0,200})?$")
+_RETURNS_ROWS = re.compile(r"\(?(?:select|with)\b", re.IGNORECASE)
+_MAX_SQL_LINES = 5000
+_DURATION = WALL_TIME._replace(unit="ms")
+
+
+@dataclass(slots=True)
+class _Query:
+    """What psql printed from the end of one query to the end of the next."""
+
+    line: int = 0
+    milliseconds: float | None = None
+    label: str = ""
+    sql: str = ""
+    error: str = ""
+    output: int = 0
+    """A hash of its output, or 0 if it had none."""
+    included: bool = False
+    unfinished_sql: list[str] = field(default_factory=list)
+
+    def see(self, text: str) -> None:
+        if self.unfinished_sql or _OPENS_SQL.match(text):
+            self.unfinished_sql.append(text)
+            if _ENDS_SQL.search(text[-220:]):
+                self.sql = as_name(" ".join(self.unfinished_sql).rstrip("; "))
+                self.unfinished_sql, self.output = [], 0
+                return
+            if len(self.unfinished_sql) > _MAX_SQL_LINES:
+                self.unfinished_sql = []
+        if not text.startswith(("\\", "--")):
+            self.output = hash((self.output, text))
+
+
+def recognises(text: str) -> bool:
+    return _LINES.finds(text, time=" ", session="Timing")
+
+
+def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
+    tally = Tally("psql", "olap", limits)
+    shows_rows = _LINES.finds(text, footer="(")
+    shows_tags = _LINES.finds(text, session="Timing")
+    for name, query in _named(_queries(text)):
+        # With standard error saved elsewhere, a failure shows only as a time with no output.
+        owes_output = shows_tags or not query.sql or _RETURNS_ROWS.match(query.sql)
+        if query.error:
+            tally.failed(query.line, f"{name}: {as_name(query.error)}")
+        elif query.milliseconds is None:
+            tally.incomplete(query.line, f"the time of {name}")
+        elif shows_rows and owes_output and not query.output:
+            tally.failed(query.line, f"{name} printed no result, as other queries did")
+        else:
+            tally.add(Run(query.line, name, {_DURATION: query.milliseconds}))
+    return tally.readings(r"lines such as `Time: 12.345 ms`, which `\timing on` gives")
+
+
+def _queries(text: str) -> Iterator[_Query]:
+    query = _Query()
+    for number, kind, fields in _LINES.scan(text):
+        # Old versions print no time for a failed query, and none does once the server is gone.
+        if query.error and kind in ("label", "session", "footer"):
+            # Only psql's own errors take a place in the order; a log's come before the session.
+            if kind != "session" or query.sql or query.label:
+                yield query
+            query = _Query()
+        if kind in ("time", "garbled"):
+            query.line = query.line or number
+            query.milliseconds = decimal(fields[0]) if kind == "time" else None
+            yield query
+            query = _Query()
+        elif kind == "error" and not query.error:
+            query.line, query.error, query.unfinished_sql = number, fields[0], []
+        elif kind == "label" and not query.unfinished_sql:
+            query = _Query(label=f"Q{fields[0]}")
+        elif kind == "include":
+            query.included = True
+        elif kind == "footer":
+            query.output, query.unfinished_sql = hash((query.output, kind)), []
+        elif kind == "other":
+            if query.error and query.sql and _OPENS_SQL.match(fields[0]):
+                yield query
+                query = _Query()
+            query.see(fields[0])
+    if query.error:
+        yield query
+
+
+def _named(queries: Iterator[_Query]) -> Iterator[tuple[str, _Query]]:
+    """Queries under their labels, else their SQL, else their positions. Repeats share a name."""
+    heading, step, previous, sql = "", 0, _Query(), ""
+    labelled = False
+    for position, query in enumerate(queries, 1):
+        if query.label or (query.sql and not labelled):
+            heading, step, labelled = query.label or query.sql, 1, bool(query.label)
+        elif query.included:
+            heading, labelled = "", False
+        elif not _repeats(query, previous, sql):
+            step += 1
+        sql = query.sql or ("" if query.label else sql)
+        previous = query
+        if heading:
+            yield heading if step == 1 else f"{heading} #{step}", query
+        else:
+            yield f"query {position}", query
+
+
+def _repeats(query: _Query, previous: _Query, sql: str) -> bool:
+    if query.sql:
+        return query.sql == sql
+    # One statement, echoed once and timed again, or the same output once more.
+    return (bool(sql) and ";" not in sql) or query.output == previous.output != 0
+
+
+READER = Reader("psql", recognises, read)

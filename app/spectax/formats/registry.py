@@ -1,0 +1,35 @@
+"""The readers, in the order in which they are asked whether they know a text."""
+
+from spectax.formats import (
+    ab,
+    hackbench,
+    hyperfine,
+    memtier,
+    perf_stat,
+    pgbench,
+    phoronix,
+    psql,
+    redis_benchmark,
+    sysbench,
+    table,
+    time,
+    wrk,
+)
+from spectax.formats.reading import Reader
+
+# A benchmark's own figures outrank those of a timer around it, and of the psql that set it up.
+READERS: tuple[Reader, ...] = (
+    phoronix.READER,
+    memtier.READER,
+    hyperfine.READER,
+    pgbench.READER,
+    sysbench.READER,
+    redis_benchmark.READER,
+    wrk.READER,
+    ab.READER,
+    hackbench.READER,
+    psql.READER,
+    perf_stat.READER,
+    time.READER,
+    table.READER,
+)
