@@ -2,6 +2,10 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from spectax.formats.notices import quoted
+from spectax.model.bundle import Better
+from spectax.model.errors import InputError
+
 
 class ImportOptions(BaseModel):
     """The fields of `/imports`, as typed. An empty one counts as not given."""
@@ -25,4 +29,27 @@ class ImportOptions(BaseModel):
     columns: str = Field("", description="A table's columns: `config=run,boot=iteration`.")
     unit: str = Field("", description="The unit of a table's values.")
     better: str = Field("", description="`higher` or `lower`, for a table's values.")
+    decimal: str = Field("", description="`point` or `comma`, where a table's 1,234 may be either.")
     source: str = Field("", description="Whom to credit.")
+
+
+def read_pairs(text: str, option: str, example: str) -> dict[str, str]:
+    """The entries of an option that is typed as `name=value,name=value`."""
+    pairs: dict[str, str] = {}
+    for entry in filter(str.strip, text.replace(";", ",").replace("\n", ",").split(",")):
+        name, _, value = map(str.strip, entry.partition("="))
+        if not name or not value:
+            raise InputError(option, f"{quoted(entry)} is not name=value; write it as `{example}`")
+        if pairs.setdefault(name, value) != value:
+            raise InputError(option, f"{quoted(name)} is given twice, with different values")
+    return pairs
+
+
+def read_better(text: str, place: str) -> Better:
+    """A direction, as people and Phoronix Test Suite write it."""
+    word = text.lower().removesuffix("better").removesuffix("is ").strip(" _-")
+    if word in ("higher", "high", "more", "larger", "bigger", "max", "up", "hib"):
+        return "higher"
+    if word in ("lower", "low", "less", "fewer", "smaller", "min", "down", "lib"):
+        return "lower"
+    raise InputError(place, f"{quoted(text)} is not a direction; write `higher` or `lower`")

@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 
 from spectax.formats.options import ImportOptions
 from spectax.model.bundle import Better, Notice
+from spectax.model.errors import InputError
 from spectax.model.limits import Limits
 from spectax.model.values import Value
+
+_FULL_BUNDLES_AN_IMPORT = 10
 
 
 @dataclass
@@ -51,3 +54,15 @@ class Reader(NamedTuple):
     name: str
     recognises: Callable[[str], bool]
     read: Callable[[str, ImportOptions, Limits], list[Reading]]
+
+
+def enforce_totals(limits: Limits, place: str, runs: int, results: int, samples: int) -> None:
+    """Refuse what is too much for one import, over all its runs."""
+    limits.enforce("max_import_runs", runs, place, "runs")
+    limits.enforce("max_samples", samples, place, "samples")
+    if results > (allowed := _FULL_BUNDLES_AN_IMPORT * limits.max_results):
+        raise InputError(
+            place,
+            f"{results:,} results, past the limit of {allowed:,} an import "
+            f"({_FULL_BUNDLES_AN_IMPORT} times SPECTAX_MAX_RESULTS)",
+        )

@@ -1,0 +1,53 @@
+"""Which reader a text is for."""
+
+import re
+
+from spectax.formats.host import is_host_text
+from spectax.formats.notices import quoted
+from spectax.formats.options import ImportOptions
+from spectax.formats.reading import Reader
+from spectax.formats.registry import READERS
+from spectax.model.errors import InputError
+
+BUNDLE = "bundle"
+HOST = "host"
+TABLE = "csv"
+_OTHER_NAMES = {"tsv": TABLE, "table": TABLE, "pts": "phoronix", "perf": "perf-stat"}
+_BUNDLE = re.compile(r'"schema"\s*:')
+
+
+def readers() -> dict[str, Reader]:
+    return {reader.name: reader for reader in READERS}
+
+
+def chosen_format(options: ImportOptions) -> str:
+    """The format that the uploader named; empty if none."""
+    name = re.sub("[ _]", "-", options.format.lower())
+    name = _OTHER_NAMES.get(name, name)
+    if name and name != BUNDLE and name not in readers():
+        raise InputError("format", f"{quoted(options.format)} is none of {', '.join(readers())}")
+    return name
+
+
+def format_of(text: str, options: ImportOptions) -> str:
+    """A reader's name, `BUNDLE` or `HOST`."""
+    if not text or text.isspace():
+        raise InputError("", "the file is empty")
+    if text.lstrip().startswith("{") and _BUNDLE.search(text):
+        return BUNDLE
+    chosen, known = chosen_format(options), readers()
+    if chosen in known and known[chosen].recognises(text):
+        return HOST if chosen == TABLE and is_host_text(text) else chosen
+    # A tool's log may quote `lscpu`, and almost anything can pass for a table, so that comes last.
+    tool = next((name for name in known if name != TABLE and known[name].recognises(text)), None)
+    if tool is None and is_host_text(text):
+        return HOST
+    if name := chosen or tool:
+        return name
+    if options.columns or known[TABLE].recognises(text):
+        return TABLE
+    raise InputError(
+        "",
+        f"unknown format: not the output of a tool that Spectax reads ({', '.join(known)}); "
+        "name one as `format`, or give the numbers as a CSV table",
+    )

@@ -1,0 +1,39 @@
+"""A file's bytes as the text that a terminal would have shown."""
+
+import re
+
+from charset_normalizer import from_bytes
+
+from spectax.model.errors import InputError
+
+# In order of trust. Left to choose among all code pages, the library takes a lone µ for Chinese.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ESCAPES = re.compile(
+    r"\x1b(?:\[[0-?]{0,60}[ -/]?[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[()][0-9A-Z]|[=>78])"
+)
+_OVERWRITTEN = re.compile(r"^[^\r\n]*+\r.*", re.MULTILINE)
+_NOT_TEXT = "not a text file: unpack an archive, or save a spreadsheet as CSV in UTF-8"
+
+
+def decode(data: bytes) -> str:
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    if not matches:
+        raise InputError("", _NOT_TEXT)
+    text = str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
+    if (at := text.find("\0")) >= 0:
+        raise InputError(f"line {line_at(text, at)}", f"holds a NUL character, so is {_NOT_TEXT}")
+    return text
+
+
+def clean(text: str) -> str:
+    """Without BOMs, colour codes and overwritten progress; lines keep their numbers."""
+    text = _ESCAPES.sub("", text.replace("\ufeff", "")).replace("\r\n", "\n")
+    if "\r" not in text:
+        return text
+    if "\n" not in text:
+        return text.replace("\r", "\n")
+    return _OVERWRITTEN.sub(lambda line: line[0].rstrip("\r ").rpartition("\r")[2], text)
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
