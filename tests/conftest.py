@@ -1,4 +1,89 @@
+import shutil
+from contextlib import ExitStack, closing
+
+import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import Postgres
+
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(postgres):
+    """The name of a database that the migrations built, to copy."""
+    from spectax.store.migrate import open_database
+
+    url = postgres.new_database()
+    open_database(url).close()
+    return url.rpartition("/")[2]
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    from spectax.store.migrate import open_database
+
+    path = tmp_path_factory.mktemp("template") / "spectax.db"
+    open_database(f"sqlite:///{path}").close()
+    return path
+
+
+@pytest.fixture
+def postgres_url(postgres, migrated_postgres):
+    url = postgres.new_database(migrated_postgres)
+    yield url
+    postgres.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+
+@pytest.fixture
+def sqlite_url(migrated_sqlite, tmp_path):
+    return f"sqlite:///{shutil.copy(migrated_sqlite, tmp_path)}"
+
+
+@pytest.fixture(params=["postgres", "sqlite"])
+def database_url(request):
+    return request.getfixturevalue(f"{request.param}_url")
+
+
+@pytest.fixture
+def database(database_url):
+    from spectax.store.database import Database
+
+    with closing(Database(database_url)) as opened:
+        yield opened
+
+
+@pytest.fixture
+def connect(database_url, database):
+    """`connect(role, **settings)` gives a client of an app in this process; role None is anonymous."""
+    from starlette.testclient import TestClient
+
+    from spectax.store.database import new_id
+    from spectax.store.tokens import create_token
+    from spectax.web.app import create_app
+    from spectax.web.settings import Settings
+
+    apps = {}
+
+    def client_for(role="upload", name=None, **options):
+        key = tuple(options.items())
+        if key not in apps:
+            apps[key] = create_app(Settings(database_url=database_url, **options))
+            cleanup.callback(apps[key].state.site.database.close)
+        token = role and create_token(database, name or f"{role}-{new_id()}", role)
+        return TestClient(apps[key], headers={"Authorization": f"Bearer {token}"} if token else {})
+
+    with ExitStack() as cleanup:
+        yield client_for
+
+
+@pytest.fixture
+def client(connect):
+    return connect()

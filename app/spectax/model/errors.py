@@ -31,3 +31,7 @@ class GoneError(LookupError):
 
 class ConflictError(Exception):
     """A change that what is stored does not allow."""
+
+
+class ForbiddenError(Exception):
+    """A change that this token may not make."""

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spectax.model.bundle import Better, Result
 from spectax.model.units import unit_of
@@ -32,6 +32,11 @@ class Test:
     primary: bool
     spelling: str
     """The result as it was reported, without its samples, in JSON."""
+
+    def reported(self) -> dict[str, Any]:
+        """The fields of the result that spelled it, but for `samples`."""
+        fields = ("workload", "test", "params", "metric", "unit", "better", "primary")
+        return dict(zip(fields, json.loads(self.spelling), strict=True))
 
 
 class Measurement(NamedTuple):

@@ -1,11 +1,11 @@
 """A machine's stored results, in the shape that an analysis takes."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 
-from spectax.model.bundle import Notice
-from spectax.model.measurement import Measurement
-from spectax.model.state import State
+from spectax.model.bundle import Bundle, Notice
+from spectax.model.measurement import Measurement, measure
+from spectax.model.state import State, state_of
 from spectax.model.values import Value
 
 
@@ -43,3 +43,29 @@ class MachineRecord:
     cpu_model: str
     configs: list[ConfigRecord] = field(default_factory=list)
     pinned_baseline: str | None = None
+
+
+def hardware_facts(hardware: dict[str, Value] | str) -> dict[str, Value]:
+    return {"hardware": hardware} if isinstance(hardware, str) else hardware
+
+
+def run_warnings(bundle: Bundle) -> list[Notice]:
+    """The bundle's own warnings, and the contradictions in the state that it reports."""
+    found = state_of(bundle.config).warnings
+    return [*bundle.warnings, *(notice for notice in found if notice not in bundle.warnings)]
+
+
+def run_record(run_id: str, bundle: Bundle) -> RunRecord:
+    """A bundle as a run, for a comparison with no store."""
+    return RunRecord(
+        id=run_id,
+        measured_at=bundle.started_at or datetime.now(UTC),
+        measurements=[measure(result) for result in bundle.results],
+        boot_id=bundle.boot_id,
+        interleaved=bundle.interleaved,
+        simulated=bundle.simulated,
+        source=bundle.source,
+        environment=bundle.environment,
+        hardware=hardware_facts(bundle.machine.hardware),
+        warnings=run_warnings(bundle),
+    )

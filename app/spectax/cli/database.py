@@ -1,0 +1,18 @@
+"""The database, for the commands that work on it directly."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spectax.store.database import Database
+
+
+@contextmanager
+def database() -> Iterator["Database"]:
+    """The one that `DATABASE_URL` names, or the embedded one, migrated."""
+    from spectax.store.migrate import open_database
+
+    with closing(open_database(os.environ.get("DATABASE_URL"))) as opened:
+        yield opened

@@ -1,0 +1,17 @@
+"""The examples into a database."""
+
+from pathlib import Path
+
+from spectax.examples.simulated import fleet
+from spectax.model.parsing import check_bundle, parse_bundle
+from spectax.store.database import Database
+from spectax.store.ingest import Upload, ingest
+
+RECORDED = Path(__file__).parent / "recorded"
+
+
+def load_examples(database: Database) -> int:
+    """Store those that are not there yet, and return how many those were."""
+    bundles = [check_bundle(document) for document in fleet()]
+    bundles += [parse_bundle(path.read_bytes()) for path in sorted(RECORDED.rglob("*.json"))]
+    return sum(receipt.created for receipt in ingest(database, [Upload(bundles)], example=True))

@@ -1,0 +1,13 @@
+"""Alembic's entry point. `spectax.store.migrate` hands it a locked connection."""
+
+from alembic import context
+
+from spectax.store.tables import metadata
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    target_metadata=metadata,
+    render_as_batch=True,
+)
+with context.begin_transaction():
+    context.run_migrations()

@@ -1,0 +1,62 @@
+"""What makes two reports one machine, and two bundles one run."""
+
+import hashlib
+import json
+import struct
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from spectax.model.bundle import Bundle, Machine
+from spectax.model.cpu import cpu_key
+from spectax.model.measurement import identify
+from spectax.model.state import state_of
+from spectax.model.units import unit_of
+from spectax.model.values import Value, param_value, squeeze
+
+# Each key starts with the version of its rule. A migration that corrects a rule derives the keys
+# again from what the runs reported.
+MACHINE_KEY_VERSION = 1
+CONTENT_HASH_VERSION = 1
+
+
+def digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+def pack(samples: Sequence[float]) -> bytes:
+    return struct.pack(f"<{len(samples)}d", *samples)
+
+
+def unpack(packed: bytes) -> list[float]:
+    return list(struct.unpack(f"<{len(packed) // 8}d", packed))
+
+
+def machine_key(machine: Machine) -> str:
+    facts = json.dumps([squeeze(machine.name), cpu_key(machine.cpu_model)])
+    return f"{MACHINE_KEY_VERSION}:{digest(facts)}"
+
+
+def content_hash(bundle: Bundle) -> str:
+    """Equal for bundles that differ only in spelling, order, `raw`, `source` or `warnings`."""
+    header = [
+        machine_key(bundle.machine),
+        _facts(bundle.machine.hardware),
+        state_of(bundle.config).key,
+        bundle.boot_id,
+        bundle.started_at and bundle.started_at.isoformat(),
+        _facts(bundle.environment),
+        bundle.interleaved,
+        bundle.simulated,
+    ]
+    content = hashlib.blake2b(json.dumps(header).encode(), digest_size=16)
+    for key, result in sorted((identify(result).key, result) for result in bundle.results):
+        scale = unit_of(result.unit).scale
+        content.update(f"{key}{result.primary}{scale!r} {len(result.samples)}".encode())
+        content.update(pack(result.samples))
+    return f"{CONTENT_HASH_VERSION}:{content.hexdigest()}"
+
+
+def _facts(facts: Mapping[str, Value] | str) -> Any:
+    if isinstance(facts, str):
+        return squeeze(facts)
+    return [(name, param_value(value)) for name, value in sorted(facts.items())]

@@ -1,0 +1,50 @@
+"""A machine's configurations: their keys, states and names."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Row
+
+from spectax.model.bundle import Config
+from spectax.model.records import ConfigRecord
+from spectax.model.state import STATE_VERSION, State, names, state_of
+
+
+def config_key(state: State) -> str:
+    return f"{STATE_VERSION}:{state.key}"
+
+
+def settings_json(config: Config) -> str:
+    return config.model_dump_json(exclude_defaults=True)
+
+
+@lru_cache(maxsize=512)
+def stored_state(settings: str) -> State:
+    return state_of(Config.model_validate_json(settings))
+
+
+def search_words(config: Config) -> str:
+    state = state_of(config)
+    affected = [
+        f"{name} {found.mechanism or ''}"
+        for name, found in state.vulnerabilities.items()
+        if found.status not in ("not affected", "not reported")
+    ]
+    flags = [f"{name}={value}" for name, value in config.flags.items()]
+    words = [config.kernel, config.label, config.cmdline, *sorted(state.active), *affected, *flags]
+    return " ".join(filter(None, words)).lower()
+
+
+def config_records(rows: Sequence[Row[Any]]) -> list[ConfigRecord]:
+    """Records, without runs, for all of one machine's rows of `configs` in upload order."""
+    labels = _labels(tuple(row.settings for row in rows))
+    return [
+        ConfigRecord(row.id, label, position, stored_state(row.settings))
+        for position, (row, label) in enumerate(zip(rows, labels, strict=True))
+    ]
+
+
+@lru_cache(maxsize=128)
+def _labels(settings: tuple[str, ...]) -> list[str]:
+    return names([stored_state(text) for text in settings])

@@ -1,0 +1,42 @@
+"""The record of who changed what."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, insert, select
+
+from spectax.store.database import Database, new_id
+from spectax.store.paging import DEFAULT_LIMIT, Page, page_of
+from spectax.store.tables import events
+from spectax.store.tokens import Token
+
+Action = Literal["withdraw", "restore", "purge", "pin", "rename", "join", "publish", "unpublish"]
+
+
+class Event(BaseModel):
+    at: datetime
+    actor: str
+    action: Action
+    subject: str
+    detail: str
+
+
+def record(
+    connection: Connection, token: Token, action: Action, subject: str, detail: str = ""
+) -> None:
+    who = {"id": new_id(), "at": datetime.now(UTC), "actor": token.name, "token_id": token.id}
+    connection.execute(insert(events), dict(who, action=action, subject=subject, detail=detail))
+
+
+def events_of(connection: Connection, subject: str) -> list[Event]:
+    query = select(events).where(events.c.subject == subject).order_by(events.c.pk)
+    return [Event(**row._mapping) for row in connection.execute(query)]
+
+
+def list_events(
+    database: Database, limit: int = DEFAULT_LIMIT, cursor: str | None = None
+) -> Page[Event]:
+    with database.read() as connection:
+        rows, following = page_of(connection, select(events), events.c.pk, limit, cursor)
+    return Page(items=[Event(**row._mapping) for row in rows], next=following)

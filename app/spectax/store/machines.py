@@ -1,0 +1,157 @@
+"""Reading machines: lists, search and details."""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel, Field
+from sqlalchemy import ColumnElement, Integer, Row, case, cast, distinct, exists, func, select
+
+from spectax.model.bundle import Config
+from spectax.model.cpu import cpu_vendor
+from spectax.model.errors import NotFoundError
+from spectax.model.records import ConfigRecord, hardware_facts
+from spectax.model.state import State, exposure, state_of
+from spectax.model.values import Value, squeeze
+from spectax.store import tables as t
+from spectax.store.configs import config_records
+from spectax.store.database import Database, among
+from spectax.store.paging import DEFAULT_LIMIT, Page, page_of
+
+MAX_SEARCH_WORDS = 10
+
+
+class MachineItem(BaseModel):
+    id: str
+    name: str
+    cpu_model: str
+    vendor: str
+    config_count: int
+    run_count: int = Field(description="Withdrawn runs are not counted.")
+    measured_at: datetime | None
+    simulated: bool
+    example: bool
+
+
+class ConfigItem(BaseModel):
+    id: str
+    label: str
+    position: int
+    kernel: str
+    pinned: bool
+    boots: int = Field(description="Runs with no `boot_id` share one.")
+    runs: int
+    samples: int
+    measured_at: datetime | None
+    simulated: bool
+    settings: Config
+    facts: dict[str, str] = Field(description="The canonical state that is compared.")
+    exposed: list[str] = Field(description="The vulnerabilities that it leaves open.")
+
+    def state(self) -> State:
+        return state_of(self.settings)
+
+
+class MachineDetail(MachineItem):
+    former_names: list[str]
+    hardware: dict[str, Value]
+    pinned_baseline: str | None
+    configs: list[ConfigItem]
+
+
+_COUNTED = t.runs.c.withdrawn_at.is_(None)
+_TOTALS = (
+    func.count(case((_COUNTED, 1))).label("runs"),
+    func.max(case((_COUNTED, t.runs.c.measured_at))).label("measured_at"),
+    func.max(cast(t.runs.c.simulated, Integer)).label("simulated"),
+    func.max(cast(t.runs.c.example, Integer)).label("example"),
+)
+_BY_MACHINE = select(
+    t.runs.c.machine_pk, func.count(distinct(t.runs.c.config_pk)).label("config_count"), *_TOTALS
+).group_by(t.runs.c.machine_pk)
+_BY_CONFIG = select(
+    t.runs.c.config_pk,
+    func.count(distinct(case((_COUNTED, func.coalesce(t.runs.c.boot_id, ""))))).label("boots"),
+    func.sum(case((_COUNTED, t.runs.c.sample_count), else_=0)).label("samples"),
+    *_TOTALS,
+).group_by(t.runs.c.config_pk)
+
+
+def list_machines(
+    database: Database,
+    name: str | None = None,
+    search: str | None = None,
+    limit: int = DEFAULT_LIMIT,
+    cursor: str | None = None,
+) -> Page[MachineItem]:
+    """`name` is a whole name, today's or a former one; each word of `search` must be found."""
+    query = select(t.machines)
+    if name:
+        named = select(t.machine_keys.c.machine_pk).where(t.machine_keys.c.name == squeeze(name))
+        query = query.where(t.machines.c.pk.in_(named))
+    query = query.where(*map(_mentions, (search or "").split()[:MAX_SEARCH_WORDS]))
+    with database.read() as connection:
+        rows, following = page_of(connection, query, t.machines.c.pk, limit, cursor)
+        listed = among(connection, t.runs.c.machine_pk, [row.pk for row in rows])
+        totals = {row.machine_pk: row for row in connection.execute(_BY_MACHINE.where(listed))}
+    return Page(items=[MachineItem(**_item(row, totals[row.pk])) for row in rows], next=following)
+
+
+def get_machine(database: Database, machine_id: str) -> MachineDetail:
+    with database.read() as connection:
+        row = connection.execute(select(t.machines).where(t.machines.c.id == machine_id)).first()
+        if row is None:
+            raise NotFoundError(f"no machine has the id {machine_id!r}")
+        its_runs = t.runs.c.machine_pk == row.pk
+        total = connection.execute(_BY_MACHINE.where(its_runs)).one()
+        totals = {
+            found.config_pk: found for found in connection.execute(_BY_CONFIG.where(its_runs))
+        }
+        configs = connection.execute(
+            select(t.configs).where(t.configs.c.machine_pk == row.pk).order_by(t.configs.c.pk)
+        ).all()
+        names = select(t.machine_keys.c.name).where(t.machine_keys.c.machine_pk == row.pk)
+        former_names = sorted(set(connection.scalars(names)) - {row.name})
+        latest = select(t.runs.c.header).where(its_runs).order_by(t.runs.c.pk.desc()).limit(1)
+        hardware = connection.execute(latest).scalar_one()["machine"].get("hardware", {})
+    return MachineDetail(
+        **_item(row, total),
+        former_names=former_names,
+        hardware=hardware_facts(hardware),
+        pinned_baseline=next((config.id for config in configs if config.pinned), None),
+        configs=[
+            _config(config, record, totals[config.pk])
+            for config, record in zip(configs, config_records(configs), strict=True)
+        ],
+    )
+
+
+def _mentions(word: str) -> ColumnElement[bool]:
+    in_config = exists().where(
+        t.configs.c.machine_pk == t.machines.c.pk,
+        t.configs.c.search_words.contains(word.lower(), autoescape=True),
+    )
+    described = t.machines.c.name + " " + t.machines.c.cpu_model
+    return described.icontains(word, autoescape=True) | in_config
+
+
+def _item(row: Row[Any], total: Row[Any]) -> dict[str, Any]:
+    return {
+        **row._asdict(),
+        **total._asdict(),
+        "vendor": cpu_vendor(row.cpu_model),
+        "run_count": total.runs,
+    }
+
+
+def _config(row: Row[Any], record: ConfigRecord, total: Row[Any]) -> ConfigItem:
+    return ConfigItem(
+        **total._asdict(),
+        id=record.id,
+        label=record.label,
+        position=record.position,
+        kernel=record.state.kernel,
+        pinned=row.pinned,
+        settings=Config.model_validate_json(row.settings),
+        facts=dict(record.state.facts),
+        exposed=[found.name for found in exposure(record.state)],
+    )

@@ -1,0 +1,32 @@
+"""Lists in pages, newest first."""
+
+from collections.abc import Sequence
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Column, Connection, Row, Select
+
+from spectax.model.errors import InputError
+
+DEFAULT_LIMIT = 100
+MAX_LIMIT = 1000
+
+Item = TypeVar("Item")
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next: str | None = Field(description="The `cursor` of the next page, if there is one.")
+
+
+def page_of(
+    connection: Connection, query: Select[Any], pk: Column[int], limit: int, cursor: str | None
+) -> tuple[Sequence[Row[Any]], str | None]:
+    """Rows added while a client pages through do not shift the later pages."""
+    if cursor:
+        try:
+            query = query.where(pk < int.from_bytes(bytes.fromhex(cursor[:9]), signed=True))
+        except ValueError:
+            raise InputError("cursor", "should be the `next` of an earlier reply") from None
+    rows = connection.execute(query.order_by(pk.desc()).limit(limit + 1)).all()
+    return rows[:limit], f"{rows[limit - 1].pk:08x}" if len(rows) > limit else None

@@ -1,0 +1,114 @@
+"""Frozen views, as JSON that the store does not look into."""
+
+import secrets
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, literal, select, update
+
+from spectax.model.errors import ConflictError, GoneError, NotFoundError
+from spectax.model.identity import digest
+from spectax.store import tables as t
+from spectax.store.database import Database, among, upsert
+from spectax.store.events import record
+from spectax.store.tokens import Token
+
+SLUG_BYTES = 12
+
+
+class Permalink(NamedTuple):
+    slug: str
+    snapshot: str
+    public: bool
+    created_at: datetime
+
+
+class Drift(NamedTuple):
+    """What has happened since a permalink was made."""
+
+    newer_runs: int
+    """On the machines that it shows."""
+    withdrawn: list[str]
+    """Of its own runs."""
+
+
+def freeze(
+    database: Database, snapshot: str, run_ids: Collection[str], publisher: Token | None = None
+) -> tuple[str, bool]:
+    """The snapshot's slug, and whether it is new. With a `publisher` it is open to everyone."""
+    public = publisher is not None
+    row = {
+        # Random, so that knowing the numbers does not give the address.
+        "slug": secrets.token_hex(SLUG_BYTES),
+        "digest": digest(f"{public}{snapshot}"),
+        "snapshot": snapshot,
+        "public": public,
+        "created_at": datetime.now(UTC),
+    }
+    with database.write() as connection:
+        added = upsert(connection, t.permalinks).on_conflict_do_nothing()
+        pk = connection.scalar(added.returning(t.permalinks.c.pk), row)
+        if pk is None:
+            known = select(t.permalinks.c.slug).where(t.permalinks.c.digest == row["digest"])
+            return connection.execute(known).scalar_one(), False
+        its_runs = select(literal(pk), t.runs.c.pk).where(among(connection, t.runs.c.id, run_ids))
+        its_runs = its_runs.with_for_update(read=True, key_share=True)
+        linked = insert(t.permalink_runs).from_select(["permalink_pk", "run_pk"], its_runs)
+        links = connection.execute(linked.execution_options(preserve_rowcount=True)).rowcount
+        if links != len(set(run_ids)):
+            raise ConflictError("one of its runs was purged a moment ago; share it again")
+        if publisher:
+            record(connection, publisher, "publish", str(row["slug"]))
+    return str(row["slug"]), True
+
+
+def get_permalink(database: Database, slug: str) -> Permalink:
+    query = select(*(t.permalinks.c[name] for name in Permalink._fields))
+    with database.read() as connection:
+        row = connection.execute(query.where(t.permalinks.c.slug == slug)).first()
+    if row is None:
+        raise NotFoundError(f"no permalink has the slug {slug!r}")
+    if row.snapshot is None:
+        raise GoneError("this chart is gone: an admin purged one of its runs, or took it down")
+    return Permalink(*row)
+
+
+def is_public(database: Database, slug: str) -> bool:
+    with database.read() as connection:
+        query = select(t.permalinks.c.public).where(t.permalinks.c.slug == slug)
+        return bool(connection.scalar(query))
+
+
+def drift_of(database: Database, permalink: Permalink) -> Drift:
+    own = (
+        select(t.runs.c.id)
+        .join_from(t.permalinks, t.permalink_runs)
+        .join(t.runs)
+        .where(t.permalinks.c.slug == permalink.slug)
+        .correlate(None)
+    )
+    newer = select(func.count()).where(
+        t.runs.c.machine_pk.in_(own.with_only_columns(t.runs.c.machine_pk)),
+        t.runs.c.uploaded_at > permalink.created_at,
+        t.runs.c.withdrawn_at.is_(None),
+    )
+    with database.read() as connection:
+        withdrawn = own.where(t.runs.c.withdrawn_at.is_not(None)).order_by(t.runs.c.pk)
+        return Drift(connection.execute(newer).scalar_one(), list(connection.scalars(withdrawn)))
+
+
+def unpublish(database: Database, slug: str, token: Token) -> None:
+    if not get_permalink(database, slug).public:
+        raise ConflictError("only a public chart can be taken down; a permalink is for good")
+    with database.write() as connection:
+        erase_permalinks(connection, t.permalinks.c.slug == slug)
+        record(connection, token, "unpublish", slug)
+
+
+def erase_permalinks(connection: Connection, which: ColumnElement[bool]) -> None:
+    """Keep the slugs, to answer that they are gone."""
+    erased = update(t.permalinks).where(which).values(digest=None, snapshot=None)
+    pks = connection.scalars(erased.returning(t.permalinks.c.pk)).all()
+    links = among(connection, t.permalink_runs.c.permalink_pk, pks)
+    connection.execute(delete(t.permalink_runs).where(links))

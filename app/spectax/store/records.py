@@ -1,0 +1,181 @@
+"""Rows into the records that an analysis takes. Reads summaries, never samples."""
+
+from collections import defaultdict
+from collections.abc import Collection, Container, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Row, select, union_all
+
+from spectax.model.bundle import Notice
+from spectax.model.errors import InputError, NotFoundError
+from spectax.model.measurement import Measurement
+from spectax.model.records import MachineRecord, RunRecord, hardware_facts
+from spectax.model.repeats import repeat_notice
+from spectax.store import tables as t
+from spectax.store.configs import config_records
+from spectax.store.database import Database, among
+from spectax.store.spellings import find_tests
+
+
+class RunFilter(NamedTuple):
+    since: datetime | None = None
+    until: datetime | None = None
+    excluded: Collection[str] = ()
+
+
+ALL_RUNS = RunFilter()
+
+
+class Loaded(NamedTuple):
+    machine: MachineRecord
+    """With all its configurations, and the runs of those asked for."""
+    ids: dict[str, str]
+    """Today's id for each configuration id that was given, which may be an alias."""
+
+
+_RUN_FIELDS = ("pk", "id", "config_pk", "measured_at", "boot_id", "header", "findings", "repeats")
+_RUNS = select(*(t.runs.c[name] for name in _RUN_FIELDS)).order_by(t.runs.c.pk)
+_SUMMARIES = select(
+    *(t.results.c[name] for name in ("run_pk", "test_pk", *Measurement._fields[1:]))
+).order_by(t.results.c.run_pk, t.results.c.position)
+_CONFIGS = (
+    select(
+        *(t.configs.c[name] for name in ("pk", "id", "settings", "pinned")),
+        t.machines.c.id.label("machine_id"),
+        t.machines.c.name,
+        t.machines.c.cpu_model,
+    )
+    .join_from(t.configs, t.machines)
+    .order_by(t.configs.c.pk)
+)
+
+
+def load_machine(
+    database: Database,
+    machine_id: str | None = None,
+    config_ids: Sequence[str] = (),
+    all_configs: bool = True,
+    runs: RunFilter = ALL_RUNS,
+) -> Loaded:
+    """The machine that the ids name, with the runs of all its configurations or of those named."""
+    with database.read() as connection:
+        found = resolve_configs(connection, config_ids)
+        owners = {row.machine_id for row in found.values()} | (
+            {machine_id} if machine_id else set()
+        )
+        if len(owners) != 1:
+            raise InputError(
+                "config",
+                "these configurations belong to different machines, and a comparison is always "
+                "on one machine: across machines only ratios meet (see /workloads)",
+            )
+        machine_id = owners.pop()
+        wanted = None if all_configs else {row.pk for row in found.values()}
+        machines = load_machines(connection, t.machines.c.id == machine_id, wanted, runs)
+        if not machines:
+            raise NotFoundError(f"machine: no machine has the id {machine_id!r}")
+        _check_run_ids(connection, runs.excluded)
+    return Loaded(machines[0], {given: row.id for given, row in found.items()})
+
+
+def resolve_configs(connection: Connection, config_ids: Sequence[str]) -> dict[str, Row[Any]]:
+    """Each id's configuration (`pk`, `id`, `machine_pk`, `machine_id`), through aliases too."""
+    if not config_ids:
+        return {}
+    base = select(
+        t.configs.c.pk,
+        t.configs.c.id,
+        t.configs.c.machine_pk,
+        t.machines.c.id.label("machine_id"),
+    ).join_from(t.configs, t.machines)
+    query = union_all(
+        *(
+            source.add_columns(given.label("given")).where(among(connection, given, config_ids))
+            for source, given in (
+                (base, t.configs.c.id),
+                (base.join(t.config_aliases), t.config_aliases.c.id),
+            )
+        )
+    )
+    found = {row.given: row for row in connection.execute(query)}
+    for config_id in config_ids:
+        if config_id not in found:
+            raise NotFoundError(f"no configuration has the id {config_id!r}")
+    return found
+
+
+def load_machines(
+    connection: Connection,
+    which: ColumnElement[bool],
+    config_pks: Collection[int] | None = None,
+    runs: RunFilter = ALL_RUNS,
+) -> list[MachineRecord]:
+    by_machine: defaultdict[str, list[Row[Any]]] = defaultdict(list)
+    for row in connection.execute(_CONFIGS.where(which)):
+        by_machine[row.machine_id].append(row)
+    machines, configs = [], {}
+    for machine_id, rows in by_machine.items():
+        records = config_records(rows)
+        configs.update({row.pk: record for row, record in zip(rows, records, strict=True)})
+        pinned = next((row.id for row in rows if row.pinned), None)
+        machines.append(MachineRecord(machine_id, rows[0].name, rows[0].cpu_model, records, pinned))
+    for config_pk, run in _load_runs(connection, config_pks or configs, runs):
+        configs[config_pk].runs.append(run)
+    return machines
+
+
+def stored_warnings(row: Row[Any], counted: Container[str]) -> list[Notice]:
+    """A run's warnings. A repeat matters only while the earlier run is among those `counted`."""
+    return [
+        *(Notice(**notice) for notice in (*row.header.get("warnings", ()), *row.findings)),
+        *(repeat_notice(row.id, run, n) for run, n in row.repeats.items() if run in counted),
+    ]
+
+
+def _load_runs(
+    connection: Connection, config_pks: Collection[int], wanted: RunFilter
+) -> list[tuple[int, RunRecord]]:
+    query = _RUNS.where(
+        among(connection, t.runs.c.config_pk, config_pks), t.runs.c.withdrawn_at.is_(None)
+    )
+    if wanted.since:
+        query = query.where(t.runs.c.measured_at >= wanted.since)
+    if wanted.until:
+        query = query.where(t.runs.c.measured_at <= wanted.until)
+    excluded = set(wanted.excluded)
+    rows = [row for row in connection.execute(query) if row.id not in excluded]
+    counted = {row.id for row in rows}
+    runs = {row.pk: _run(row, counted) for row in rows}
+    results = connection.execute(
+        _SUMMARIES.where(among(connection, t.results.c.run_pk, runs))
+    ).all()
+    tests = find_tests(connection, {result[1] for result in results})
+    for run_pk, test_pk, n, mean, variance, outliers in results:
+        runs[run_pk].measurements.append(Measurement(tests[test_pk], n, mean, variance, outliers))
+    return [(row.config_pk, runs[row.pk]) for row in rows]
+
+
+def _run(row: Row[Any], counted: Container[str]) -> RunRecord:
+    header = row.header
+    return RunRecord(
+        id=row.id,
+        measured_at=row.measured_at,
+        boot_id=row.boot_id,
+        interleaved=header.get("interleaved", False),
+        simulated=header.get("simulated", False),
+        source=header.get("source"),
+        environment=header.get("environment", {}),
+        hardware=hardware_facts(header["machine"].get("hardware", {})),
+        warnings=stored_warnings(row, counted),
+    )
+
+
+def _check_run_ids(connection: Connection, run_ids: Collection[str]) -> None:
+    """A mistyped id would leave in the very run that the user means to leave out."""
+    if not run_ids:
+        return
+    stored = select(t.runs.c.id).where(among(connection, t.runs.c.id, run_ids))
+    purged = select(t.events.c.subject).where(among(connection, t.events.c.subject, run_ids))
+    if unknown := set(run_ids) - set(connection.scalars(union_all(stored, purged))):
+        raise NotFoundError(f"exclude_run: no run has the id {min(unknown)!r}")

@@ -1,0 +1,188 @@
+"""Reading runs: lists, details, samples, and the bundle as it was reported."""
+
+import json
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, Row, select
+
+from spectax.model.bundle import Better, Config, Machine, Notice
+from spectax.model.errors import GoneError, NotFoundError
+from spectax.model.identity import unpack
+from spectax.model.measurement import Test, outliers_among
+from spectax.model.values import Value
+from spectax.store import tables as t
+from spectax.store.configs import config_records
+from spectax.store.database import Database, among
+from spectax.store.events import Event, events_of
+from spectax.store.outputs import read_outputs
+from spectax.store.paging import DEFAULT_LIMIT, Page, page_of
+from spectax.store.records import resolve_configs, stored_warnings
+from spectax.store.spellings import find_tests, spelling_pk
+
+
+class RunItem(BaseModel):
+    id: str
+    machine_id: str
+    machine_name: str
+    config_id: str
+    boot_id: str | None
+    measured_at: datetime
+    uploaded_at: datetime
+    withdrawn: bool
+    simulated: bool
+    example: bool
+    result_count: int
+    sample_count: int
+
+
+class RunResult(BaseModel):
+    workload: str
+    test: str
+    params: dict[str, Value]
+    metric: str
+    unit: str
+    better: Better
+    primary: bool
+    mean: float
+    relative_deviation: float | None
+    samples: list[float]
+    outliers: list[float]
+
+
+class Run(RunItem):
+    label: str
+    machine: Machine
+    config: Config
+    started_at: datetime | None = None
+    environment: dict[str, Value] = {}
+    interleaved: bool | str = False
+    source: str | None = None
+    uploaded_by: str | None
+    warnings: list[Notice]
+    events: list[Event]
+    raw_files: list[str]
+    results: list[RunResult]
+
+
+class RunSamples(NamedTuple):
+    run_id: str
+    test: Test
+    samples: list[float]
+
+
+_ITEMS = (
+    select(
+        *(column for column in t.runs.c if column.name in ("pk", *RunItem.model_fields)),
+        t.machines.c.id.label("machine_id"),
+        t.machines.c.name.label("machine_name"),
+        t.configs.c.id.label("config_id"),
+        t.runs.c.withdrawn_at.is_not(None).label("withdrawn"),
+    )
+    .join_from(t.runs, t.configs)
+    .join(t.machines)
+)
+_DETAILS = _ITEMS.add_columns(
+    *(t.runs.c[name] for name in ("machine_pk", "token_id", "settings", "header")),
+    t.runs.c.findings,
+    t.runs.c.repeats,
+    t.tokens.c.name.label("uploaded_by"),
+).outerjoin(t.tokens, t.tokens.c.id == t.runs.c.token_id)
+
+
+def list_runs(
+    database: Database,
+    machine_id: str | None = None,
+    config_id: str | None = None,
+    limit: int = DEFAULT_LIMIT,
+    cursor: str | None = None,
+) -> Page[RunItem]:
+    query = _ITEMS
+    with database.read() as connection:
+        if machine_id:
+            pk = connection.scalar(select(t.machines.c.pk).where(t.machines.c.id == machine_id))
+            if pk is None:
+                raise NotFoundError(f"machine: no machine has the id {machine_id!r}")
+            query = query.where(t.runs.c.machine_pk == pk)
+        if config_id:
+            config = resolve_configs(connection, [config_id])[config_id]
+            query = query.where(t.runs.c.config_pk == config.pk)
+        rows, following = page_of(connection, query, t.runs.c.pk, limit, cursor)
+    return Page(items=[RunItem(**row._mapping) for row in rows], next=following)
+
+
+def find_run(connection: Connection, run_id: str) -> Row[Any]:
+    if row := connection.execute(_DETAILS.where(t.runs.c.id == run_id)).first():
+        return row
+    if any(event.action == "purge" for event in events_of(connection, run_id)):
+        raise GoneError(f"run {run_id} was purged")
+    raise NotFoundError(f"no run has the id {run_id!r}")
+
+
+def get_run(database: Database, run_id: str) -> Run:
+    with database.read() as connection:
+        row = find_run(connection, run_id)
+        siblings = select(t.configs).where(t.configs.c.machine_pk == row.machine_pk)
+        configs = config_records(connection.execute(siblings.order_by(t.configs.c.pk)).all())
+        files = select(t.run_outputs.c.name).where(t.run_outputs.c.run_pk == row.pk)
+        counted = select(t.runs.c.id).where(
+            among(connection, t.runs.c.id, row.repeats), t.runs.c.withdrawn_at.is_(None)
+        )
+        details = {
+            "label": next(config.label for config in configs if config.id == row.config_id),
+            "config": json.loads(row.settings),
+            "warnings": stored_warnings(row, set(connection.scalars(counted))),
+            "events": events_of(connection, run_id),
+            "raw_files": [name or "output" for name in connection.scalars(files.order_by("name"))],
+            "results": [_described(*found) for found in _results(connection, row.pk)],
+        }
+    return Run.model_validate({**row.header, **row._asdict(), **details})
+
+
+def get_bundle(database: Database, run_id: str, with_raw: bool) -> dict[str, Any]:
+    with database.read() as connection:
+        row = find_run(connection, run_id)
+        results = _results(connection, row.pk)
+        raw = read_outputs(connection, row.pk) if with_raw else None
+    return {
+        **row.header,
+        "config": json.loads(row.settings),
+        "results": [{**test.reported(), "samples": unpack(r.samples)} for test, r in results],
+        **({} if raw is None else {"raw": raw}),
+    }
+
+
+def get_samples(
+    database: Database, run_ids: Collection[str], spellings: Collection[Test]
+) -> list[RunSamples]:
+    """The samples that runs hold of one test, given in each of its spellings, in upload order."""
+    tests = {spelling_pk(test.spelling): test for test in spellings}
+    with database.read() as connection:
+        rows = connection.execute(
+            select(t.runs.c.id, t.results.c.test_pk, t.results.c.samples)
+            .join_from(t.results, t.runs)
+            .where(among(connection, t.runs.c.id, run_ids))
+            .where(among(connection, t.results.c.test_pk, tests))
+            .order_by(t.runs.c.pk)
+        )
+        return [RunSamples(run_id, tests[pk], unpack(packed)) for run_id, pk, packed in rows]
+
+
+def _results(connection: Connection, run_pk: int) -> list[tuple[Test, Row[Any]]]:
+    query = select(t.results).where(t.results.c.run_pk == run_pk).order_by(t.results.c.position)
+    rows = connection.execute(query).all()
+    tests = find_tests(connection, {row.test_pk for row in rows})
+    return [(tests[row.test_pk], row) for row in rows]
+
+
+def _described(test: Test, row: Row[Any]) -> dict[str, Any]:
+    samples = unpack(row.samples)
+    return {
+        **test.reported(),
+        "mean": row.mean,
+        "relative_deviation": row.relative_variance**0.5 if row.n > 1 and row.mean else None,
+        "samples": samples,
+        "outliers": outliers_among(samples) if row.outliers else [],
+    }

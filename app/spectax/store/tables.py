@@ -1,0 +1,285 @@
+"""The schema. `pk` columns are internal; `id` columns are the opaque ids that users see."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+    text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pkey",
+        "fk": "%(table_name)s_%(column_0_N_name)s_fkey",
+        "uq": "%(table_name)s_%(column_0_N_name)s_unique",
+        "ix": "%(table_name)s_%(column_0_N_name)s_index",
+        "ck": "%(table_name)s_%(constraint_name)s",
+    }
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time in UTC. SQLite keeps no zone, and PostgreSQL answers in the session's."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+def _required(name: str, *details: Any, **options: Any) -> Column[Any]:
+    return Column(name, *details, nullable=False, **options)
+
+
+def _child_of(parent: str, **options: Any) -> Column[Any]:
+    key = ForeignKey(f"{parent}s.pk", ondelete="CASCADE")
+    return _required(f"{parent}_pk", Integer, key, **options)
+
+
+def _on_its_machine(parent: str, ondelete: str | None = None) -> ForeignKeyConstraint:
+    """A row and its parent belong to the same machine, which is the key to shard by."""
+    return ForeignKeyConstraint(
+        [f"{parent}_pk", "machine_pk"],
+        [f"{parent}s.pk", f"{parent}s.machine_pk"],
+        ondelete=ondelete,
+    )
+
+
+tokens = Table(
+    "tokens",
+    metadata,
+    _required("id", Text, primary_key=True),
+    _required("name", Text),
+    _required("role", Text),
+    _required("secret_hash", Text, unique=True),
+    _required("created_at", Moment),
+    Column("revoked_at", Moment),
+    CheckConstraint("role IN ('read', 'upload', 'admin')", name="role"),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    _required("secret_hash", Text, primary_key=True),
+    _required("token_id", Text, ForeignKey("tokens.id")),
+    _required("expires_at", Moment),
+)
+
+machines = Table(
+    "machines",
+    metadata,
+    _required("pk", Integer, primary_key=True),
+    _required("id", Text, unique=True),
+    _required("name", Text),
+    _required("cpu_model", Text),
+    # Replaced by every change to the machine's runs or names. The update also locks the machine.
+    _required("revision", Text),
+)
+
+# Every name that a machine has had, so that later uploads under an old one still find it.
+machine_keys = Table(
+    "machine_keys",
+    metadata,
+    _required("key", Text, primary_key=True),
+    _child_of("machine", index=True),
+    _required("name", Text),
+)
+
+configs = Table(
+    "configs",
+    metadata,
+    _required("pk", Integer, primary_key=True),
+    _required("id", Text, unique=True),
+    _child_of("machine"),
+    # A bundle's `config` in JSON, as first reported but for a label that an admin changed.
+    _required("settings", Text),
+    _required("search_words", Text),
+    _required("pinned", Boolean),
+    UniqueConstraint("machine_pk", "pk"),
+    Index(
+        "configs_one_pinned",
+        "machine_pk",
+        unique=True,
+        postgresql_where=text("pinned"),
+        sqlite_where=text("pinned"),
+    ),
+)
+
+config_keys = Table(
+    "config_keys",
+    metadata,
+    _required("machine_pk", Integer, primary_key=True),
+    _required("key", Text, primary_key=True),
+    _required("config_pk", Integer),
+    # The label under which the key was derived, so that a migration can derive it again.
+    Column("label", Text),
+    _on_its_machine("config", "CASCADE"),
+)
+
+# The ids of configurations that were joined into another.
+config_aliases = Table(
+    "config_aliases",
+    metadata,
+    _required("id", Text, primary_key=True),
+    _child_of("config", index=True),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    _required("pk", Integer, primary_key=True),
+    _required("id", Text, unique=True),
+    _required("machine_pk", Integer),
+    _required("config_pk", Integer),
+    _required("content_hash", Text, unique=True),
+    Column("boot_id", Text),
+    _required("measured_at", Moment),
+    _required("uploaded_at", Moment),
+    Column("token_id", Text, ForeignKey("tokens.id")),
+    Column("withdrawn_at", Moment),
+    _required("simulated", Boolean),
+    _required("example", Boolean),
+    _required("result_count", Integer),
+    _required("sample_count", Integer),
+    # The bundle as reported: `config` in JSON, and the rest but for `results` and `raw`.
+    _required("settings", Text),
+    _required("header", JSON),
+    # What the server found: the state's contradictions, and {earlier run's id: tests repeated}.
+    _required("findings", JSON),
+    _required("repeats", JSON),
+    _on_its_machine("config"),
+    UniqueConstraint("machine_pk", "pk"),
+    Index(None, "config_pk"),
+    CheckConstraint("result_count >= 1 AND sample_count >= result_count", name="not_empty"),
+)
+
+# An imported file with its options, and the runs that it gave.
+imports = Table(
+    "imports",
+    metadata,
+    _required("key", Text, primary_key=True),
+    _required("position", Integer, primary_key=True),
+    _child_of("run", index=True),
+)
+
+# A test as a run spelled it. The key is a hash of the spelling, so it needs no look-up.
+tests = Table(
+    "tests",
+    metadata,
+    _required("pk", BigInteger, primary_key=True, autoincrement=False),
+    _required("spelling", Text),
+)
+
+results = Table(
+    "results",
+    metadata,
+    _required("run_pk", Integer, primary_key=True),
+    _required("machine_pk", Integer),
+    _required("test_pk", BigInteger, ForeignKey("tests.pk"), primary_key=True),
+    _required("mean", Double),
+    _required("relative_variance", Double),
+    _required("position", Integer),
+    _required("n", Integer),
+    _required("outliers", Integer),
+    # A hash of the test and its first sample, to find samples that were stored before.
+    _required("opening", Integer),
+    # Little-endian doubles, in the unit as reported.
+    _required("samples", LargeBinary),
+    _on_its_machine("run", "CASCADE"),
+    Index(None, "machine_pk", "opening"),
+    CheckConstraint("n >= 1 AND length(samples) = 8 * n", name="samples"),
+    # PostgreSQL sorts NaN above every number, so the upper bounds refuse it too.
+    CheckConstraint("mean BETWEEN 0 AND 1.7976931348623157e308", name="mean"),
+    CheckConstraint("relative_variance BETWEEN 0 AND 1e100", name="relative_variance"),
+)
+
+# Tool output, deflated. One file can give many runs, and is kept once.
+outputs = Table(
+    "outputs",
+    metadata,
+    _required("digest", Text, primary_key=True),
+    _required("content", LargeBinary),
+)
+
+run_outputs = Table(
+    "run_outputs",
+    metadata,
+    _child_of("run", primary_key=True),
+    # Empty where the bundle's `raw` was one text.
+    _required("name", Text, primary_key=True),
+    _required("digest", Text, ForeignKey("outputs.digest"), index=True),
+)
+
+# What the views across machines read. Derived, and good while `revision` is the machine's.
+summaries = Table(
+    "summaries",
+    metadata,
+    _child_of("machine", primary_key=True, autoincrement=False),
+    _required("revision", Text),
+    _required("summary", Text),
+)
+
+permalinks = Table(
+    "permalinks",
+    metadata,
+    _required("pk", Integer, primary_key=True),
+    _required("slug", Text, unique=True),
+    # Both are null once one of its runs is purged.
+    Column("digest", Text, unique=True),
+    Column("snapshot", Text),
+    _required("public", Boolean),
+    _required("created_at", Moment),
+    CheckConstraint("(digest IS NULL) = (snapshot IS NULL)", name="whole"),
+)
+
+permalink_runs = Table(
+    "permalink_runs",
+    metadata,
+    _child_of("permalink", primary_key=True),
+    _required("run_pk", Integer, ForeignKey("runs.pk"), primary_key=True, index=True),
+)
+
+# Who did what. It outlives its subject.
+events = Table(
+    "events",
+    metadata,
+    _required("pk", Integer, primary_key=True),
+    _required("id", Text, unique=True),
+    _required("at", Moment),
+    _required("actor", Text),
+    Column("token_id", Text),
+    _required("action", Text),
+    _required("subject", Text, index=True),
+    _required("detail", Text),
+)
+
+# Counts requests a minute in the database, so that a limit holds over all servers.
+allowances = Table(
+    "allowances",
+    metadata,
+    _required("minute", BigInteger, primary_key=True, autoincrement=False),
+    _required("bucket", Text, primary_key=True),
+    _required("used", Integer),
+)

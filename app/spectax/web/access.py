@@ -1,0 +1,114 @@
+"""Who is asking, and what they may do."""
+
+import math
+import re
+import time
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from anyio import to_thread
+from fastapi import Depends
+from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from spectax.store.allowances import spend
+from spectax.store.permalinks import is_public
+from spectax.store.tokens import Role, Token, find_session, find_token
+from spectax.web.site import public_url, site_of
+
+SESSION_COOKIE = "spectax_session"
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+_RANKS: tuple[Role, ...] = ("read", "upload", "admin")
+# All that a private server opens without a token, besides charts that were made public.
+_SIGN_IN = "/sign-in"
+_OPEN = re.compile(r"/healthz|/static/.*")
+_PERMALINK = re.compile(r"/c/([0-9a-f]+)(\.[a-z]+)?")
+
+
+async def admit(request: Request) -> None:
+    """Runs before routing, so that a new route is closed without anyone thinking of it."""
+    site, path = site_of(request), request.scope["path"]
+    if _OPEN.fullmatch(path):
+        return
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    session = request.cookies.get(SESSION_COOKIE)
+    if scheme.lower() == "bearer":
+        token = await to_thread.run_sync(find_token, site.database, secret.strip())
+        if token is None:
+            raise _unauthorised("the token is unknown, or was revoked")
+        request.state.token = token
+        return
+    if request.method not in _SAFE_METHODS and (session or path == _SIGN_IN):
+        _check_same_origin(request, required=path != _SIGN_IN)
+    if session:
+        request.state.token = await to_thread.run_sync(find_session, site.database, session)
+    if not site.settings.private or caller(request) or path == _SIGN_IN:
+        return
+    chart = _PERMALINK.fullmatch(path) if request.method == "GET" else None
+    if not (chart and await to_thread.run_sync(is_public, site.database, chart[1])):
+        raise _unauthorised("this server is private: sign in, or send Authorization: Bearer TOKEN")
+
+
+def caller(request: Request) -> Token | None:
+    token: Token | None = getattr(request.state, "token", None)
+    return token
+
+
+def require(request: Request, role: Role) -> Token:
+    token = caller(request)
+    if token is None:
+        raise _unauthorised("this needs a token: send Authorization: Bearer TOKEN")
+    if _RANKS.index(token.role) < _RANKS.index(role):
+        raise HTTPException(403, f"this needs an {role} token, and yours may only {token.role}")
+    return token
+
+
+class _Needs(HTTPBearer):
+    """As a security scheme, it also marks the route in the OpenAPI document."""
+
+    def __init__(self, role: Role) -> None:
+        super().__init__(scheme_name="token")
+        self._role = role
+
+    async def __call__(self, request: Request) -> Token:  # type: ignore[override]
+        return require(request, self._role)
+
+
+AnyToken = Annotated[Token, Depends(_Needs("read"))]
+UploadToken = Annotated[Token, Depends(_Needs("upload"))]
+AdminToken = Annotated[Token, Depends(_Needs("admin"))]
+
+
+def ration(request: Request, things: str) -> None:
+    """Hold a caller with no token to the limit on "shares" or "images" a minute."""
+    if caller(request):
+        return
+    site, setting = site_of(request), f"max_{things}_a_minute"
+    limit, now = getattr(site.settings, setting), time.time()
+    address = request.client.host if request.client else ""
+    if spend(site.database, f"{things} {address}", int(now // 60)) > limit:
+        raise HTTPException(
+            429,
+            f"past the limit of {limit} {things} a minute without a token "
+            f"(SPECTAX_{setting.upper()})",
+            {"Retry-After": str(math.ceil(60 - now % 60))},
+        )
+
+
+def _check_same_origin(request: Request, required: bool) -> None:
+    """A browser adds the cookie by itself, so it must show that our own page sent the request."""
+    headers = request.headers
+    if "sec-fetch-site" in headers:
+        same = headers["sec-fetch-site"] == "same-origin"
+    elif "origin" in headers:
+        ours = (urlsplit(public_url(request)).netloc, request.url.netloc)
+        same = headers["origin"].partition("://")[2] in ours
+    else:
+        same = not required
+    if not same:
+        raise HTTPException(403, "a signed-in browser may only send this from Spectax's own pages")
+
+
+def _unauthorised(detail: str) -> HTTPException:
+    return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})

@@ -1,0 +1,96 @@
+"""What only an admin may do. Each change is recorded."""
+
+from fastapi import APIRouter, Request
+from pydantic import Field
+
+from spectax.model.bundle import Name, Part
+from spectax.store import curation, events, permalinks
+from spectax.store.events import Event
+from spectax.store.machines import MachineDetail, get_machine
+from spectax.store.paging import DEFAULT_LIMIT, Page
+from spectax.web.access import AdminToken
+from spectax.web.api.runs import Limit
+from spectax.web.site import site_of
+
+router = APIRouter(tags=["admin"])
+
+
+class MachineName(Part):
+    name: Name
+
+
+class Baseline(Part):
+    config: Name = Field(description="The id of one of the machine's configurations.")
+
+
+class Label(Part):
+    label: Name | None = Field(description="Null names it by what sets it apart.")
+
+
+class Join(Part):
+    into: Name = Field(description="The configuration that stays, with its label.")
+
+
+@router.patch("/api/v1/machines/{machine_id}")
+def rename_machine(
+    request: Request, machine_id: str, body: MachineName, token: AdminToken
+) -> MachineDetail:
+    """Uploads under the old name still reach it."""
+    site = site_of(request)
+    site.settings.enforce("max_name_length", len(body.name), "name", "characters")
+    curation.rename_machine(site.database, machine_id, body.name, token)
+    return get_machine(site.database, machine_id)
+
+
+@router.put("/api/v1/machines/{machine_id}/baseline")
+def pin_baseline(
+    request: Request, machine_id: str, body: Baseline, token: AdminToken
+) -> MachineDetail:
+    database = site_of(request).database
+    curation.pin_baseline(database, machine_id, body.config, token)
+    return get_machine(database, machine_id)
+
+
+@router.delete("/api/v1/machines/{machine_id}/baseline")
+def unpin_baseline(request: Request, machine_id: str, token: AdminToken) -> MachineDetail:
+    database = site_of(request).database
+    curation.pin_baseline(database, machine_id, None, token)
+    return get_machine(database, machine_id)
+
+
+@router.patch("/api/v1/configs/{config_id}")
+def rename_config(
+    request: Request, config_id: str, body: Label, token: AdminToken
+) -> MachineDetail:
+    """Uploads with the old label still reach it."""
+    site = site_of(request)
+    site.settings.enforce("max_name_length", len(body.label or ""), "label", "characters")
+    machine_id = curation.rename_config(site.database, config_id, body.label, token)
+    return get_machine(site.database, machine_id)
+
+
+@router.post("/api/v1/configs/{config_id}/join")
+def join_configs(request: Request, config_id: str, body: Join, token: AdminToken) -> MachineDetail:
+    """Pool two configurations that differ only in label. Both ids and both labels keep working."""
+    database = site_of(request).database
+    return get_machine(database, curation.join_configs(database, config_id, body.into, token))
+
+
+@router.post("/api/v1/runs/{run_id}/purge", status_code=204)
+def purge_run(request: Request, run_id: str, token: AdminToken) -> None:
+    """Delete a run for good, with its raw output and every permalink that shows it."""
+    curation.purge_run(site_of(request).database, run_id, token)
+
+
+@router.delete("/api/v1/permalinks/{slug}", status_code=204)
+def unpublish_chart(request: Request, slug: str, token: AdminToken) -> None:
+    """Take down a chart that was made public."""
+    permalinks.unpublish(site_of(request).database, slug, token)
+
+
+@router.get("/api/v1/events")
+def list_events(
+    request: Request, _: AdminToken, limit: Limit = DEFAULT_LIMIT, cursor: str | None = None
+) -> Page[Event]:
+    """Who withdrew, restored, purged, pinned, renamed, joined or published what, newest first."""
+    return events.list_events(site_of(request).database, limit, cursor)

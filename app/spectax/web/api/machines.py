@@ -1,0 +1,39 @@
+"""Reading machines, and comparing their configurations."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+
+from spectax.analysis.comparison import Comparison
+from spectax.store import machines
+from spectax.store.machines import MachineDetail, MachineItem
+from spectax.store.paging import DEFAULT_LIMIT, Page
+from spectax.web.api.runs import Limit
+from spectax.web.comparing import CompareQuery, load_comparison
+from spectax.web.site import site_of
+
+router = APIRouter(tags=["machines"])
+
+
+@router.get("/api/v1/machines")
+def list_machines(
+    request: Request,
+    name: Annotated[str | None, Query(description="A whole name, or a former one.")] = None,
+    q: Annotated[
+        str | None, Query(max_length=500, description="Words of a name, CPU, kernel or mitigation.")
+    ] = None,
+    limit: Limit = DEFAULT_LIMIT,
+    cursor: str | None = None,
+) -> Page[MachineItem]:
+    return machines.list_machines(site_of(request).database, name, q, limit, cursor)
+
+
+@router.get("/api/v1/machines/{machine_id}")
+def get_machine(request: Request, machine_id: str) -> MachineDetail:
+    return machines.get_machine(site_of(request).database, machine_id)
+
+
+@router.get("/api/v1/compare")
+def compare(request: Request, query: Annotated[CompareQuery, Query()]) -> Comparison:
+    """Candidates against a baseline, on one machine. Filters hide rows and change no number."""
+    return load_comparison(site_of(request), query).shown

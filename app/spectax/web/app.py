@@ -1,0 +1,83 @@
+"""The application, put together."""
+
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware.gzip import GZipMiddleware
+
+from spectax.store.database import Database
+from spectax.web import pages, problems
+from spectax.web.api import admin, machines, operation, runs, uploads
+from spectax.web.bodies import Turns
+from spectax.web.gateway import Gateway
+from spectax.web.settings import Settings, load_settings
+from spectax.web.site import Site
+from spectax.web.summaries import Summaries
+
+_API_ROUTERS = (uploads.router, runs.router, machines.router, admin.router, operation.router)
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        # Routes refer to it under its own media type, which FastAPI cannot declare for them.
+        problem = problems.Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+        document["components"]["schemas"].update(problem.pop("$defs"), Problem=problem)
+        return document
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    """An app on a database that is migrated already."""
+    settings = settings or load_settings()
+    database = Database(settings.database_url)
+    site = Site(settings, database, Summaries(database), Turns())
+    app = _App(
+        title="Spectax",
+        version=version("spectax"),
+        summary="What CPU-vulnerability mitigations cost your workloads, on your machines.",
+        servers=[{"url": site.prefix}] if site.prefix else None,
+        docs_url=None,
+        redoc_url=None,
+        # A redirect would not know the prefix.
+        redirect_slashes=False,
+        separate_input_output_schemas=False,
+        lifespan=_lifespan,
+        exception_handlers={HTTPException: _on_error, RequestValidationError: _on_error},
+    )
+    app.state.site = site
+    for router in (*_API_ROUTERS, *pages.API_ROUTERS):
+        app.include_router(router, responses=problems.RESPONSES)
+    for router in pages.PAGE_ROUTERS:
+        app.include_router(router, include_in_schema=False)
+    pages.mount_assets(app)
+    app.add_middleware(Gateway, on_error=_on_error)
+    app.add_middleware(GZipMiddleware, minimum_size=1500, compresslevel=3)
+    return app
+
+
+async def _on_error(request: Request, error: Exception) -> Response:
+    problem, headers = problems.problem_of(request, error)
+    if problems.wants_page(request):
+        return pages.error_page(request, problem, headers)
+    return problems.problem_response(problem, headers)
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    site: Site = app.state.site
+    # A request gives up the interpreter at each query, and while a large upload is being read it
+    # waits this long to get it back.
+    sys.setswitchinterval(0.001)
+    warmer = threading.Thread(target=site.summaries.keep_warm, daemon=True)
+    warmer.start()
+    yield
+    site.summaries.stop()
+    warmer.join()
+    site.database.close()

@@ -1,0 +1,39 @@
+"""What a route needs besides its request, and the addresses that it gives out."""
+
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from starlette.requests import Request
+
+from spectax.store.database import Database
+from spectax.web.bodies import Turns
+from spectax.web.settings import Settings
+from spectax.web.summaries import Summaries
+
+
+@dataclass
+class Site:
+    settings: Settings
+    database: Database
+    summaries: Summaries
+    turns: Turns
+
+    @property
+    def prefix(self) -> str:
+        """The path under which a proxy serves the site, such as "/spectax", or nothing."""
+        return urlsplit(self.settings.public_url or "").path
+
+
+def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+def local_url(request: Request, path: str) -> str:
+    return site_of(request).prefix + path
+
+
+def public_url(request: Request, path: str = "") -> str:
+    """A whole address, for a link that leaves the site."""
+    base = site_of(request).settings.public_url or f"{request.url.scheme}://{request.url.netloc}"
+    return base + path
