@@ -50,6 +50,7 @@ def across(
     ]
     kept = matching(entries, filters)
     shown = {entry.machine.id for entry in kept}
+    present = [summary for summary in machines if summary.machine.id in shown]
     rows, groups = _grouped(kept, group_by)
     return Across(
         workload=workload,
@@ -62,7 +63,8 @@ def across(
         left_out=_left_out([s for s in machines if s.machine.id not in shown], workload),
         warnings=list(_warnings(kept, workload)),
         simulated=any(group.simulated for group in groups),
-        sources=sorted({name for s in machines if s.machine.id in shown for name in s.sources}),
+        sources=sorted({name for summary in present for name in summary.sources}),
+        cves={title: cves for summary in present for title, cves in summary.cves.items()},
     )
 
 

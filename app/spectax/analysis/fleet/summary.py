@@ -15,6 +15,7 @@ from spectax.analysis.fleet.views import (
     MachineSummary,
 )
 from spectax.analysis.naming import workload_order
+from spectax.analysis.notices import notices_of
 from spectax.analysis.pair import Pair, pair_up
 from spectax.analysis.tally import Tallied, tally
 from spectax.model.cpu import cpu_name, cpu_vendor
@@ -41,6 +42,7 @@ def summarise(machine: MachineRecord) -> MachineSummary:
         kernels=sorted(dict.fromkeys(c.state.kernel for c in configs), key=kernel_order),
         active=sorted({name for config in configs for name in config.state.active}),
         sources=sorted({run.source for run in runs if run.source}),
+        cves={e.title: e.cves for c in configs if c.id in paired for e in exposure(c.state)},
         pairs=pairs,
         results=results,
         unpaired={name: why for name, why in _reasons(sides).items() if name not in results},
@@ -110,7 +112,7 @@ def _results(
         name: [(index, result) for _, index, result in sorted(dated[name], reverse=True)]
         for name in sorted(dated, key=workload_order)
     }
-    return [_pair(pair.baseline.config, pair.candidate.config) for pair, _ in chosen], results
+    return [_pair(pair) for pair, _ in chosen], results
 
 
 def _latest(side: Tallied) -> dict[str, datetime]:
@@ -121,7 +123,8 @@ def _latest(side: Tallied) -> dict[str, datetime]:
     return latest
 
 
-def _pair(old: ConfigRecord, new: ConfigRecord) -> FleetPair:
+def _pair(pair: Pair) -> FleetPair:
+    old, new = pair.baseline.config, pair.candidate.config
     return FleetPair(
         baseline=_config(old),
         config=_config(new),
@@ -129,6 +132,7 @@ def _pair(old: ConfigRecord, new: ConfigRecord) -> FleetPair:
         mitigations=sorted(new.state.active - old.state.active, key=str.casefold),
         cross_kernel=old.state.kernel != new.state.kernel,
         simulated=any(run.simulated for run in (*old.runs, *new.runs)),
+        warnings=notices_of(pair),
     )
 
 

@@ -33,6 +33,7 @@ class FleetPair(BaseModel):
     mitigations: list[str] = Field(description="On in `config` and not in `baseline`.")
     cross_kernel: bool = Field(description="The ratio includes the kernels' other differences.")
     simulated: bool
+    warnings: list[Notice]
 
 
 class FleetResult(Effect):
@@ -54,6 +55,7 @@ class MachineSummary(BaseModel):
     kernels: list[str]
     active: list[str] = Field(description="The mitigations that are on in any configuration.")
     sources: list[str]
+    cves: dict[str, list[str]]
     pairs: list[FleetPair]
     results: dict[str, list[tuple[int, FleetResult]]] = Field(
         description="By workload: an index into `pairs` and its result, the latest first."
@@ -149,6 +151,7 @@ class Across(BaseModel):
     warnings: list[Notice]
     simulated: bool
     sources: list[str]
+    cves: dict[str, list[str]] = Field(description="Of each vulnerability that a row leaves open.")
 
     def rows_of(self, group: Group) -> list[Row]:
         return [self.rows[index] for index in group.rows]

@@ -1,0 +1,32 @@
+"""Seeded bundles of invented machines with known effects. Nothing here was measured."""
+
+from collections.abc import Iterator
+
+from spectax.examples.simulated.clusters import CLUSTER_SLOWDOWNS, cluster_study
+from spectax.examples.simulated.postgres import POSTGRES_EFFECTS, POSTGRES_MACHINE, postgres_study
+from spectax.examples.simulated.runs import SEED, Document
+from spectax.examples.simulated.scaled import scaled_fleet
+from spectax.examples.simulated.shop import SHOP_MACHINE, SHOP_PEAKS, SHOP_SLOWDOWNS, shop_study
+from spectax.examples.simulated.systems import SYSTEM_EFFECTS, systems_study
+
+__all__ = [
+    "CLUSTER_SLOWDOWNS",
+    "POSTGRES_EFFECTS",
+    "POSTGRES_MACHINE",
+    "SHOP_MACHINE",
+    "SHOP_PEAKS",
+    "SHOP_SLOWDOWNS",
+    "SYSTEM_EFFECTS",
+    "cluster_study",
+    "fleet",
+    "postgres_study",
+    "scaled_fleet",
+    "shop_study",
+    "systems_study",
+]
+
+
+def fleet(seed: int = SEED) -> Iterator[Document]:
+    """Four studies, each in the shape of one that was published in 2018."""
+    for study in (postgres_study, systems_study, shop_study, cluster_study):
+        yield from study(seed)
