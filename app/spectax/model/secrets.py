@@ -1,11 +1,182 @@
 """A kernel command line can hold passwords and addresses, so only known words are kept."""
 
 import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+_MITIGATIONS = r"""
+    mitigations | k?pti | nok?pti | nokaiser | (no)?spec(tre)?_\w+ | ssbd | l1tf | l1d_flush | mds
+    | tsx | tsx_async_abort | srbds | mmio_stale_data | retbleed | gather_data_sampling | tsa
+    | reg_file_data_sampling | indirect_target_selection | vmscape | noibrs | noibpb | nobp | ibt
+    | no_\w+_(flush|barrier) | rfi_flush | expoline | cfi | nosmt | smt | smt_enabled | noht
+    | nopcid | noinvpcid | dis_ucode_ldr | (clear|set)cpuid | nosm[ae]p | (no)?kaslr
+    | init_on_(alloc|free) | randomize_kstack_offset | hardened_usercopy | slab_nomerge | vsyscall
+    | page_poison | page_alloc\.shuffle | sl[au]b_debug | split_lock_detect | lockdown | lsm
+"""
+_PERFORMANCE = r"""
+    isolcpus | nohz | nohz_full | rcu_nocbs | rcu_nocb_poll | irqaffinity | maxcpus | nr_cpus
+    | possible_cpus | nosmp | mem | idle | nohlt | preempt | threadirqs | skew_tick | highres
+    | (default_)?hugepage(s|sz) | transparent_hugepage\w* | thp_\w+ | numa | numa_balancing
+    | (intel|amd)_(pstate|iommu) | iommu | swiotlb | clocksource | tsc | notsc | elevator
+    | (no|nmi_)watchdog | nosoftlockup | audit | selinux | apparmor | security | psi | schedstats
+    | cgroup_(disable|enable|no_v1) | swapaccount | pcie_aspm | mem_encrypt | no5lvl | noxsave\w*
+    | nofsgsbase | nopku | nopvspin | nox2apic | noapic | eagerfpu | mce | disable_radix
+    | debug_pagealloc | kasan | kmemleak | rodata | noautogroup | powersave
+    | (kvm\w* | intel_idle | processor | cpuidle\w* | cpufreq | amd_pstate | iommu | rcu(pdate|tree)
+        | workqueue | zswap | scsi_mod | kfence | arm64 | kasan)\.\w+
+"""
+_KNOWN = re.compile(f"{_MITIGATIONS}|{_PERFORMANCE}", re.VERBOSE | re.ASCII)
+# A mitigation that does not exist yet will be switched like the others, and "off" is no secret.
+_SWITCH = re.compile(r"[a-z]\w{1,40}=(off|on|force|full)(,nosmt)?", re.ASCII)
+_PLAIN_VALUE = re.compile(r"(?:[\w,.:/+^-]|\\/)*+", re.ASCII)
+_WORD = re.compile(r'(?:[^\s"]++|"[^"]*+"?)++')
+
+_SECRET_ENDINGS = (
+    *("password", "passwd", "passphrase", "secret", "token", "credential", "credentials"),
+    *("sshkey", "apikey", "api_key", "api-key", "access_key", "secret_key", "luks.key"),
+)
+_SECRET_NAMES = (
+    *("ip", "nfsroot", "nfsaddrs", "netroot", "iscsiroot", "iscsi_initiator", "iscsi_username"),
+    *("bootif", "cryptkey", "cryptdevice", "netconsole", "ifname", "nameserver", "inst.ks"),
+    *("cloud-config-url", "ignition.config.url"),
+)
+_SECRET_FAMILIES = ("rd.iscsi.", "rd.luks.", "systemd.set_credential", "systemd.setenv")
+_SECRET_NAME = (
+    rf"(?:{'|'.join(map(re.escape, _SECRET_NAMES))}"
+    rf"|(?:{'|'.join(map(re.escape, _SECRET_FAMILIES))})[\w.-]{{0,40}}+"
+    rf"|[\w.-]{{0,60}}?(?:{'|'.join(map(re.escape, _SECRET_ENDINGS))})(?:_in)?)"
+)
+_SECRET_WORD = re.compile(
+    rf"""(?:(?<![^\s"'>,;(\[])|(?<=\\[nt]))(?=[\w.-]{{2,80}}+=){_SECRET_NAME}=
+    (?:"[^"\n]{{0,200}}"(?![\w])|\\"[^"\n]{{0,200}}\\"|'[^'\n]{{0,200}}'(?![\w]))?
+    # The rest of the word, but not what closes the JSON string or XML element around it.
+    (?:[^\s"<\\]++|\\[^\sn]|<(?!/)|"(?![\s,}}\]/>]|\Z))*+""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+_LABEL = (
+    r"(?:(?i:kernel[ _-](?:command[ _-]line|cmdline|parameters))|/proc/cmdline"
+    r"|(?:(?<=\] )|(?<=kernel: ))Command\ line|(?:(?<=\")|(?<=&quot;))cmdline(?=\\?\"|&quot;)"
+    r"|GRUB_CMDLINE_LINUX(?:_DEFAULT)?)"
+)
+_QUOTE = r"(?:\\?\"|&quot;)"
+_LABELLED = re.compile(
+    rf"{_LABEL}(?:{_QUOTE}? {{0,9}}[:=][ \t]*+(?P<quote>{_QUOTE})|:[ \t]*+|(?<=parameters)>)"
+    r"|\bcat /proc/cmdline[ \t]*+\r?\n"
+)
+# Words that only a boot loader writes.
+_MARKER = re.compile(
+    r"(?<![\w./?&=-])(?:BOOT_IMAGE=|initrd=|console=(?:tty|hvc)|crashkernel=|rd\.lvm\.lv="
+    r"|root=(?:\\?/dev\\?/|(?:PART)?(?:UUID|LABEL)=|ZFS=|live:|nfs|iscsi:))"
+)
+_OPENING = re.compile(rf"(?s:.*)(?:(?P<quote>(?<![\w=]){_QUOTE})|(?P<tag>>)|: |\] |\\n|\t)")
+_CLOSINGS = {
+    '"': re.compile(r'(?:[^"\\\r\n]++|\\.)*+'),
+    '\\"': re.compile(r'(?:[^"\\\r\n]++|\\\\\\"|\\[^"\r\n])*+'),
+    "&quot;": re.compile(r"(?:[^&\\<\r\n]++|\\.|&(?!quot;))*+"),
+    ">": re.compile(r"[^<\r\n]*+"),
+    "": re.compile(r'(?:[^\r\n\\"<]++|\\[^nr\r\n]|<(?!/)|"(?![,}\]]))*+'),
+}
+_TRIGGERS = (
+    *("cmdline", "command line", "command_line", "command-line", "parameters"),
+    *("boot_image=", "initrd=", "console=", "crashkernel=", "rd.lvm.lv=", "root="),
+)
+_SECRET_TRIGGERS = (
+    *(f"{name}=" for name in _SECRET_NAMES + _SECRET_ENDINGS),
+    *_SECRET_FAMILIES,
+    "_in=",
+)
+_BLOCK = 1 << 14
+
+
+def is_known_parameter(word: str) -> bool:
+    """Whether a word is one of the kernel's that bear on mitigations or performance."""
+    name, _, value = word.partition("=")
+    return bool(_KNOWN.fullmatch(name.lower().replace("-", "_")) and _PLAIN_VALUE.fullmatch(value))
+
+
+def kept_words(cmdline: str) -> Iterator[str]:
+    for match in _WORD.finditer(cmdline):
+        if match[0] == "--":
+            return  # The rest is for init, and the kernel does not act on it.
+        if word := _kept(match[0][:500]):
+            yield word
+
+
+@lru_cache(maxsize=1024)
+def _kept(quoted: str) -> str:
+    word = quoted.replace('"', "")
+    harmless = is_known_parameter(word) or _SWITCH.fullmatch(word)
+    return word if harmless and not _SECRET_WORD.match(word) else ""
 
 
 def scrub_cmdline(cmdline: str) -> str:
-    return " ".join(w for w in cmdline.split() if re.match(r"no|pti|spec|mitigations", w))
+    """Only the words that bear on mitigations or performance."""
+    return " ".join(kept_words(cmdline))
 
 
 def scrub_text(text: str) -> str:
+    """`text` with its kernel command lines scrubbed, and without words that carry a secret."""
+    return "".join(map(_scrub_block, _blocks(text)))
+
+
+def cmdlines_in(line: str) -> list[str]:
+    """The kernel command lines that a line of text holds, scrubbed."""
+    if not any(trigger in line.lower() for trigger in _TRIGGERS):
+        return []
+    spans = list(_labelled(line)) or _marked(line)
+    return [scrub_cmdline(line[start:end]) for start, end in spans]
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """Whole lines, a few at a time, so that the patterns only run near a word of interest."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _BLOCK) + 1 or len(text)
+        if "/proc/cmdline" in text[end - 40 : end]:
+            end = text.find("\n", end) + 1 or len(text)
+        yield text[start:end]
+        start = end
+
+
+def _scrub_block(text: str) -> str:
+    lowered = text.lower()
+    if any(trigger in lowered for trigger in _TRIGGERS):
+        text = _scrub_spans(text, _labelled(text))
+        text = _scrub_spans(text, _marked(text))
+    if "=" in text and any(trigger in lowered for trigger in _SECRET_TRIGGERS):
+        text = _SECRET_WORD.sub("", text)
     return text
+
+
+def _scrub_spans(text: str, spans: Iterator[tuple[int, int]]) -> str:
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces += [text[done:start], scrub_cmdline(text[start:end].replace('\\"', '"'))]
+        done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _end(text: str, start: int, opening: str) -> int:
+    inside = _CLOSINGS[opening].match(text, start)
+    return inside.end() if inside else start
+
+
+def _labelled(text: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    while label := _LABELLED.search(text, end):
+        opening = label["quote"] or (">" if label[0].endswith(">") else "")
+        end = _end(text, label.end(), opening)
+        yield label.end(), end
+
+
+def _marked(text: str) -> Iterator[tuple[int, int]]:
+    """Command lines with no label: from a boot loader's word to the line's or string's ends."""
+    end = 0
+    while marker := _MARKER.search(text, end):
+        start = max(end, *(text.rfind(mark, end, marker.start()) + 1 for mark in "\r\n"))
+        opening = ""
+        if before := _OPENING.match(text, start, marker.start()):
+            start, opening = before.end(), before["quote"] or before["tag"] or ""
+        end = max(marker.end(), _end(text, start, opening), _end(text, marker.end(), opening))
+        yield start, end

@@ -1,0 +1,182 @@
+"""What differs between two configurations. One switch is one change."""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from spectax.model.state.canonical import NO_STATE, Fact, State
+from spectax.model.state.catalog import flaw, flaw_order
+from spectax.model.state.mechanisms import fold
+from spectax.model.state.parts import SMT, absent_value, is_active, part_title
+from spectax.model.state.process import is_protected
+from spectax.model.state.reconciling import BLANKET
+from spectax.model.state.requests import OFF, ON, flag_name
+from spectax.model.state.switches import AUTO
+from spectax.model.state.wording import KERNEL, NOT_AFFECTED, NOT_REPORTED, Vulnerability
+
+MAX_PHRASES = 3
+_NAMED_BY_TECHNIQUE = ("meltdown", "spectre_v2", "spec_store_bypass")
+_NO_NEWS = {NOT_REPORTED, NOT_AFFECTED}
+_LATE_PARTS = ("PBRSB", "BHI", "BHB")
+
+
+class Change(BaseModel):
+    model_config = ConfigDict(frozen=True, serialize_by_alias=True, validate_by_name=True)
+
+    name: str
+    old: str = Field(alias="from")
+    new: str = Field(alias="to")
+    kind: str = Field(
+        description="mitigation, relabelled, newly reported, kernel, microcode, smt, pcid, "
+        "process, flag or hypervisor."
+    )
+    title: str = Field(description="What changed, in either direction: `PTI`.")
+    phrase: str = Field("", description="What the new side has: `PTI`, or `PTI off`.")
+
+
+def changes(old: State, new: State) -> list[Change]:
+    found = [*_vulnerability_changes(old, new), *_fact_changes(old, new)]
+    if old.hypervisor or new.hypervisor:
+        found += _host_changes(old.hypervisor or NO_STATE, new.hypervisor or NO_STATE)
+    return found
+
+
+def describe(changes: Sequence[Change]) -> str:
+    """A phrase for a headline, such as "PTI and retpoline". Empty if nothing changed."""
+    real = [change for change in changes if change.kind != "relabelled"] or changes
+    # However many mitigations changed, another kernel must not hide among "the others".
+    ordered = sorted(real, key=lambda c: c.kind != "kernel") if len(real) > MAX_PHRASES else real
+    phrases = list(dict.fromkeys(change.phrase or change.title for change in ordered))
+    if len(phrases) > MAX_PHRASES:
+        shown = MAX_PHRASES - 1
+        phrases[shown:] = [f"{len(phrases) - shown} other changes"]
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+
+
+def technique_title(name: str, entry: Vulnerability) -> str:
+    if name in _NAMED_BY_TECHNIQUE and entry.active and entry.mechanism:
+        return " + ".join(entry.active) if entry.recognised else entry.mechanism[:60]
+    return "PTI" if name == "meltdown" else f"{flaw(name).short} mitigation"
+
+
+def entry_phrase(name: str, entry: Vulnerability, other: Vulnerability) -> str:
+    """What `entry` is, to someone who knows `other`."""
+    title = technique_title(name, entry)
+    if entry.active and not (other.active and title == technique_title(name, other)):
+        return title
+    if entry.is_off and not other.is_off:
+        return f"{technique_title(name, other)} off"
+    return f"{flaw(name).short} {entry.mechanism[:60] or entry.status}"
+
+
+def fact_phrase(fact: Fact) -> str:
+    if fact.kind in ("kernel", "microcode"):
+        return f"{fact.title} {fact.value}"
+    if fact.kind == "process":
+        forced = "forced " if "force" in fact.value else ""
+        return forced + fact.title if is_protected(fact.value) else f"{fact.title} off"
+    if fact.title == BLANKET and fact.value == AUTO:
+        return "default mitigations"
+    if fact.kind == "mitigation" and fact.value == ON:
+        return fact.title
+    return f"{fact.title}{' ' if fact.value in (ON, OFF, NOT_REPORTED) else '='}{fact.value}"
+
+
+def _vulnerability_changes(old: State, new: State) -> Iterator[Change]:
+    smt_switched = (old.smt is False) != (new.smt is False)
+    told = (set(old.vulnerabilities) - old.assumed) | (set(new.vulnerabilities) - new.assumed)
+    for name in sorted(told, key=flaw_order):
+        before, after = old.vulnerability(name), new.vulnerability(name)
+        if (before.identity, before.verdict) == (after.identity, after.verdict):
+            continue
+        if {before.status, after.status} <= _NO_NEWS:
+            continue
+        if smt_switched and "SMT disabled" in (before.mechanism, after.mechanism):
+            continue
+        yield from _entry_changes(name, before, after, smt_switched)
+
+
+def _entry_changes(
+    name: str, old: Vulnerability, new: Vulnerability, smt_switched: bool
+) -> Iterator[Change]:
+    same_mechanism = fold(old.mechanism) == fold(new.mechanism)
+    if not same_mechanism or old.verdict != new.verdict:
+        kind = "mitigation"
+        if NOT_REPORTED in (old.status, new.status) and old.origin == new.origin == KERNEL:
+            kind = "newly reported"
+        elif same_mechanism and old.mechanism:
+            kind = "relabelled"
+        titles = [technique_title(name, entry) for entry in (old, new) if entry.active]
+        title = " or ".join(sorted(set(titles))) or technique_title(name, new)
+        phrase = entry_phrase(name, new, old)
+        if len(set(titles)) > 1:
+            phrase = f"{titles[1]} instead of {titles[0]}"
+        elif kind == "relabelled":
+            phrase = f"{title} relabelled"
+        yield Change(name=name, old=old.text, new=new.text, kind=kind, title=title, phrase=phrase)
+        # Switching a mitigation on or off takes its parts along.
+        if not (old.mechanism and new.mechanism):
+            return
+    yield from _part_changes(name, old, new, smt_switched)
+
+
+def _part_changes(
+    name: str, old: Vulnerability, new: Vulnerability, smt_switched: bool
+) -> Iterator[Change]:
+    for part in {**old.parts, **new.parts}:
+        before, after = (entry.parts.get(part, absent_value(name, part)) for entry in (old, new))
+        values = {before.lower(), after.lower()}
+        if fold(before) == fold(after) or values <= _NO_NEWS:
+            continue
+        if part == SMT and (smt_switched or NOT_REPORTED in values):
+            continue
+        if part == "STIBP" and smt_switched and values & {NOT_REPORTED, "disabled"}:
+            continue
+        title = f"{flaw(name).short} SMT state" if part == SMT else part_title(part)
+        is_new = NOT_REPORTED in values and part in _LATE_PARTS
+        yield Change(
+            name=f"{name}.{flag_name(part)}",
+            old=before,
+            new=after,
+            kind="newly reported" if is_new else "mitigation",
+            title=title,
+            phrase=title if after == ON and is_active(part, after) else f"{title} {after}".strip(),
+        )
+
+
+def _fact_changes(old: State, new: State) -> Iterator[Change]:
+    for name, either in {**old.details, **new.details}.items():
+        before, after = old.details.get(name), new.details.get(name)
+        if (before and before.identity) == (after and after.identity):
+            continue
+        values = [fact.value if fact else NOT_REPORTED for fact in (before, after)]
+        if name == BLANKET and set(values) == {AUTO, NOT_REPORTED}:
+            continue
+        phrase = fact_phrase(after) if after else f"{either.title} {NOT_REPORTED}"
+        if after is None and either.kind in ("flag", "mitigation", "process"):
+            is_blanket = name == BLANKET
+            phrase = "default mitigations" if is_blanket else f"no {fact_phrase(either)}"
+        yield Change(
+            name=name,
+            old=values[0],
+            new=values[1],
+            kind=either.kind,
+            title=either.title,
+            phrase=phrase,
+        )
+
+
+def _host_changes(old: State, new: State) -> Iterator[Change]:
+    found = changes(old, new)
+    if not found and old.label != new.label:
+        before, after = old.label or NOT_REPORTED, new.label or NOT_REPORTED
+        found = [Change(name="label", old=before, new=after, kind="", title="label", phrase=after)]
+    for change in found:
+        yield Change(
+            name=f"hypervisor.{change.name}",
+            old=change.old,
+            new=change.new,
+            kind="hypervisor",
+            title=f"host {change.title}",
+            phrase=f"host {change.phrase}",
+        )

@@ -1,0 +1,78 @@
+"""The parts of a compound status, which differ one by one."""
+
+import re
+from typing import NamedTuple
+
+from spectax.model.state.mechanisms import fold
+
+SMT = "SMT"
+_SMT_VALUES = "vulnerable|disabled|mitigated|Host state unknown|enabled with STIBP protection"
+
+
+class Part(NamedTuple):
+    name: str
+    keyword: str
+    """Starts the part in folded text. Phoronix drops the commas between parts."""
+    values: dict[str, str]
+    """By folded spelling."""
+    absent: str = "not reported"
+
+
+def _part(name: str, keyword: str, values: str = "", absent: str = "not reported") -> Part:
+    """`values` is "a|b=older spelling of b". A keyword with nothing after it is "on"."""
+    rows = [row.split("=") for row in values.split("|") if row]
+    spellings = {fold(spelling): row[0] for row in rows for spelling in row}
+    return Part(name, keyword, {"": "on", **spellings}, absent)
+
+
+_SMT = _part(SMT, f"smt(?={fold(_SMT_VALUES)})", _SMT_VALUES)
+_VMX_VALUES = ("vulnerable", "conditional cache flushes", "cache flushes", "flush not necessary")
+_PARTS = {
+    "spectre_v2": [
+        _part("IBPB", "ibpb", "conditional|always-on|disabled"),
+        _part("IBRS_FW", "ibrsfw", absent="off"),
+        _part("STIBP", "stibp", "conditional|forced|always-on|disabled"),
+        _part("RSB filling", "rsbfilling", absent="off"),
+        _part("PBRSB", "pbrsbeibrs", "Not affected|SW sequence|Vulnerable"),
+        _part(
+            "BHI",
+            "bhi(?!diss)",
+            "Not affected|BHI_DIS_S|Retpoline|SW loop, KVM: SW loop"
+            "|Vulnerable=Vulnerable (Syscall hardening enabled)"
+            "|Vulnerable, KVM: SW loop=Syscall hardening, KVM: SW loop",
+        ),
+        _part("vulnerable module", "vulnerablemodule", "loaded", absent="none"),
+        _part("BHB", "bhb"),
+        Part("BHB", "butnotbhb", {"": "Vulnerable"}),
+        _part("link stack flush", "softwarelinkstackflush", "hardware accelerated", absent="off"),
+    ],
+    "l1tf": [_part("VMX", "vmx", "|".join(_VMX_VALUES) + "|EPT disabled"), _SMT],
+    "spec_rstack_overflow": [],
+}
+# Before Linux 4.19 was released, l1tf named SMT first.
+OLD_L1TF = re.compile(r"VMX:? ?(SMT ?(?:vulnerable|disabled)),? ?L1D ?([^;]*)", re.IGNORECASE)
+_IDLE = ("disabled", "vulnerable", "not affected", "loaded", "flush not", "ept disabled")
+
+
+def parts_of(name: str) -> list[Part]:
+    return _PARTS.get(name, [_SMT])
+
+
+def absent_value(name: str, part: str) -> str:
+    return next((known.absent for known in parts_of(name) if known.name == part), "not reported")
+
+
+def is_open(part: str, value: str) -> bool:
+    """Whether the part leaves an attack possible. Linux prints STIBP: disabled without SMT too."""
+    return value.lower().startswith("vulnerable") or (part, value) in (
+        ("IBPB", "disabled"),
+        ("vulnerable module", "loaded"),
+    )
+
+
+def is_active(part: str, value: str) -> bool:
+    return part != SMT and not value.lower().startswith(_IDLE)
+
+
+def part_title(part: str) -> str:
+    return "L1D flush" if part == "VMX" else part

@@ -1,0 +1,169 @@
+"""The kernel's report, the knobs, the flags and the command line, weighed in that order."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from spectax.model.bundle import KernelSettings, Notice
+from spectax.model.state.catalog import FLAWS, file_name
+from spectax.model.state.parts import SMT
+from spectax.model.state.requests import CMDLINE, KNOBS, OFF, ON, Request, flag_value, requests_of
+from spectax.model.state.switches import AUTO, Effect, agrees, effect_of, target_of
+from spectax.model.state.wording import (
+    KERNEL,
+    NOT_REPORTED,
+    UNREPORTED,
+    VULNERABLE,
+    Vulnerability,
+    read_wording,
+)
+from spectax.model.values import squeeze
+
+BLANKET = "mitigations"
+_UNSWITCHED = ("old_microcode", "ghostwrite")
+# `mitigations=off` leaves these alone: they are in the firmware, or follow a module's own option.
+_SURVIVORS = {"split huge pages", "load fences", "SRSO microcode", "eIBRS"}
+
+
+@dataclass
+class Findings:
+    vulnerabilities: dict[str, Vulnerability]
+    features: dict[str, bool] = field(default_factory=dict)
+    """SMT and PCID, where they are known."""
+    settings: dict[str, str] = field(default_factory=dict)
+    """The requests that the rest does not already express."""
+    overruled: dict[str, str] = field(default_factory=dict)
+    """Flags that a better source contradicts. Whoever gave them meant another configuration."""
+    assumed: set[str] = field(default_factory=set)
+    """The vulnerabilities that follow from `mitigations=off` alone."""
+    warnings: list[Notice] = field(default_factory=list)
+
+
+def reconcile(settings: KernelSettings) -> Findings:
+    found = Findings(_reported(settings.vulnerabilities))
+    if (smt := _reported_smt(found.vulnerabilities)) is not None:
+        found.features["smt"] = smt
+    requests = _most_trusted(requests_of(settings), found)
+    # What turns something on goes first: `retpoline=off, ibrs=on` is IBRS, and not vulnerable.
+    for request in sorted(requests, key=_turn):
+        if request.name in ("smt", "pcid") and request.value in (ON, OFF):
+            _apply_feature(request, found)
+        elif request.name == BLANKET and request.value in (OFF, AUTO):
+            _apply_blanket(request, found, {target_of(other.name) for other in requests})
+        else:
+            _apply_switch(request, found)
+    if any(entry.parts.get(SMT) == "vulnerable" for entry in found.vulnerabilities.values()):
+        found.features.setdefault("smt", True)
+    return found
+
+
+def _turn(request: Request) -> tuple[bool, bool, int, bool]:
+    trust = 0 if request.origin == KNOBS else 2 if request.origin == CMDLINE else 1
+    return request.name == BLANKET, not request.is_binding, trust, request.value in (OFF, AUTO)
+
+
+def _reported(texts: Mapping[str, str]) -> dict[str, Vulnerability]:
+    entries: dict[str, Vulnerability] = {}
+    for spelling, text in sorted(texts.items()):
+        if squeeze(text).lower() not in ("", NOT_REPORTED):
+            name = file_name(spelling)
+            entry = read_wording(name, text)
+            if entries.setdefault(name, entry).identity != entry.identity:
+                entries[f"{name} ({spelling})"] = entry
+    return entries
+
+
+def _reported_smt(entries: Mapping[str, Vulnerability]) -> bool | None:
+    # With its mitigation off, mds says "SMT vulnerable" even of some CPUs whose SMT is off.
+    said = {
+        entry.parts[SMT]
+        for entry in entries.values()
+        if SMT in entry.parts and not (entry.is_off and entry.parts[SMT] == "vulnerable")
+    } - {"Host state unknown"}
+    return "disabled" not in said if said else None
+
+
+def _most_trusted(requests: list[Request], found: Findings) -> list[Request]:
+    first: dict[tuple[str, bool], Request] = {}
+    for request in requests:
+        winner = first.setdefault((request.name, request.is_binding), request)
+        if flag_value(winner.value) != flag_value(request.value):
+            _contradict(request, f"{winner.spelling} ({winner.origin}) outranks it", found)
+    return list(first.values())
+
+
+def _contradict(request: Request, reason: str, found: Findings) -> None:
+    message = f"{request.spelling} ({request.origin}) was asked for, but {reason}."
+    found.warnings.append(Notice(code="contradiction", message=squeeze(message)))
+    if request.origin != CMDLINE:
+        found.overruled[request.name] = request.value
+
+
+def _evidence(name: str, entry: Vulnerability) -> str:
+    source = "the kernel reports" if entry.origin == KERNEL else f"by the {entry.origin},"
+    return f'{source} {name} {"as" if entry.origin == KERNEL else "is"} "{entry.text[:200]}"'
+
+
+def _apply_feature(request: Request, found: Findings) -> None:
+    is_on = found.features.setdefault(request.name, request.value == ON)
+    if is_on != (request.value == ON) and request.is_binding:
+        state = f"{request.name.upper()} {ON if is_on else OFF}"
+        _contradict(request, f"the kernel reports {state}", found)
+
+
+def _apply_switch(request: Request, found: Findings) -> None:
+    effect = effect_of(request.name, request.value, found.vulnerabilities)
+    entry = found.vulnerabilities.get(effect.name if effect else target_of(request.name))
+    if effect is None:
+        if not (request.value == AUTO and entry and entry.origin == KERNEL):
+            found.settings[request.name] = request.value
+    elif entry is None and effect.wording:
+        found.vulnerabilities[effect.name] = _asked(effect.name, effect.wording, request)
+    elif entry is None or (agreement := agrees(effect, entry)) is None:
+        found.settings[request.name] = request.value
+    elif not agreement and entry.origin == request.origin:
+        _combine(request, effect, entry, found)
+    elif not agreement:
+        _contradict(request, _evidence(effect.name, entry), found)
+
+
+def _combine(request: Request, effect: Effect, entry: Vulnerability, found: Findings) -> None:
+    """Two switches of equal trust for one vulnerability: neither is lost."""
+    if request.name == "retpoline" and effect.is_on and entry.mechanism == "IBRS":
+        both = request._replace(spelling=f"ibrs=on and {request.spelling}")
+        wording = "Mitigation: Retpolines and IBRS"
+        found.vulnerabilities[effect.name] = _asked(effect.name, wording, both)
+    else:
+        found.settings[request.name] = request.value
+
+
+def _asked(name: str, wording: str, request: Request) -> Vulnerability:
+    how = "set" if request.origin == KNOBS else "asked for"
+    text = f"{wording} ({how} with {request.spelling}; not reported by the kernel)"
+    return replace(read_wording(name, wording), text=text, origin=request.origin)
+
+
+def _apply_blanket(request: Request, found: Findings, switched: set[str]) -> None:
+    """`mitigations=`, which speaks for each vulnerability that has no switch of its own."""
+    reported = {n: e for n, e in found.vulnerabilities.items() if e.origin == KERNEL}
+    free = {name: entry for name, entry in reported.items() if name not in switched}
+    running = [n for n, e in free.items() if e.recognised and set(e.active) - _SURVIVORS]
+    if request.value == AUTO:
+        off = [n for n in ("meltdown", "spectre_v2") if free.get(n, UNREPORTED).is_off]
+        if off and not running:
+            _contradict(request, _evidence(off[0], free[off[0]]), found)
+        elif not found.vulnerabilities:
+            found.settings[BLANKET] = AUTO
+    elif running:
+        _contradict(request, _evidence(running[0], free[running[0]]), found)
+    elif not any(entry.status == VULNERABLE for entry in reported.values()):
+        found.settings[BLANKET] = OFF
+        if not reported:
+            _assume_all_off(request, found)
+
+
+def _assume_all_off(request: Request, found: Findings) -> None:
+    for name in FLAWS:
+        own = found.vulnerabilities.get(name)
+        if name not in _UNSWITCHED and (own is None or not own.active):
+            found.vulnerabilities[name] = _asked(name, "Vulnerable", request)
+            found.assumed.add(name)
