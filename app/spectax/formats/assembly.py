@@ -49,9 +49,9 @@ def disagreement(one: Reading, other: Reading) -> str | None:
     return None
 
 
-def filled(reading: Reading, host: Reading) -> Reading:
+def _filled(reading: Reading, host: Reading) -> Reading:
     """`reading`, with what it does not say taken from `host`."""
-    hardware = {**host.machine.get("hardware", {}), **reading.machine.get("hardware", {})}
+    hardware = reading.machine.get("hardware") or host.machine.get("hardware", {})
     return replace(
         reading,
         machine={**host.machine, **reading.machine, "hardware": hardware},
@@ -73,11 +73,12 @@ def settle(
     runs = [reading for reading in readings if reading.results]
     given = {option: _usable(option, runs, options, notices) for option in (*_FIELDS, "boot_id")}
     flags = read_flags(options.flags) if options.flags else {}
+    host = _shared(host, runs, notices)
     settled = []
     for run in runs:
         if why := disagreement(run, host):
             notices.append(notice("host-not-used", f"`host` describes another system: {why}."))
-        run = filled(run, Reading() if why else host)
+        run = _filled(run, Reading() if why else host)
         for option, value in given.items():
             # Where a file tells its runs apart by a fact, the option only fills the gaps.
             if chosen := value if told(run, option) else getattr(options, option):
@@ -86,6 +87,17 @@ def settle(
             run.config["flags"] = {**run.config.get("flags", {}), **flags}
         settled.append(run)
     return _joined(settled), notices
+
+
+def _shared(host: Reading, runs: Sequence[Reading], notices: list[Notice]) -> Reading:
+    """What of one boot's description can be true of all a file's configurations."""
+    if all(run.config == runs[0].config for run in runs):
+        return host
+    kernel = {name: value for name, value in host.config.items() if name == "kernel"}
+    if kernel != host.config:
+        message = "has several configurations, so `host` gave them only its machine and kernel."
+        notices.append(notice("host-not-used", message))
+    return Reading(machine=host.machine, config=kernel)
 
 
 def _usable(

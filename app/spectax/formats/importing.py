@@ -5,14 +5,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from spectax.formats.assembly import REQUIRED, bundle_of, missing_from, settle
+from spectax.formats.assembly import REQUIRED, bundle_of, disagreement, missing_from, settle
 from spectax.formats.host import read_flags, read_host
-from spectax.formats.hosts import one_host
 from spectax.formats.naming import Renamer, to_results
 from spectax.formats.notices import bounded, listed, notice, printable
 from spectax.formats.options import ImportOptions
 from spectax.formats.reading import Reading, enforce_totals
-from spectax.formats.recognition import BUNDLE, HOST, chosen_format, format_of, readers
+from spectax.formats.recognition import (
+    BUNDLE,
+    HOST,
+    chosen_format,
+    format_names,
+    format_of,
+    readers,
+    unread_tools,
+)
 from spectax.formats.text import clean, decode
 from spectax.model.bundle import Bundle, Notice
 from spectax.model.errors import InputError, Problem
@@ -23,7 +30,6 @@ from spectax.model.secrets import scrub_text
 __all__ = ["Import", "ImportedFile", "Upload", "read_files", "read_text", "survey", "to_results"]
 
 _MAX_FILE_NAME = 200
-_MAX_HOSTS = 50
 
 
 @dataclass
@@ -73,11 +79,10 @@ def read_files(
     problems = problems[:MAX_PROBLEMS] + missing_options(uploads)
     if problems:
         raise InputError(*problems[0], more=problems[1:])
-    hosts = [options.host, *sorted(each.text for each in uploads if each.format == HOST)]
+    host = scrub_text(_host_text(uploads, options))
     # Options left empty stay out of the key, so that a new option changes no old key.
-    context = options.model_dump_json(exclude_defaults=True) + "\0".join(hosts[1:])
+    context = options.model_dump_json(exclude_defaults=True, exclude={"host"}) + host
     context = hashlib.sha256(context.encode()).hexdigest()
-    host = scrub_text("\n".join(filter(None, hosts)))
     return Import(
         [_imported(upload, context, host) for upload in uploads if upload.bundles],
         [
@@ -162,23 +167,34 @@ def _opened(files: Sequence[tuple[str, bytes]], options: ImportOptions) -> list[
     return uploads
 
 
+def _host_text(uploads: Sequence[Upload], options: ImportOptions) -> str:
+    texts = sorted(upload.text.strip() for upload in uploads if upload.format == HOST)
+    return "\n".join(filter(None, [clean(options.host), *texts]))
+
+
 def _host(uploads: Sequence[Upload], options: ImportOptions) -> Reading:
-    descriptions = []
-    if options.host:
-        try:
-            descriptions.append(("host", read_host(clean(options.host))))
-        except InputError as error:
-            raise InputError("host", str(error).removeprefix("host: ")) from None
-    hosts = [upload for upload in uploads if upload.format == HOST]
-    if len(hosts) > _MAX_HOSTS:
-        raise InputError("file", f"{len(hosts)} host descriptions, past the limit of {_MAX_HOSTS}")
-    for upload in sorted(hosts, key=lambda upload: upload.text):
-        with upload.noting_problems():
-            descriptions.append((upload.name, read_host(upload.text)))
+    """Descriptions may complete each other, as `lscpu` and `uname -a` do, but not contradict."""
+    described = [upload for upload in uploads if upload.format == HOST]
     if all(each.format in (None, HOST) and not each.problems for each in uploads):
-        message = "describes a host, but holds no results: add the benchmark's output"
-        hosts[0].problems.append(Problem("", message))
-    return one_host(descriptions)
+        message = f"describes a host, but holds no results in a known format ({format_names()})"
+        described[0].problems.append(Problem("", message))
+        return Reading()
+    if not (text := _host_text(uploads, options)):
+        return Reading()
+    try:
+        host = read_host(text)
+    except InputError as error:
+        names = [*(["host"] if options.host else []), *(upload.name for upload in described)]
+        place, cause = error.problems[0]
+        line = f"{place}: " if len(names) == 1 and place != "host" else ""
+        raise InputError(" and ".join(names[:3]), line + cause) from None
+    for upload in described:
+        upload.warnings.append(notice("host-description", "read as the host's description."))
+        if len(described) > 1 or options.host:
+            with upload.noting_problems():
+                if why := disagreement(read_host(upload.text), host):
+                    raise InputError("", f"the host descriptions are of different systems: {why}")
+    return host
 
 
 def _understand(
@@ -193,7 +209,8 @@ def _understand(
     readings = _read(upload.text, upload.format or "", options, limits, renamer)
     upload.runs, notices = settle(readings, host, options)
     found = [each for reading in (*readings, host) for each in reading.warnings]
-    upload.warnings = bounded([*notices, *found])
+    unread = unread_tools(upload.text, upload.format or "", options)
+    upload.warnings = bounded([*notices, *unread, *found])
 
 
 def _read(

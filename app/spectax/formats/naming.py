@@ -15,6 +15,7 @@ from spectax.model.errors import InputError
 from spectax.model.measurement import read_test
 from spectax.model.parsing import refusal
 from spectax.model.units import convert
+from spectax.model.values import param_value
 
 _NAMING_OPTIONS = ("workload", "test", "metric", "params")
 
@@ -56,7 +57,8 @@ class Renamer:
 
     def __init__(self, options: ImportOptions) -> None:
         self._options = options
-        self._params = read_pairs(options.params, "params", "scale=100,clients=16")
+        pairs = read_pairs(options.params, "params", "scale=100,clients=16")
+        self._params = {name: param_value(value) for name, value in pairs.items()}
         self._workload = slug(options.workload)
         if options.workload and not self._workload:
             raise InputError("workload", "should be a slug: letters, digits, '.', '_' and '-'")

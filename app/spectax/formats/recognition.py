@@ -3,10 +3,11 @@
 import re
 
 from spectax.formats.host import is_host_text
-from spectax.formats.notices import quoted
+from spectax.formats.notices import notice, quoted
 from spectax.formats.options import ImportOptions
 from spectax.formats.reading import Reader
 from spectax.formats.registry import READERS
+from spectax.model.bundle import Notice
 from spectax.model.errors import InputError
 
 BUNDLE = "bundle"
@@ -20,12 +21,16 @@ def readers() -> dict[str, Reader]:
     return {reader.name: reader for reader in READERS}
 
 
+def format_names() -> str:
+    return ", ".join(sorted(readers()))
+
+
 def chosen_format(options: ImportOptions) -> str:
     """The format that the uploader named; empty if none."""
     name = re.sub("[ _]", "-", options.format.lower())
     name = _OTHER_NAMES.get(name, name)
     if name and name != BUNDLE and name not in readers():
-        raise InputError("format", f"{quoted(options.format)} is none of {', '.join(readers())}")
+        raise InputError("format", f"{quoted(options.format)} is none of {format_names()}")
     return name
 
 
@@ -33,7 +38,7 @@ def format_of(text: str, options: ImportOptions) -> str:
     """A reader's name, `BUNDLE` or `HOST`."""
     if not text or text.isspace():
         raise InputError("", "the file is empty")
-    if text.lstrip().startswith("{") and _BUNDLE.search(text):
+    if text.lstrip().startswith("{") and _is_bundle(text):
         return BUNDLE
     chosen, known = chosen_format(options), readers()
     if chosen in known and known[chosen].recognises(text):
@@ -48,6 +53,23 @@ def format_of(text: str, options: ImportOptions) -> str:
         return TABLE
     raise InputError(
         "",
-        f"unknown format: not the output of a tool that Spectax reads ({', '.join(known)}); "
+        f"unknown format: not the output of a tool that Spectax reads ({format_names()}); "
         "name one as `format`, or give the numbers as a CSV table",
     )
+
+
+def _is_bundle(text: str) -> bool:
+    # One that lacks its `schema` should be told so, not be taken for a host's description.
+    return bool(_BUNDLE.search(text)) or ('"machine"' in text and '"samples"' in text)
+
+
+def unread_tools(text: str, name: str, options: ImportOptions) -> list[Notice]:
+    """Warnings of other tools' output in a text that was read as `name` unasked."""
+    if options.format or name == TABLE:
+        return []
+    later = list(readers().values())[list(readers()).index(name) + 1 :]
+    return [
+        notice("unread-output", f"also holds {other} output; to read that, give `format={other}`.")
+        for other, recognises, _ in later
+        if other != TABLE and recognises(text)
+    ]

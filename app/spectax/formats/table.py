@@ -9,7 +9,7 @@ from spectax.formats.options import ImportOptions, read_better, read_pairs
 from spectax.formats.reading import Measured, Reader, Reading
 from spectax.formats.table_columns import Layout, header_names, lay_out, read_mapping, split_unit
 from spectax.formats.table_grid import find_grid, fold, rows_of
-from spectax.formats.table_numbers import chosen_mark, decimal_mark, to_float
+from spectax.formats.table_numbers import chosen_mark, decimal_mark, is_known, to_float
 from spectax.formats.table_rows import Rows, Series
 from spectax.model.bundle import Better
 from spectax.model.errors import InputError, Problem
@@ -101,7 +101,15 @@ def _unit(series: Series, layout: Layout, options: ImportOptions) -> str:
     named = (split_unit(_cell(series, layout, role))[1] for role in ("metric", "test"))
     if len(layout.values) > 1 and series.column.unit:
         stated = series.column.unit
-    return series.cell_unit or stated or series.column.unit or max(named) or options.unit
+    unit = stated or series.column.unit or max(named) or options.unit
+    if (
+        unit
+        and series.cell_unit.lower() not in ("", unit.lower())
+        and not is_known(series.cell_unit)
+    ):
+        message = f"the number is followed by {quoted(series.cell_unit)}, not by {quoted(unit)}"
+        raise InputError(f"line {series.row.line}", message)
+    return series.cell_unit or unit
 
 
 def _scales(

@@ -169,7 +169,7 @@ def _find_values(grid: Grid, layout: Layout, free: list[int]) -> None:
         layout.warnings.append(notice("unread-column", f"{names}: left out, as derived figures."))
         roles.setdefault("ignore", []).extend(derived)
         numeric = [i for i in numeric if i not in derived]
-    if len(numeric) > 1 and cells[numeric[0]][:3] in (["0", "1", "2"], ["1", "2", "3"]):
+    if len(numeric) > 1 and _is_axis(rows, numeric, layout):
         numeric.pop(0)
     if numeric and "config" not in roles and not any(_is_measure(header[i]) for i in numeric):
         # A configuration that failed most tests, or ran only later ones, is still one.
@@ -185,6 +185,23 @@ def _find_values(grid: Grid, layout: Layout, free: list[int]) -> None:
             f"which of {listed(filter(None, header), 30)} holds the values? Add "
             "`columns=value=NAME`, or `value=NAME+NAME` for several metrics",
         )
+
+
+def _is_axis(rows: list[list[str]], numeric: list[int], layout: Layout) -> bool:
+    """Whether the first column of numbers counts the rows, or is a curve's parameter."""
+    at, tests = numeric[0], layout.roles.get("test", [])
+    rows = [row for row in rows if len(row) >= len(layout.header)][:3]
+    if len({row[i] for row in rows for i in tests}) > len(tests):
+        return False
+    steps = [int(row[at]) for row in rows if re.fullmatch("[0-9]{1,15}", row[at])]
+    if steps in ([0, 1, 2], [1, 2, 3]):
+        return True
+    if len(numeric) < 3 or len(steps) < 3 or not steps[0] * 1.5 <= steps[1] <= steps[2] / 1.5:
+        return False
+    layout.roles["params"].append(at)
+    message = f"{quoted(layout.header[at])} is read as a parameter, not as a configuration."
+    layout.warnings.append(notice("axis-column", message))
+    return True
 
 
 def _mostly_gaps(cells: list[str]) -> bool:
