@@ -1,6 +1,6 @@
 """hackbench, from rt-tests or the Linux Test Project."""
 
-from spectax.formats.commands import invocation, options_in
+from spectax.formats.commands import invocation, option_reader
 from spectax.formats.lines import COUNT, LEAD, Block, Grammar, as_name, blocks
 from spectax.formats.metrics import WALL_TIME
 from spectax.formats.options import ImportOptions
@@ -19,7 +19,7 @@ _LINES = Grammar(
     r"|.{0,100}\(error: .*)",
     command=invocation("hackbench"),
 )
-_OPTIONS = {"-p": "pipe", "--pipe": "pipe", "-i": "inet", "--inet": "inet"}
+_options_in = option_reader(pipe="-p --pipe", inet="-i --inet")
 
 
 def recognises(text: str) -> bool:
@@ -37,7 +37,7 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
             tally.incomplete(block.line, "its head or its time")
         else:
             values = {WALL_TIME: block.number("time")}
-            given = options_in(block.command, _OPTIONS)
+            given = _options_in(block.command)
             tally.add(Run(block.line, "hackbench", values, _params(block), options=given))
     return tally.readings("`Running in process mode …` and `Time: 1.234`")
 

@@ -5,13 +5,14 @@ from typing import Any
 
 from spectax.formats.documents import documents, figure, members, opening
 from spectax.formats.lines import Grammar, as_name
-from spectax.formats.metrics import SYSTEM_TIME, USER_TIME, WALL_TIME
+from spectax.formats.metrics import SYSTEM_TIME, USER_TIME, WALL_TIME, Metric
 from spectax.formats.options import ImportOptions
 from spectax.formats.reading import Reader, Reading
 from spectax.formats.tally import Run, Tally
 from spectax.model.limits import Limits
 from spectax.model.values import Value, param_value
 
+_LONGEST_TEMPLATE = 2000
 _START = opening("results")
 _TEXT = Grammar(summary=r"Time \((?:mean ± σ|abs ≡)\): .*")
 
@@ -53,17 +54,22 @@ def _add(result: dict[str, Any], place: str, tally: Tally, limits: Limits) -> No
         code = next(code for code in codes if code != 0)
         cause = f"exit code {code}" if isinstance(code, int) else "a signal"
         tally.failed(place, f"`{test}` ended with {cause} in {len(times) - len(good)} runs")
-    for time in good:
-        tally.add(Run(place, test, {WALL_TIME: time}, params))
-    if len(good) == len(times):  # These are means over all runs, failed ones too.
-        means = {USER_TIME: figure(result.get("user")), SYSTEM_TIME: figure(result.get("system"))}
-        tally.add(Run(place, test, {WALL_TIME: None, **means}, params))
+    if good:
+        values: dict[Metric, float | None] = {WALL_TIME: good[0]}
+        if len(good) == len(times):  # These are means over all runs, failed ones too.
+            values[USER_TIME] = figure(result.get("user"))
+            values[SYSTEM_TIME] = figure(result.get("system"))
+        tally.add(Run(place, test, values, params), good[1:])
 
 
 def _template(command: str, parameters: dict[str, Any]) -> str:
     """The command as it was typed for a scan, so that its values make one curve."""
     for name, value in parameters.items():
-        if isinstance(value, str) and re.fullmatch(r"[\d.]{1,20}", value):
+        if (
+            len(command) < _LONGEST_TEMPLATE
+            and isinstance(value, str)
+            and re.fullmatch(r"[\d.]{1,20}", value)
+        ):
             parts = re.split(rf"(?<![\d.]){re.escape(value)}(?!\.?\d)", command, maxsplit=2)
             if len(parts) == 2:
                 command = f"{{{name}}}".join(parts)

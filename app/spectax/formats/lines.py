@@ -18,8 +18,8 @@ LEAD = r".{0,300}?"
 """What may precede a message on its line: a prompt, a time stamp, an unfinished line."""
 
 NAME_LENGTH = 120
+_MAX_REPEATED = 10_000
 
-_OVERWRITTEN = re.compile(r"^.*\r(?=[^\r\n])", re.MULTILINE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
 
@@ -43,7 +43,7 @@ class Grammar:
 
     def scan(self, text: str) -> Iterator[Line]:
         """Each line that matches, as the first kind that it matches."""
-        text = _as_shown(text)
+        text = _single_spaced(text)
         number, counted = 1, 0
         for match in self._any.finditer(text):
             number += text.count("\n", counted, match.start())
@@ -54,16 +54,14 @@ class Grammar:
     def finds(self, text: str, **clues: str) -> bool:
         """Whether there is a line of one of the kinds named, each with a word that it must hold."""
         patterns = [self._patterns[kind] for kind, clue in clues.items() if clue in text]
-        return bool(patterns) and _whole_line(patterns).search(_as_shown(text)) is not None
+        return bool(patterns) and _whole_line(patterns).search(_single_spaced(text)) is not None
 
 
 def _whole_line(patterns: Iterable[str]) -> re.Pattern[str]:
     return re.compile(rf"^(?=.) ?(?:{'|'.join(patterns)}) ?$", re.MULTILINE | re.ASCII)
 
 
-def _as_shown(text: str) -> str:
-    if "\r" in text:
-        text = _OVERWRITTEN.sub("", text).replace("\r", "")
+def _single_spaced(text: str) -> str:
     text = text.replace("\t", " ").replace("\N{NO-BREAK SPACE}", " ")
     while "  " in text:
         text = text.replace("  ", " ")
@@ -109,7 +107,7 @@ def blocks(
             block = Block(number, command)
         if kind not in block:
             block[kind], block.numbers[kind] = fields, number
-        if kind in repeating:
+        if kind in repeating and len(block.every(kind)) < _MAX_REPEATED:
             block.lists.setdefault(kind, []).append(fields)
     if block is not None:
         yield block

@@ -1,12 +1,12 @@
 """memtier_benchmark: its tables, or the file that `--json-out-file` writes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from spectax.formats.commands import invocation, options_in
+from spectax.formats.commands import invocation, option_reader
 from spectax.formats.documents import documents, figure, members, opening
 from spectax.formats.lines import COUNT, LEAD, Grammar, as_name
 from spectax.formats.metrics import LATENCY, OPERATIONS, TRANSFER, Metric, in_unit_of, percentile
@@ -23,15 +23,16 @@ _LINES = Grammar(
     title=f"({_TITLE})",
     columns=r"Type (Ops/sec .{1,2000}+)",
     row=r"([A-Z][\w.|-]{0,60}s) (\d{1,18}+\.\d\d(?: (?:[\d.]{1,30}+|---|-?nan)){2,100}+)",
-    error=rf"{LEAD}(?:handle error response|error response): (.*)",
+    error=rf"{LEAD}handle error response: (.*)",
     command=invocation("memtier_benchmark"),
 )
 _START = opening("configuration", "run information")
 _COLUMN = re.compile(r"(?:Avg\. |p[\d.]+ )?\S+")
 _RANK = re.compile(r"p(\d\d?(?:\.\d{1,6})?)(?: Latency)?")
 _FIGURE = re.compile(r"\d{1,18}\.\d{2,9}")
-_OPTIONS = {"--pipeline": "pipeline", "-d": "payload", "--data-size": "payload"}
-_OPTIONS |= {"--ratio": "ratio", "-P": "protocol", "--protocol": "protocol"}
+_options_in = option_reader(
+    pipeline="--pipeline", payload="-d --data-size", ratio="--ratio", protocol="-P --protocol"
+)
 _DEFAULTS: dict[str, tuple[str, Value]] = {
     "pipeline": ("pipeline", 1),
     "data_size": ("payload", 32),
@@ -52,7 +53,7 @@ class _Report:
     place: Place
     params: dict[str, Value] = field(default_factory=dict)
     tables: dict[str, dict[str, _Row]] = field(default_factory=dict)
-    options: dict[str, Value] = field(default_factory=dict)
+    options: Mapping[str, Value] = field(default_factory=dict)
     failure: str = ""
 
 
@@ -84,7 +85,7 @@ def _from_text(text: str, limits: Limits) -> Iterator[_Report]:
         elif report is None or kind == "threads" or (kind == "columns" and title in report.tables):
             if report:
                 yield report
-            report = _Report(number, options=options_in(command, _OPTIONS), failure=error)
+            report = _Report(number, options=_options_in(command), failure=error)
             error, columns = "", []
         if report and kind in ("threads", "clients"):
             report.params[kind] = int(fields[0])
@@ -95,7 +96,8 @@ def _from_text(text: str, limits: Limits) -> Iterator[_Report]:
             if len(cells) == len(columns):
                 report.tables[title][fields[0]] = dict(zip(columns, cells, strict=True))
                 limits.enforce("max_entries", len(report.tables[title]), f"line {number}", "rows")
-    if report:
+    if report:  # Errors that are left over were saved after standard output.
+        report.failure = report.failure or error
         yield report
 
 
@@ -154,7 +156,7 @@ def _add(report: _Report, tally: Tally) -> None:
         metric = OPERATIONS._replace(name=f"throughput of {title.lower()} run")
         values[metric] = report.tables.get(title, {}).get("Totals", {}).get("Ops/sec")
     context: dict[str, Value] = {}
-    if rates.keys() == {"SET", "GET"} and "ratio" not in report.params | report.options:
+    if rates.keys() == {"SET", "GET"} and "ratio" not in {*report.params, *report.options}:
         share = Fraction(rates["SET"] / (rates["SET"] + rates["GET"])).limit_denominator(12)
         context["ratio"] = f"{share.numerator}:{share.denominator - share.numerator}"
     test = as_name(f"memtier {'+'.join(rates)}")

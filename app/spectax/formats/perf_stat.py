@@ -76,9 +76,7 @@ def _add(block: Block, tally: Tally) -> None:
         USER_TIME: block.number("user"),
         SYSTEM_TIME: block.number("system"),
     }
-    tally.add(Run(block.line, test, values | _counters(block)))
-    for seconds in repeats[1:]:
-        tally.add(Run(block.line, test, {WALL_TIME: seconds}))
+    tally.add(Run(block.line, test, values | _counters(block)), repeats[1:])
 
 
 def _counters(block: Block) -> dict[Metric, float | None]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 
 from spectax.formats import perf_stat, time
-from spectax.formats.commands import invocation, options_in
+from spectax.formats.commands import invocation, option_reader
 from spectax.formats.lines import COUNT, LEAD, NUMBER, Block, Grammar, Line, as_name, blocks
 from spectax.formats.metrics import LATENCY, TRANSACTIONS, Metric
 from spectax.formats.options import ImportOptions
@@ -33,7 +33,9 @@ _LINES = Grammar(
     r"|including reconnection times)\)",
     script=r"SQL script \d+: (.{1,1000}+)",
     weight=rf"- weight(?::| =) {COUNT} \(targets {NUMBER}% of total\)",
-    script_tps=rf"- \d+ transactions \([\d.]+% of total, tps = {NUMBER}\)",
+    script_tps=r"- (?:\d+ transactions \([\d.]+% of total, "
+    r"|number of transactions actually \w+: \d+ \()"
+    rf"tps = {NUMBER}\)",
     script_latency=rf"- latency average(?::| =) {NUMBER} ms",
     client_aborted=rf"{LEAD}([Cc]lient \d+ (?:script \d+ )?aborted\b.*)",
     run_aborted=rf"{LEAD}(Run was aborted).*",
@@ -41,12 +43,7 @@ _LINES = Grammar(
     command=invocation("pgbench"),
 )
 _REPEATING = {"script", "weight", "script_tps", "script_latency", "client_aborted"}
-_OPTIONS = {
-    "-R": "rate",
-    "--rate": "rate",
-    "-L": "latency_limit",
-    "--latency-limit": "latency_limit",
-}
+_options_in = option_reader(rate="-R --rate", latency_limit="-L --latency-limit")
 _BUILT_IN = {
     "tpc-b (sort of)": "tpcb-like",
     "select only": "select-only",
@@ -175,7 +172,7 @@ def _run(block: Block) -> Run:
     )
     files = as_name(" ".join(sorted(title for title in titles if "/" in title)))
     context = unless_default({"file": (files, "")})
-    options = options_in(block.command, _OPTIONS)
+    options = _options_in(block.command)
     return Run(block.line, f"pgbench {script}", values, params, context, options)
 
 

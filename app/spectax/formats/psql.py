@@ -1,6 +1,7 @@
 r"""psql with `\timing` on: one test a query."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -18,16 +19,19 @@ _KEYWORDS = (
     "|begin|commit|rollback|call|execute|prepare|refresh|truncate|values|reindex|cluster"
 )
 _PROMPT = r"[\w-]{1,63}+(?:=[*!]?|(?<=-)|[('\"])[#>] "
+_FOOTER = r"\(\d+ (?:rows?|Zeilen?|lignes?|filas?|rig(?:a|he)|rader|строк[аи]?|行记录|行)\)"
+_TIMING = rf"{_TIME}{LOCAL_NUMBER} (?:ms|мс|毫秒|ミリ秒)(?: ?\(.*)?"
+_OUTLINE = Grammar(time=_TIMING, footer=_FOOTER, session=r"Timing is on\.")
 _LINES = Grammar(
-    time=rf"{_TIME}{LOCAL_NUMBER} (?:ms|мс|毫秒|ミリ秒)(?: ?\(.*)?",
+    time=_TIMING,
     garbled=rf"{_TIME}\d[\d., ]*+(?:m|ms.*)?",
     session=r"Timing is on\.",
     error=rf"(?:psql:.{{0,300}}?: )?((?:{_ERROR}) ?: .*|server closed the connection.*"
     r"|connection to server was lost)",
-    label=r"(?<! )[-=#*\[ ]{0,80}+(?i:(?:running |executing )?(?:tpc-?(?:h|ds) )?q(?:uery)?)"
+    label=r"(?<! )(?! )[-=#*\[ ]{0,80}+(?i:(?:running |executing )?(?:tpc-?(?:h|ds) )?q(?:uery)?)"
     r"[ _#:-]{0,2}0{0,3}(\d{1,4}[a-z]?)(?:\.sql)?[-=#*\]:. ]{0,80}+",
-    include=rf"{_PROMPT}\\ir? .*",
-    footer=r"\(\d+ [^\s\d()]{1,12}\)",
+    include=rf"{_PROMPT}\\ir? (.+)",
+    footer=_FOOTER,
     other=rf"(?:{_PROMPT})?(.+)",
 )
 _OPENS_SQL = re.compile(rf"\(?(?:{_KEYWORDS}|{_KEYWORDS.upper()}|Select|With)\b")
@@ -48,7 +52,8 @@ class _Query:
     error: str = ""
     output: int = 0
     """A hash of its output, or 0 if it had none."""
-    included: bool = False
+    script: str = ""
+    r"""The file that `\i` ran."""
     unfinished_sql: list[str] = field(default_factory=list)
 
     def see(self, text: str) -> None:
@@ -65,13 +70,14 @@ class _Query:
 
 
 def recognises(text: str) -> bool:
-    return _LINES.finds(text, time=" ", session="Timing")
+    return _OUTLINE.finds(text, time="", session="Timing")
 
 
 def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
     tally = Tally("psql", "olap", limits)
-    shows_rows = _LINES.finds(text, footer="(")
-    shows_tags = _LINES.finds(text, session="Timing")
+    counts = Counter(line.kind for line in _OUTLINE.scan(text))
+    limits.enforce("max_samples", counts["time"], "", "timings")
+    shows_rows, shows_tags = 2 * counts["footer"] >= counts["time"], counts["session"]
     for name, query in _named(_queries(text)):
         # With standard error saved elsewhere, a failure shows only as a time with no output.
         owes_output = shows_tags or not query.sql or _RETURNS_ROWS.match(query.sql)
@@ -105,11 +111,11 @@ def _queries(text: str) -> Iterator[_Query]:
         elif kind == "label" and not query.unfinished_sql:
             query = _Query(label=f"Q{fields[0]}")
         elif kind == "include":
-            query.included = True
+            query.script = as_name(fields[0])
         elif kind == "footer":
             query.output, query.unfinished_sql = hash((query.output, kind)), []
         elif kind == "other":
-            if query.error and query.sql and _OPENS_SQL.match(fields[0]):
+            if query.error and _OPENS_SQL.match(fields[0]):
                 yield query
                 query = _Query()
             query.see(fields[0])
@@ -124,11 +130,11 @@ def _named(queries: Iterator[_Query]) -> Iterator[tuple[str, _Query]]:
     for position, query in enumerate(queries, 1):
         if query.label or (query.sql and not labelled):
             heading, step, labelled = query.label or query.sql, 1, bool(query.label)
-        elif query.included:
-            heading, labelled = "", False
+        elif query.script:
+            heading, step, labelled = query.script, 1, False
         elif not _repeats(query, previous, sql):
             step += 1
-        sql = query.sql or ("" if query.label else sql)
+        sql = query.sql or ("" if query.label or query.script else sql)
         previous = query
         if heading:
             yield heading if step == 1 else f"{heading} #{step}", query
@@ -139,8 +145,9 @@ def _named(queries: Iterator[_Query]) -> Iterator[tuple[str, _Query]]:
 def _repeats(query: _Query, previous: _Query, sql: str) -> bool:
     if query.sql:
         return query.sql == sql
-    # One statement, echoed once and timed again, or the same output once more.
-    return (bool(sql) and ";" not in sql) or query.output == previous.output != 0
+    if query.output:
+        return query.output == previous.output
+    return bool(sql) and ";" not in sql  # One statement, echoed once and timed again.
 
 
 READER = Reader("psql", recognises, read)

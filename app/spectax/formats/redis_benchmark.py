@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from spectax.formats.commands import invocation, options_in
+from spectax.formats.commands import invocation, option_reader
 from spectax.formats.lines import (
     COUNT,
     LEAD,
@@ -22,7 +22,7 @@ from spectax.formats.reading import Reader, Reading
 from spectax.formats.tally import Run, Tally, unless_default
 from spectax.model.limits import Limits
 
-_TITLE = r"(.{1,5000}?)"
+_QUOTED = r'((?:(?!",").){1,5000}?)'
 _CELL = r'"?(\d{1,18}+(?:\.\d{1,9}+)?+)"?'
 _LOCAL_CELL = r'"?(\d{1,18}+(?:[.,]\d{1,9}+)?+)"?'
 _LINES = Grammar(
@@ -37,23 +37,27 @@ _LINES = Grammar(
     columns=r"avg min p50 p95 p99 max",
     latencies=" ".join([r"(\d{1,9}+\.\d{3})"] * 6),
     header=r'(?i:"?test"?[,;]"?rps"?[,;]"?avg_latency_ms.*)',
-    short_row=rf'"{_TITLE}","{TWO_PLACES}"',
-    row=rf'"?{_TITLE}"?' + f",{_CELL}" * 7,
-    local_row=rf'"?{_TITLE}"?' + f";{_LOCAL_CELL}" * 7,
+    short_row=rf'"{_QUOTED}","{TWO_PLACES}"',
+    row=rf'"{_QUOTED}"' + f",{_CELL}" * 7,
+    # As a spreadsheet saves it.
+    bare_row=r'([^",\n]{1,5000}+)' + f",{_CELL}" * 7,
+    local_row=r'"?([^";\n]{1,5000}+)"?' + f";{_LOCAL_CELL}" * 7,
     error=rf"{LEAD}((?:Error from server|Could not connect to (?:Redis|Valkey) at)\b.*)",
-    quiet=rf"{_TITLE}: {NUMBER} requests per second(?:, p50={NUMBER} msec|,.*)?",
+    quiet=rf"(.{{1,5000}}?): {NUMBER} requests per second(?:, p50={NUMBER} msec|,.*)?",
     garbled=r'"[^"\n]*+","(?:\d|inf).*|.{1,300}?: (?:inf requests|\d++\.\d\d r).*',
     command=invocation("(?:redis|valkey)-benchmark"),
 )
-_OPTIONS = {"-c": "clients", "-d": "payload", "-P": "pipeline", "-r": "keyspace"}
-_OPTIONS |= {"--threads": "threads", "-k": "keep_alive"}
+_options_in = option_reader(
+    clients="-c", payload="-d", pipeline="-P", keyspace="-r", threads="--threads"
+)
 # With no header, only the names of redis-benchmark's own tests tell its CSV from any other.
-_BARE_ROW = re.compile(
+_OWN_ROW = re.compile(
     r'"(?:PING_\w+|[MH]?SET|GET|INCR|[LR]PUSH|[LRS]POP|[SZX]ADD|ZPOPMIN|LRANGE_\d+)(?: [^"\n]*)?",'
     r'"\d+\.\d\d"',
     re.IGNORECASE,
 )
 _FIRST_ROW = re.compile(r'^ *+(".*)', re.MULTILINE)
+_RESAVED = ("bare_row", "local_row")
 _SUMMARY = (LATENCY, None, percentile("50"), percentile("95"), percentile("99"), None)
 
 
@@ -61,7 +65,7 @@ def recognises(text: str) -> bool:
     if _LINES.finds(text, clients="parallel", quiet="second", error="Error from", header="_"):
         return True
     row = _FIRST_ROW.search(text)
-    return bool(row and _BARE_ROW.match(row[1]))
+    return bool(row and _OWN_ROW.match(row[1]))
 
 
 def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
@@ -79,7 +83,7 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
 def _in_one_dialect(text: str, tally: Tally) -> Iterator[Line]:
     """The lines, with each of `-q` or `--csv` as the lines of a plain report."""
     error: Line | None = None
-    previous = ""
+    previous, headed = "", False
     # From 6.2 on, an error ends the program. Before, the test went on, and timed the errors.
     stops = any(clue in text for clue in ("p50", "rps="))
     for line in _LINES.scan(text):
@@ -91,15 +95,17 @@ def _in_one_dialect(text: str, tally: Tally) -> Iterator[Line]:
                 error = error or line
         elif kind == "garbled":
             tally.incomplete(number, "its count of requests per second")
-        elif kind in ("head", "quiet", "short_row", "row", "local_row"):
+        elif kind in ("head", "quiet", "short_row", "row") or (kind in _RESAVED and headed):
             yield Line(number, "head", fields[:1])
             if error:
                 yield error
             error = None
             yield from _figures(line)
-        elif kind not in ("header", "columns") and (kind != "latencies" or previous == "columns"):
+        elif kind not in ("header", "columns", *_RESAVED) and (
+            kind != "latencies" or previous == "columns"
+        ):
             yield line
-        previous = kind
+        previous, headed = kind, headed or kind == "header"
     if error:
         tally.failed(error.number, as_name(error.fields[0]))
 
@@ -109,7 +115,7 @@ def _figures(line: Line) -> Iterator[Line]:
         yield Line(line.number, "rate", line.fields[1:2])
     if line.kind == "quiet":
         yield Line(line.number, "median", line.fields[2:])
-    elif line.kind in ("row", "local_row"):
+    elif line.kind in ("row", *_RESAVED):
         yield Line(line.number, "latencies", line.fields[2:])
 
 
@@ -130,7 +136,7 @@ def _run(block: Block) -> Run:
     )
     context = unless_default({"appendonly": (block.text("appendonly"), "no")})
     test = f"redis-benchmark {as_name(block.text('head'))}"
-    return Run(block.line, test, values, params, context, options_in(block.command, _OPTIONS))
+    return Run(block.line, test, values, params, context, _options_in(block.command))
 
 
 READER = Reader("redis-benchmark", recognises, read)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from spectax.formats.commands import invocation, options_in
+from spectax.formats.commands import invocation, option_reader
 from spectax.formats.lines import (
     COUNT,
     LEAD,
@@ -45,6 +45,8 @@ _LINES = Grammar(
     scope=r"(?:Memory scope type|scope): (global|local)",
     flags=r"Extra file open flags: (.{1,100}+)",
     size=rf"{_SIZE} total file size",
+    fsync=rf"Periodic FSYNC enabled, calling fsync\(\) each {COUNT} requests\.",
+    ratio=rf"Read/Write ratio for combined random IO test: {TWO_PLACES}",
     io=r"Using (synchronous|asynchronous|fast mmaped|slow mmaped) I/O mode",
     pattern=r"Doing ((?:sequential|random) \S{1,20})(?: \(creation\))? test",
     fatal=r"(FATAL: .*)",
@@ -71,17 +73,13 @@ _LINES = Grammar(
     banner=rf"{LEAD}sysbench v?(\d\.\d[\w.-]{{0,30}}+)(?:: multi-threaded| \(using|$).*",
     command=invocation("sysbench"),
 )
-_OPTIONS = {
-    spelling: name
-    for name, spellings in {
-        "tables": "--tables --oltp-tables-count",
-        "table_size": "--table-size --table_size --oltp-table-size",
-        "distribution": "--rand-type",
-        "driver": "--db-driver",
-        "access": "--memory-access-mode",
-    }.items()
-    for spelling in spellings.split()
-}
+_options_in = option_reader(
+    tables="--tables --oltp-tables-count",
+    table_size="--table-size --table_size --oltp-table-size",
+    distribution="--rand-type",
+    driver="--db-driver",
+    access="--memory-access-mode",
+)
 _SCRIPT = re.compile(r"\b(oltp_(?:read|write|point|update|insert|delete)\w*+|\w++(?=\.lua\b))")
 _QUERIES = Metric("queries", "qps", "higher")
 _STANDARD_READS = 14
@@ -101,7 +99,7 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
         summary = block.numbers.get("transactions") or block.numbers.get("latency")
         if "fatal" in block and block.numbers["fatal"] <= (summary or len(text)):
             tally.failed(block.numbers["fatal"], as_name(block.text("fatal")))
-        elif block.keys() == {"banner"}:  # `prepare` and `cleanup` measure nothing.
+        elif block.keys() <= {"banner", "flags"}:  # `prepare` and `cleanup` measure nothing.
             continue
         elif not summary or not (run := _run(block)):
             tally.incomplete(block.line, "its summary")
@@ -146,7 +144,7 @@ def _run(block: Block) -> Run | None:
         values[percentile(rank)] = _milliseconds(*latency)
     values[WALL_TIME] = block.number("time")
     load = unless_default({"threads": (_threads(block), 0), "rate": (block.count("target"), 0)})
-    given = options_in(block.command, _OPTIONS)
+    given = dict(_options_in(block.command))
     if script := _SCRIPT.search(block.command):
         given["script"] = as_name(script[1])
     workload = "oltp" if is_oltp else ""
@@ -199,13 +197,24 @@ def _other(block: Block) -> tuple[str, _Values, dict[str, Value]] | None:
         params = {"block": _size(block, "block"), "operation": block.text("operation")}
         return "memory", values, {**params, "scope": block.text("scope")}
     if "pattern" in block:
-        flags = as_name(block.text("flags")).replace("(none)", "0")
-        params = {"block": _size(block, "block"), "size": _size(block, "size")}
-        rare = unless_default({"io": (block.text("io"), "synchronous"), "flags": (flags, "0")})
-        return "fileio", values, {"mode": as_name(block.text("pattern")), **params, **rare}
+        return "fileio", values, _file_params(block)
     # From 1.0 on these two print no name, but each thread of the mutex test has one event.
     named, one_each = block.text("named"), block.count("events") == block.count("threads")
     return "mutex" if named == "mutex" or (not named and one_each) else "threads", values, {}
+
+
+def _file_params(block: Block) -> dict[str, Value]:
+    return unless_default(
+        {
+            "mode": (as_name(block.text("pattern")), ""),
+            "block": (_size(block, "block"), ""),
+            "size": (_size(block, "size"), ""),
+            "io": (block.text("io"), "synchronous"),
+            "flags": (as_name(block.text("flags")).replace("(none)", "0"), "0"),
+            "fsync": (block.count("fsync"), 100),
+            "ratio": (block.number("ratio"), 1.5),
+        }
+    )
 
 
 def _rate(block: Block) -> float | None:

@@ -1,7 +1,7 @@
 """Gathers a file's runs into a reading, and accounts for those that are left out."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,7 +33,7 @@ class Run:
     params: dict[str, Value] = field(default_factory=dict)
     context: dict[str, Value] = field(default_factory=dict)
     """Such as a host's name: parameters only where they set a file's runs apart."""
-    options: dict[str, Value] = field(default_factory=dict)
+    options: Mapping[str, Value] = field(default_factory=dict)
     """From an echoed command line. Like `context`, as a prompt must not rename a test; but
     where they set nothing apart, the environment keeps them."""
     workload: str = ""
@@ -50,7 +50,8 @@ class Tally:
         self._options: set[str] = set()
         self._results = self._samples = 0
 
-    def add(self, run: Run) -> None:
+    def add(self, run: Run, repeats: Sequence[float] = ()) -> None:
+        """Count `run`, and further samples of its primary metric."""
         hints = {**run.options, **run.context}
         self._options.update(run.options)
         key = (run.test, tuple(run.params.items()), tuple(sorted(hints.items())))
@@ -63,11 +64,12 @@ class Tally:
                 metrics[metric] = Measured(workload, run.test, *metric, [], {}, index == 0)
                 self._results += 1
                 self._limits.enforce("max_results", self._results, _at(run.place), "results")
-            metrics[metric].samples.append(value)
-            self._count(run.place)
+            samples = [value, *repeats] if index == 0 else [value]
+            metrics[metric].samples += samples
+            self._count(run.place, len(samples))
 
-    def _count(self, place: Place) -> None:
-        self._samples += 1
+    def _count(self, place: Place, samples: int = 1) -> None:
+        self._samples += samples
         if self._samples > self._limits.max_samples:
             self._limits.enforce("max_samples", self._samples, _at(place), "samples")
 

@@ -14,10 +14,11 @@ _SECONDS = r"\d{1,12}+[.,]\d{2,9}+"
 _CLOCK = rf"\d{{1,6}}+:\d\d(?::\d\d(?:[.,]\d\d)?|[.,]\d\d)|{_SECONDS}"
 _SPAN = rf"(?:\d{{1,6}}+h ?)?(?:\d{{1,9}}+m ?)?\d{{1,12}}+(?:[.,]\d{{1,9}}+)?s|{_CLOCK}"
 
+_SIGNAL = "(?:Segmentation fault|Bus error|Killed|Terminated|Aborted|Interrupt)"
 FAILURE = (
-    r"(?:g?make(?:\[\d+\])?: \*\*\* (?!.*\(ignored\))|ninja: build stopped|Segmentation fault"
-    rf"|Killed$|Terminated$|Aborted\b|\^C|{LEAD}: (?:command not found|Segmentation fault"
-    r"|Killed$|Terminated$|Aborted$|Interrupt$)).*"
+    rf"(?:{LEAD}make(?:\[\d+\])?: \*\*\* (?!.*\(ignored\))|ninja: build stopped|\^C).*"
+    rf"|(?:\S{{1,300}}+ )?(?<![^:] ){_SIGNAL}(?: \(core dumped\))?"
+    rf"|\S{{1,300}}+ line \d+: \d+ {_SIGNAL} .*|{LEAD}: command not found.*"
 )
 """Last words of a command that failed, for timers that print no exit status."""
 FAILURE_REACH = 3
@@ -34,7 +35,8 @@ _LINES = Grammar(
     status=rf"Exit status: {COUNT}",
     bsd=rf"({_SECONDS}) real ({_SECONDS}) user ({_SECONDS}) sys",
     csh=rf"({_SECONDS})u ({_SECONDS})s ({_CLOCK}) [\d.]+%.*",
-    gnu=rf"{LEAD}(?<![\d.,])({_SECONDS})user ({_SECONDS})system ({_CLOCK})elapsed.*",
+    gnu=rf"{LEAD}(?<![\d.,])({_SECONDS})user ({_SECONDS})system ({_CLOCK})elapsed"
+    rf"(?: {COUNT}%CPU)?.*",
     zsh=rf"(?:(.{{1,2000}}?) )?({_SECONDS})s user ({_SECONDS})s system \d+% cpu ({_CLOCK}) total",
     exited=rf"{LEAD}([Cc]ommand (?:exited with non-zero status|terminated (?:by|abnormally)).*)",
     last_words=f"({FAILURE})",
@@ -44,7 +46,7 @@ _LINES = Grammar(
 _ONE_LINE = {
     "bsd": ("real", "user", "system"),
     "csh": ("user", "system", "real"),
-    "gnu": ("user", "system", "real"),
+    "gnu": ("user", "system", "real", "percent"),
     "zsh": ("name", "user", "system", "real"),
 }
 
@@ -96,6 +98,10 @@ def _in_one_dialect(text: str) -> Iterator[Line]:
 def _run(block: Block) -> Run:
     parts = {WALL_TIME: "real", USER_TIME: "user", SYSTEM_TIME: "system"}
     values = {metric: _seconds(block.text(kind)) for metric, kind in parts.items()}
+    # GNU's line begins with the user time, which may run into digits that the command printed.
+    busy = block.count("percent") / 100 * (values[WALL_TIME] or 0)
+    if block.count("percent") and (values[USER_TIME] or 0) > 1.5 * busy + 1:
+        values[USER_TIME] = None
     name = as_name(block.text("name"))
     context = unless_default({"command": ("" if name else as_name(block.command), "")})
     return Run(block.line, name or "time", values, context=context)

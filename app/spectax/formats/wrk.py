@@ -1,6 +1,6 @@
 """wrk, and wrk2, which holds a fixed rate."""
 
-from spectax.formats.commands import invocation, options_in
+from spectax.formats.commands import invocation, option_reader
 from spectax.formats.lines import COUNT, LEAD, NUMBER, TWO_PLACES, Block, Grammar, as_name, blocks
 from spectax.formats.metrics import LATENCY, REQUESTS, TRANSFER, in_unit_of, percentile
 from spectax.formats.options import ImportOptions
@@ -26,7 +26,7 @@ _LINES = Grammar(
     unreachable=r"(unable to (?:connect to|resolve) \S+:\w+ .*)",
     command=invocation("wrk2?"),
 )
-_OPTIONS = {"-R": "rate", "--rate": "rate", "-s": "script", "--script": "script"}
+_options_in = option_reader(rate="-R --rate", script="-s --script")
 _PERCENTILES = {50, 75, 90, 99, 99.9}
 
 
@@ -85,7 +85,7 @@ def _run(block: Block) -> Run:
     params |= unless_default({"tls": (scheme == "https", False)})
     context: dict[str, Value] = {"host": as_name(authority.rpartition("@")[2])}
     test = "wrk2" if "wrk2" in block else "wrk"
-    return Run(block.line, test, values, params, context, options_in(block.command, _OPTIONS))
+    return Run(block.line, test, values, params, context, _options_in(block.command))
 
 
 READER = Reader("wrk", recognises, read)

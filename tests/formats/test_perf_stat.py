@@ -1,0 +1,43 @@
+import pytest
+
+from spectax.model.errors import InputError
+from tests.support.tools import metrics, output, primaries, read
+
+ONCE = output("perf-stat/once.txt")
+
+
+def test_a_report():
+    reading = read(ONCE)
+    assert primaries(reading)[0][0].startswith("dd if=")
+    assert metrics(reading) == {
+        "wall time": [0.165286643],
+        "user time": [0.084547],
+        "system time": [0.080521],
+        "task-clock": [164.1],
+        "context-switches": [1],
+        "cpu-migrations": [0],
+        "page-faults": [78],
+    }
+
+
+@pytest.mark.parametrize(
+    ("locale", "figures"),
+    [
+        ("american", [0.844311516, 840.15, 8278]),
+        ("german", [0.826874432, 823.18, 8277]),
+        ("french", [0.867657224, 863.26, 8278]),
+    ],
+)
+def test_locales(locale, figures):
+    found = metrics(read(output(f"perf-stat/{locale}.txt")))
+    assert found["wall time"] + found["task-clock"] + found["page-faults"] == figures
+
+
+def test_a_mean_is_one_sample_and_a_table_has_them_all():
+    assert metrics(read(output("perf-stat/repeated.txt")))["wall time"] == [0.16878]
+    assert metrics(read(output("perf-stat/table.txt")))["wall time"] == [0.17211, 0.16779, 0.17348]
+
+
+def test_a_command_that_crashed_is_refused():
+    with pytest.raises(InputError, match=r"line 1: .*Segmentation fault"):
+        read("dd: Segmentation fault\n" + ONCE)
