@@ -9,6 +9,7 @@ machine(
 import itertools
 from datetime import UTC, datetime, timedelta
 
+from spectax.analysis.compare import compare
 from spectax.model.bundle import Bundle, Config, Result
 from spectax.model.cpu import cpu_key, cpu_name
 from spectax.model.measurement import measure
@@ -54,6 +55,12 @@ def machine(*configs, name="db-01", cpu_model=CPU, pinned=None):
     for position, record in enumerate(configs):
         record.position = position
     return MachineRecord(name, name, cpu_model, list(configs), pinned)
+
+
+def against(old_runs, new_runs, **options):
+    """The candidate `new`, compared with the baseline `old`. `options` are those of `compare`."""
+    pair = machine(config("old", old_runs), config("new", new_runs))
+    return compare(pair, "old", ["new"], **options).candidates[0]
 
 
 def machines_of(bundles):

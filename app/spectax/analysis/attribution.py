@@ -105,7 +105,7 @@ def _steps(sides: Sequence[Tallied]) -> Iterator[_Step]:
         # Against a state that was not reported, nobody knows what changed.
         if old.reported != new.reported or off.tests.keys().isdisjoint(on.tests):
             continue
-        if new.active < old.active and old.kernel == new.kernel:
+        if new.active < old.active:
             off, on, old, new = on, off, new, old
         if changed := [change for change in changes(old, new) if change.kind != "relabelled"]:
             yield _Step(off, on, changed)

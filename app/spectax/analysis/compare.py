@@ -110,7 +110,12 @@ def _candidate(pair: Pair) -> Candidate:
 
 def more_exposed(state: State, other: State) -> list[Exposure]:
     """What `state` leaves open that `other` is known to protect better."""
-    theirs = {name: _OPENNESS.get(entry.status, 2) for name, entry in other.vulnerabilities.items()}
+    theirs = {
+        prefix + name: _OPENNESS.get(entry.status, 2)
+        for prefix, level in (("", other), ("hypervisor.", other.hypervisor))
+        if level
+        for name, entry in level.vulnerabilities.items()
+    }
     return [e for e in exposure(state) if _OPENNESS.get(e.status, 0) > theirs.get(e.name, 2)]
 
 

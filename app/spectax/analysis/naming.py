@@ -55,6 +55,10 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
+def cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
 def listed(names: Iterable[str], most: int = 3) -> str:
     """The first few of `names`, each once, and how many more there are."""
     distinct = list(dict.fromkeys(names))

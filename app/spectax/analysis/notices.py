@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from spectax.analysis.comparison import TestResult
-from spectax.analysis.naming import count, listed
+from spectax.analysis.naming import count, cut, listed
 from spectax.analysis.pair import Pair
 from spectax.analysis.ratio import NO_SPREAD, SAME_RATIO
 from spectax.analysis.surroundings import surroundings
@@ -158,9 +158,8 @@ def _simulated(runs: Sequence[RunRecord]) -> Iterator[Notice]:
 def _reported(config: ConfigRecord, runs: Sequence[RunRecord]) -> Iterator[Notice]:
     brought = [*config.state.warnings, *(notice for run in runs for notice in run.warnings)]
     for (code, message), times in Counter((n.code, n.message) for n in brought).items():
-        cut = message if len(message) <= LONGEST_MESSAGE else message[:LONGEST_MESSAGE] + "…"
         repeats = f" ({times:,} times)" if times > 1 else ""
-        yield Notice(code=code, message=f"{config.label}: {cut}{repeats}")
+        yield Notice(code=code, message=f"{config.label}: {cut(message, LONGEST_MESSAGE)}{repeats}")
 
 
 def _bounded(notices: Iterable[Notice]) -> list[Notice]:

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from textwrap import shorten
 
-from spectax.analysis.naming import listed
+from spectax.analysis.naming import cut, listed
 from spectax.model.bundle import Notice
 from spectax.model.records import ConfigRecord, RunRecord
+from spectax.model.state import State
 from spectax.model.values import Value, param_value
 
 MEMORY_ROUNDING = 1.06
@@ -29,22 +29,28 @@ def surroundings(
     new: ConfigRecord,
     new_runs: Sequence[RunRecord],
 ) -> Iterator[Notice]:
-    for code, before, after in (
-        ("kernel", old.state.kernel, new.state.kernel),
-        ("microcode", old.state.microcode, new.state.microcode),
-    ):
-        if before and after and before != after:
-            yield Notice(
-                code=code,
-                message=f"The {code} differs ({before} against {after}), "
-                "so the difference includes whatever else changed with it.",
-            )
+    yield from _versions(old.state, new.state, "The")
+    if old.state.hypervisor and new.state.hypervisor:
+        yield from _versions(old.state.hypervisor, new.state.hypervisor, "The host's")
     hardware = _facts(run.hardware for run in old_runs), _facts(run.hardware for run in new_runs)
     if old.state.smt != new.state.smt and _smt_explains(*hardware):
         del hardware[0]["threads"], hardware[1]["threads"]
     yield from _differences("hardware", old.label, new.label, *hardware)
     environment = [_facts(run.environment for run in runs) for runs in (old_runs, new_runs)]
     yield from _differences("tool-version", old.label, new.label, *environment)
+
+
+def _versions(old: State, new: State, whose: str) -> Iterator[Notice]:
+    for code, before, after in (
+        ("kernel", old.kernel, new.kernel),
+        ("microcode", old.microcode, new.microcode),
+    ):
+        if before and after and before != after:
+            yield Notice(
+                code=code,
+                message=f"{whose} {code} differs ({before} against {after}), "
+                "so the difference includes whatever else changed with it.",
+            )
 
 
 def _facts(reports: Iterable[Mapping[str, Value]]) -> Facts:
@@ -88,4 +94,4 @@ def _alike(name: str, values: Sequence[Value]) -> bool:
 
 
 def _shown(values: Sequence[Value]) -> str:
-    return listed(shorten(str(value), 80, placeholder="…") for value in values)
+    return listed(cut(str(value), 80) for value in values)

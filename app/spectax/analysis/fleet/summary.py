@@ -125,11 +125,13 @@ def _latest(side: Tallied) -> dict[str, datetime]:
 
 def _pair(pair: Pair) -> FleetPair:
     old, new = pair.baseline.config, pair.candidate.config
+    changed = changes(old.state, new.state)
+    switches = [change.phrase for change in changed if change.kind in ("smt", "pcid", "flag")]
     return FleetPair(
         baseline=_config(old),
         config=_config(new),
-        subject=subject_of(changes(old.state, new.state), new),
-        mitigations=sorted(new.state.active - old.state.active, key=str.casefold),
+        subject=subject_of(changed, new),
+        mitigations=sorted(new.state.active - old.state.active, key=str.casefold) + switches,
         cross_kernel=old.state.kernel != new.state.kernel,
         simulated=any(run.simulated for run in (*old.runs, *new.runs)),
         warnings=notices_of(pair),

@@ -30,7 +30,9 @@ class FleetPair(BaseModel):
     baseline: FleetConfig
     config: FleetConfig
     subject: str
-    mitigations: list[str] = Field(description="On in `config` and not in `baseline`.")
+    mitigations: list[str] = Field(
+        description="What `config` switches on, and any switch of SMT, PCID or a flag with it."
+    )
     cross_kernel: bool = Field(description="The ratio includes the kernels' other differences.")
     simulated: bool
     warnings: list[Notice]

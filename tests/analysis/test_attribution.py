@@ -1,0 +1,74 @@
+from pytest import approx
+
+from spectax.analysis.attribution import attribute
+from tests.support.records import boots, config, machine
+
+OFF = {"meltdown": "Vulnerable", "spectre_v2": "Vulnerable", "mds": "Vulnerable"}
+PTI = {"meltdown": "Mitigation: PTI"}
+RETPOLINE = {"spectre_v2": "Mitigation: Retpolines"}
+CLEARING = {"mds": "Mitigation: Clear CPU buffers"}
+
+
+def setup(label, value, on=None, test="a", **settings):
+    runs = boots([[value * drift] for drift in (0.999, 1, 1.001)], test=test)
+    return config(label, runs, vulnerabilities=OFF | (on or {}), **settings)
+
+
+def costs(*configs):
+    return {
+        (*(change.name for change in cost.changes), found.context): approx(row.relative)
+        for cost in attribute(machine(*configs)).costs
+        for found in cost.contexts
+        for row in found.workloads
+    }
+
+
+def test_one_difference_is_its_cost_in_that_context_from_off_to_on():
+    assert costs(
+        setup("pti", 80, PTI, pcid=False),
+        setup("pti + pcid", 95, PTI, pcid=True),
+        setup("pcid", 100, pcid=True),
+        setup("off", 100, pcid=False),
+    ) == {
+        ("meltdown", "with PCID"): 0.95,
+        ("meltdown", "without PCID"): 0.8,
+        ("pcid", "with PTI"): 95 / 80,
+        ("pcid", "without PTI"): 1,
+    }
+
+
+def test_what_only_changed_together_stays_a_group():
+    host = machine(
+        setup("all", 63, PTI | RETPOLINE | CLEARING), setup("off", 100), setup("pti", 90, PTI)
+    )
+    alone, together = attribute(host).costs
+    assert (alone.title, alone.group, together.group) == ("PTI", False, True)
+    assert [change.name for change in together.changes] == ["spectre_v2", "mds"]
+    (found,) = together.contexts
+    assert (found.context, found.workloads[0].relative) == ("with PTI", approx(0.7))
+    assert [exposed.name for exposed in found.closes] == ["spectre_v2", "mds"]
+
+
+def test_no_combination_is_invented():
+    found = costs(setup("off", 100), setup("pti", 90, PTI), setup("retpoline", 95, RETPOLINE))
+    assert found == {("meltdown", "without retpoline"): 0.9, ("spectre_v2", "without PTI"): 0.95}
+
+
+def test_switching_smt_off_is_the_change():
+    assert costs(setup("no smt", 70, smt=False), setup("smt", 100, smt=True)) == {("smt", ""): 0.7}
+
+
+def test_a_mitigation_goes_from_off_to_on_also_when_the_older_kernel_has_it():
+    (cost,) = attribute(
+        machine(setup("old", 90, PTI, kernel="4.9.0"), setup("new", 100, kernel="4.15.0"))
+    ).costs
+    assert (cost.group, cost.contexts[0].config.label) == (True, "old")
+
+
+def test_configurations_that_show_nothing_are_listed():
+    attribution = attribute(
+        machine(setup("off", 100), setup("other", 9, PTI, test="b"), config("?", boots([[1]])))
+    )
+    assert attribution.costs == []
+    assert [row.config.label for row in attribution.unattributed] == ["off", "other", "?"]
+    assert "not reported" in attribution.unattributed[-1].reason

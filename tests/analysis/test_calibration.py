@@ -1,0 +1,27 @@
+"""The method keeps its promises when boots differ."""
+
+import pytest
+
+from tests.analysis.simulation import BOOTS, MIXED, THROUGHPUTS, coverage, false_verdicts
+
+
+@pytest.mark.parametrize("boots", BOOTS)
+@pytest.mark.parametrize("units", [THROUGHPUTS, MIXED], ids=["throughputs", "mixed"])
+def test_intervals_cover_the_truth(boots, units):
+    for share in coverage(1500, (boots, boots), units):
+        assert 0.93 <= share <= 0.99
+
+
+def test_paired_intervals_cover_the_truth():
+    for share in coverage(1500, (3, 3), MIXED, interleaved=True):
+        assert 0.93 <= share <= 0.99
+
+
+@pytest.mark.parametrize("boots", BOOTS)
+@pytest.mark.parametrize("shared", [0.5, 0])
+def test_unchanged_queries_seldom_get_a_verdict(boots, shared):
+    assert false_verdicts(600, (boots, boots), shared) <= 0.06
+
+
+def test_one_boot_a_side_is_rightly_provisional():
+    assert max(coverage(200, (1, 1), THROUGHPUTS)) < 0.6
