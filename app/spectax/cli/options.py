@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,3 +15,19 @@ TokenOption = Annotated[
         "--token", envvar="SPECTAX_TOKEN", metavar="TOKEN", help="From `spectax token create`."
     ),
 ]
+SpoolOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--spool",
+        envvar="SPECTAX_SPOOL",
+        metavar="DIR",
+        help="Where bundles wait to be sent; by default ~/.local/state/spectax/spool.",
+    ),
+]
+
+NOT_SENT = 3
+"""The exit code when results are safe on disk, but the server does not have them."""
+
+
+def tell(message: str) -> None:
+    typer.echo(message, err=True)

@@ -1,0 +1,74 @@
+"""What else on the machine could spoil a measurement."""
+
+import os
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from spectax.agent.usage import TICK
+from spectax.model.bundle import Notice
+from spectax.model.values import Value
+
+BUSY_CORES = 0.25
+BUSY_SHARE = 0.05
+"""Of all cores. Other processes must take both this and `BUSY_CORES` to count."""
+STEAL_SHARE = 0.02
+"""Of the time for which the machine's CPUs wanted to run."""
+SLACK_SECONDS = 0.1
+"""The counters move in ticks, so less than this proves nothing."""
+SAVING_GOVERNORS = ("powersave", "conservative", "ondemand", "schedutil")
+
+
+class Load(NamedTuple):
+    """Seconds: of the clock, of all processes' CPU time, and lost to the hypervisor."""
+
+    wall: float = 0
+    busy: float = 0
+    steal: float = 0
+
+    def since(self, earlier: "Load") -> "Load":
+        return Load(*(now - then for now, then in zip(self, earlier, strict=True)))
+
+    def plus(self, other: "Load") -> "Load":
+        return Load(*map(sum, zip(self, other, strict=True)))
+
+
+def machine_load() -> Load:
+    with Path("/proc/stat").open() as file:
+        user, nice, system, _, _, _, _, steal = map(int, file.readline().split()[1:9])
+    # Interrupts are left out: most are the benchmark's own disk and network.
+    return Load(time.monotonic(), (user + nice + system) * TICK, steal * TICK)
+
+
+def load_warnings(load: Load, own_seconds: float) -> list[Notice]:
+    """For a stretch in which the benchmark itself used `own_seconds` of CPU.
+
+    The messages hold no measured figure, so that many runs' warnings read as one.
+    """
+    warnings = []
+    cores = max(BUSY_CORES, BUSY_SHARE * (os.cpu_count() or 1))
+    if load.busy - own_seconds > cores * load.wall + SLACK_SECONDS:
+        message = (
+            f"The machine was busy: other processes used more than {cores:.2g} of its cores. "
+            "Stop them and measure again."
+        )
+        warnings.append(Notice(code="busy", message=message))
+    if load.steal > STEAL_SHARE * (load.busy + load.steal) + SLACK_SECONDS:
+        message = (
+            f"Steal time was above {STEAL_SHARE:.0%}: the hypervisor gave this guest's CPUs to "
+            "others. Measure on a quieter host."
+        )
+        warnings.append(Notice(code="steal", message=message))
+    return warnings
+
+
+def governor_warnings(environment: Mapping[str, Value]) -> list[Notice]:
+    governor = str(environment.get("governor", ""))
+    if not any(name in governor for name in SAVING_GOVERNORS):
+        return []
+    message = (
+        f"The CPU governor was {governor}, which saves power by varying the clock. "
+        "`cpupower frequency-set -g performance` holds it steady."
+    )
+    return [Notice(code="governor", message=message)]

@@ -1,0 +1,95 @@
+"""One sample: a client's output, and what it and its server used."""
+
+import signal
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from spectax.agent.conditions import Load, machine_load
+from spectax.agent.errors import VoidError
+from spectax.agent.host import process_state
+from spectax.agent.site import Launch, Process, Site, require_success
+from spectax.agent.usage import Snapshot, Usage, snapshot
+
+GLANCE_SECONDS = 0.3
+"""How long before a client's end its passing server processes are looked at."""
+
+
+class Sample(NamedTuple):
+    output: str
+    usage: Usage
+    load: Load
+    """The whole machine's, meanwhile."""
+    operations: int | None = 1
+    """None where the agent cannot know how many there were."""
+    seconds: float = 0
+
+
+@contextmanager
+def serving(
+    site: Site, launch: Launch, ready: Callable[[], bool], stop: signal.Signals = signal.SIGTERM
+) -> Iterator[Process]:
+    """A server that is ready. After a failure it is left to the site, which ends it at once."""
+    server = site.start(launch)
+    site.await_ready(server, ready)
+    yield server
+    if server.ended():
+        raise server.failure("ended while it was measured")
+    site.stop(server, stop)
+
+
+def measure(site: Site, launch: Launch, connected_for: float | None = None) -> Sample:
+    """Run a client to its end.
+
+    `connected_for` gives the seconds for which it runs, if the server forks a process for each
+    connection. Those end with the client and take their count of context switches with them, so
+    it is read just before, and scaled up to the whole time.
+    """
+    servers = list(site.running)
+    before, load = snapshot(servers), machine_load()
+    client = site.start(launch)
+    with client.log:
+        rate = _switch_rate(site, client, servers, before, connected_for) if connected_for else None
+        seconds = site.wait(client)
+        load = machine_load().since(load)
+        verify(site, [client.popen.pid])
+        used = site.reap(client)
+        require_success(client)
+        served = used_since(site, servers, before)
+        if connected_for:
+            served = served._replace(switches=None if rate is None else rate * seconds)
+        return Sample(client.output(), used.plus(served), load, seconds=seconds)
+
+
+def used_since(site: Site, servers: list[int], before: Snapshot) -> Usage:
+    after = snapshot(servers)
+    verify(site, after.switches)
+    return after.since(before)
+
+
+def verify(site: Site, pids: Iterable[int]) -> None:
+    """Void the run if a process is not in the speculation state that would be recorded."""
+    for pid in pids:
+        # A server's child may have ended since it was listed, and then shows no state.
+        if (state := process_state(pid)) and state != site.state:
+            raise VoidError(f"process {pid} ran with {state}, and not with {dict(site.state)}")
+
+
+def timed(site: Site, launch: Launch) -> Sample:
+    """A sample whose output is the program's duration, as a shell's `time -p` would print it."""
+    sample = measure(site, launch)
+    times = {"real": sample.seconds, "user": sample.usage.user, "sys": sample.usage.system}
+    return sample._replace(output="".join(f"{name} {s:.6f}\n" for name, s in times.items()))
+
+
+def _switch_rate(
+    site: Site, client: Process, servers: list[int], before: Snapshot, seconds: float
+) -> float | None:
+    end = client.started + seconds
+    with site.ticking():
+        while (left := end - GLANCE_SECONDS - time.monotonic()) > 0 and not client.ended():
+            time.sleep(min(left, 1))
+    switches = used_since(site, servers, before).switches
+    now = time.monotonic()
+    return switches / (now - client.started) if switches and now < end else None

@@ -1,0 +1,119 @@
+"""Samples in, a bundle out, through the same readers as any upload."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from spectax.agent.conditions import Load, governor_warnings, load_warnings
+from spectax.agent.errors import WorkloadError
+from spectax.agent.measuring import Sample
+from spectax.agent.workloads.base import Case, Workload
+from spectax.formats.importing import read_text, to_results
+from spectax.formats.options import ImportOptions
+from spectax.formats.reading import Measured, Reading
+from spectax.model.bundle import SCHEMA, Bundle, Notice
+from spectax.model.errors import InputError
+from spectax.model.parsing import check_bundle
+from spectax.model.values import Value
+
+RAW_CHARACTERS = 4_000_000
+"""A bundle's share of output. More could take it past a server's limit, and lose the results."""
+RAW_FILES = 100
+MAX_WARNINGS = 50
+
+
+class Recording:
+    """One run of one workload."""
+
+    def __init__(self, workload: Workload, quick: bool) -> None:
+        self._workload = workload
+        self._params: dict[str, Value] = {"quick": True} if quick else {}
+        self._started = datetime.now(UTC)
+        self._raw: dict[str, str] = {}
+        self._environment: dict[str, Value] = {}
+        self._load, self._own_seconds = Load(), 0.0
+        self.results: list[Measured] = []
+        self.warnings: list[Notice] = []
+
+    def read(self, case: Case, sample: Sample) -> list[Reading]:
+        """Refuses the output of a run that measured failure, such as a flood of errors."""
+        workload = self._workload
+        options = ImportOptions(
+            format=workload.format, workload=workload.slug, test=case.test, params=case.typed_params
+        )
+        try:
+            return read_text(sample.output, options)
+        except InputError as error:
+            shown = sample.output[-1500:]
+            raise WorkloadError(f"{case.title}: unusable output: {error}\n{shown}") from None
+
+    def add(self, case: Case, samples: Sequence[tuple[Sample, list[Reading]]]) -> None:
+        """Keep a finished test: each sample, and what was read from it."""
+        for sample, readings in samples:
+            results = [result for reading in readings for result in reading.results]
+            for result in results + _costs(results, sample):
+                merged = {**result.params, **case.params, **self._params}
+                params = {name: value for name, value in merged.items() if value is not None}
+                self.results.append(replace(result, params=params))
+            for reading in readings:
+                self.warnings += reading.warnings
+                self._environment.update(reading.environment)
+            self._load = self._load.plus(sample.load)
+            self._own_seconds += sample.usage.user + sample.usage.system
+        self._keep_raw(case, "\n".join(sample.output for sample, _ in samples))
+
+    def bundle(
+        self, host: Mapping[str, Any], versions: Mapping[str, Value], series: str | None
+    ) -> Bundle:
+        warnings = [
+            *load_warnings(self._load, self._own_seconds),
+            *governor_warnings(host["environment"]),
+            *self.warnings,
+        ]
+        distinct = {warning.message: warning for warning in warnings}
+        return check_bundle(
+            {
+                **host,
+                "schema": SCHEMA,
+                "started_at": self._started,
+                "environment": {**host["environment"], **self._environment, **versions},
+                "interleaved": series or False,
+                "warnings": list(distinct.values())[:MAX_WARNINGS],
+                "results": to_results(self.results),
+                "raw": self._raw,
+            }
+        )
+
+    def _keep_raw(self, case: Case, output: str) -> None:
+        room = max(0, RAW_CHARACTERS - sum(map(len, self._raw.values())))
+        if len(output) > room:
+            output = f"[cut: only the end is kept]\n{output[len(output) - room :]}"
+        name = f"{case.title[:200]}.log" if len(self._raw) < RAW_FILES else "other tests.log"
+        self._raw[name] = self._raw.get(name, "") + output.replace("\0", "")
+
+
+def _costs(results: list[Measured], sample: Sample) -> list[Measured]:
+    """What server and client used together, which says why a workload pays."""
+    primaries = [result for result in results if result.primary]
+    # One command's usage cannot be shared out among several tests.
+    if any((r.test, r.params) != (primaries[0].test, primaries[0].params) for r in primaries):
+        return []
+    count = sample.operations or 1
+    per = "operation" if sample.operations else "execution"
+    used = sample.usage
+    costs = [("user CPU", "us", used.user * 1e6), ("system CPU", "us", used.system * 1e6)]
+    if used.switches is not None:
+        costs.append(("context switches", "switches", used.switches))
+    return [
+        replace(
+            test,
+            metric=f"{name} per {per}",
+            unit=unit,
+            better="lower",
+            primary=False,
+            samples=[float(f"{total / count:.6g}")],
+        )
+        for test in primaries[:1]
+        for name, unit, total in costs
+    ]

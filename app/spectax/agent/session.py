@@ -1,0 +1,125 @@
+"""One `spectax run`: every workload in turn, each kept and sent as it ends."""
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+from spectax.agent.choice import chosen_workloads, obstacles
+from spectax.agent.conditions import governor_warnings, load_warnings, machine_load
+from spectax.agent.delivery import Delivery
+from spectax.agent.errors import WorkloadError
+from spectax.agent.host import capture
+from spectax.agent.plan import Plan
+from spectax.agent.progress import Bar, Progress
+from spectax.agent.runner import Runner
+from spectax.agent.site import work_parent
+from spectax.agent.spool import Spool
+from spectax.agent.variants import read_variants
+from spectax.agent.workloads.base import Workload
+from spectax.model.bundle import Notice
+from spectax.model.errors import InputError
+
+FIRST_LOOK_SECONDS = 0.4
+_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Interrupted(BaseException):
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+class Session:
+    def __init__(
+        self,
+        plan: Plan,
+        work_dir: Path | None,
+        spool: Spool,
+        delivery: Delivery | None,
+        progress: Progress,
+    ) -> None:
+        """Refuses a plan of which nothing can run, and tells of the parts that cannot."""
+        self._delivery, self._progress = delivery, progress
+        self._warned: set[str] = set()
+        self.saved: list[Path] = []
+        self.machine = ""
+        self.failed: list[str] = []
+        variants = read_variants(plan.variants)
+        self._parent = work_parent(work_dir)
+        self._workloads = [w for w in chosen_workloads(plan, variants) if self._can_run(w)]
+        if not self._workloads:
+            raise InputError("", "no workload can run")
+        self._runner = Runner(plan, variants, spool, progress)
+        spool.open()
+
+    def run(self) -> None:
+        progress = self._progress
+        bars = [progress.add(w.name, self._runner.guess_seconds(w)) for w in self._workloads]
+        with _interruptible(), progress:
+            self._first_look()
+            for workload, bar in zip(self._workloads, bars, strict=True):
+                self._run(workload, bar)
+                # A server that is away gets its next try at the end, and holds nothing up.
+                if self._delivery and (bar is bars[-1] or not self._delivery.blocked):
+                    self._delivery.send(self.unsent())
+
+    def unsent(self) -> list[Path]:
+        sent = self._delivery.replies if self._delivery else {}
+        return [path for path in self.saved if path not in sent and path.exists()]
+
+    def _can_run(self, workload: Workload) -> bool:
+        found = obstacles(workload, self._parent)
+        for obstacle in found:
+            self._progress.tell(f"{workload.name} cannot run: {obstacle}")
+        if found:
+            self.failed.append(workload.name)
+        return not found
+
+    def _first_look(self) -> None:
+        """Warn while there is time to mend it. A bundle records what held during its samples."""
+        before = machine_load()
+        time.sleep(FIRST_LOOK_SECONDS)
+        self._warn(load_warnings(machine_load().since(before), 0))
+        self._warn(governor_warnings(capture()["environment"]))
+
+    def _run(self, workload: Workload, bar: Bar) -> None:
+        try:
+            for path, bundle in self._runner.run(workload, self._parent, bar):
+                self.saved.append(path)
+                self.machine = bundle.machine.name
+                self._warn(bundle.warnings)
+        except (WorkloadError, InputError, OSError) as error:
+            self.failed.append(workload.name)
+            self._progress.tell(f"{workload.name} failed: {error}")
+            bar.end("failed")
+        else:
+            bar.end("done")
+
+    def _warn(self, warnings: list[Notice]) -> None:
+        for warning in warnings:
+            if warning.message not in self._warned:
+                self._warned.add(warning.message)
+                self._progress.tell(f"warning: {warning.message}")
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Turn the first signal to end into an exception, and let no other disturb the clearing up."""
+
+    def interrupt(number: int, _: object) -> NoReturn:
+        for ending in _ENDINGS:
+            signal.signal(ending, signal.SIG_IGN)
+        raise Interrupted(number)
+
+    # Under nohup the hang-up is ignored, and stays so.
+    heeded = [ending for ending in _ENDINGS if signal.getsignal(ending) != signal.SIG_IGN]
+    previous = {ending: signal.signal(ending, interrupt) for ending in heeded}
+    # Ctrl-Z would stop the clock's reader but not the benchmark, and so falsify a duration.
+    previous[signal.SIGTSTP] = signal.signal(signal.SIGTSTP, lambda *_: None)
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,58 @@
+"""Bundles on disk: whole or absent, and safe from a crash or a reboot once written."""
+
+import json
+import os
+import secrets
+from datetime import datetime
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from spectax.model.bundle import Bundle
+from spectax.model.errors import InputError
+
+
+def default_folder() -> Path:
+    return user_state_path("spectax") / "spool"
+
+
+class Spool:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def open(self) -> None:
+        """Find out now, and not after an hour of measuring, that results cannot be kept."""
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(str(self.folder), f"cannot hold results: {error.strerror}") from None
+        if not os.access(self.folder, os.W_OK):
+            raise InputError(str(self.folder), "cannot hold results: it is not writable")
+
+    def write(self, bundle: Bundle, moment: datetime, position: int = 0) -> Path:
+        """Names sort by `moment` and then `position`, and bundles are sent in that order."""
+        workload = bundle.results[0].workload[:40]
+        name = f"{moment:%Y%m%dT%H%M%S.%f}-{position:02}-{workload}-{secrets.token_hex(3)}.json"
+        path = self.folder / name
+        unfinished = self.folder / f".{name}.part"
+        with unfinished.open("w", encoding="utf-8") as file:
+            json.dump(bundle.document(), file, ensure_ascii=False)
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+        folder = os.open(self.folder, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+        return path
+
+    def pending(self) -> list[Path]:
+        return sorted(self.folder.glob("*.json"))
+
+    def set_aside(self, path: Path, reason: str) -> Path:
+        """Keep a bundle that the server will never take where it blocks no other."""
+        aside = self.folder / "refused" / path.name
+        aside.parent.mkdir(exist_ok=True)
+        aside.with_suffix(".txt").write_text(f"{reason}\n", encoding="utf-8")
+        return path.replace(aside)

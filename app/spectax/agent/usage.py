@@ -1,0 +1,92 @@
+"""CPU time and context switches of a server's processes, from /proc."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+TICK = 1 / os.sysconf("SC_CLK_TCK")
+"""Seconds in the unit of /proc's CPU times."""
+
+_SWITCHES = re.compile(rb"voluntary_ctxt_switches:\s+(\d+)")
+
+
+class Usage(NamedTuple):
+    user: float
+    system: float
+    """Seconds, as is `user`."""
+    switches: float | None
+    """None if processes ended before they were counted."""
+
+    def plus(self, other: "Usage") -> "Usage":
+        if self.switches is None or other.switches is None:
+            switches = None
+        else:
+            switches = self.switches + other.switches
+        return Usage(self.user + other.user, self.system + other.system, switches)
+
+
+class Snapshot(NamedTuple):
+    """Totals so far. A parent inherits the CPU time of a child that ends, but not its switches."""
+
+    user_ticks: int
+    system_ticks: int
+    switches: Mapping[int, int]
+    """By process."""
+
+    def since(self, earlier: "Snapshot") -> Usage:
+        return Usage(
+            (self.user_ticks - earlier.user_ticks) * TICK,
+            (self.system_ticks - earlier.system_ticks) * TICK,
+            sum(count - earlier.switches.get(pid, 0) for pid, count in self.switches.items()),
+        )
+
+
+def snapshot(roots: list[int]) -> Snapshot:
+    """The totals of some children of this process, with all their descendants."""
+    while True:
+        pids = family(roots)
+        stats = [_stat(pid) for pid in pids]
+        switches = {pid: _switches(pid) for pid in pids}
+        # A process reaped meanwhile may have been counted twice, or not at all.
+        if all(map(_stat, pids)):
+            user = sum(int(stat[11]) + int(stat[13]) for stat in stats)
+            system = sum(int(stat[12]) + int(stat[14]) for stat in stats)
+            return Snapshot(user, system, switches)
+
+
+def family(roots: list[int]) -> list[int]:
+    """The processes `roots` and their descendants."""
+    if not roots:
+        return []
+    children = defaultdict(list)
+    for entry in Path("/proc").iterdir():
+        if entry.name.isdigit() and (stat := _stat(int(entry.name))):
+            children[int(stat[1])].append(int(entry.name))
+    found = [pid for pid in roots if _stat(pid)]
+    for pid in found:
+        found.extend(children[pid])
+    return found
+
+
+def _stat(pid: int) -> list[bytes]:
+    """The fields of /proc/PID/stat after the name; none for a process that has been reaped."""
+    fields = _read(Path(f"/proc/{pid}/stat")).rpartition(b")")[2].split()
+    return [] if fields[:1] == [b"X"] else fields
+
+
+def _switches(pid: int) -> int:
+    try:
+        threads = list(Path(f"/proc/{pid}/task").iterdir())
+    except OSError:
+        return 0
+    return sum(int(n) for thread in threads for n in _SWITCHES.findall(_read(thread / "status")))
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""

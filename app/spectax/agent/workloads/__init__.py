@@ -1,0 +1,1 @@
+"""The real programs that the agent measures, one module a workload."""

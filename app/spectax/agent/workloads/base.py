@@ -1,0 +1,121 @@
+"""What a workload tells the runner, and the checks that several share."""
+
+import re
+import resource
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spectax.agent.errors import WorkloadError
+from spectax.agent.measuring import Sample
+from spectax.agent.plan import Settings
+from spectax.agent.programs import Program
+from spectax.agent.site import Launch, Site
+from spectax.model.values import Value
+
+GIB = 1024**3
+WARMUP_SECONDS = 5
+_SPARE_FILES = 64
+
+
+class Case(NamedTuple):
+    """A test to take samples of."""
+
+    title: str
+    """For progress bars, and to name its raw output."""
+    seconds: float
+    """A guess at how long a sample takes, for the time left."""
+    inputs: Mapping[str, Any] = {}
+    """What its workload needs to run it."""
+    test: str = ""
+    """Its name, where the tool's output does not give one."""
+    params: Mapping[str, Value | None] = {}
+    """What changes the measurement but is not in the tool's output. None drops one that is."""
+    typed_params: str = ""
+    """More of those, as a user typed them."""
+
+
+class Workload(ABC):
+    """Nothing that a test is named by may depend on the count of cores, which SMT changes."""
+
+    name: str
+    format: str
+    """The reader of its output."""
+    settings: Settings
+    setup_seconds: float = 1
+    """A guess at how long `prepare` takes."""
+
+    @property
+    def slug(self) -> str:
+        """The workload under which its results are filed; empty leaves it to the reader."""
+        return self.name
+
+    @abstractmethod
+    def programs(self) -> list[Program]: ...
+
+    @abstractmethod
+    def check(self, parent: Path) -> None:
+        """Refuse, before anything starts, what this machine or the folder `parent` cannot hold."""
+
+    @abstractmethod
+    def cases(self) -> list[Case]: ...
+
+    def guess(self, case: Case, warming: bool) -> float:
+        """The seconds that a sample or a warm-up will take."""
+        return case.seconds
+
+    @abstractmethod
+    def prepare(self, site: Site) -> dict[str, Value]:
+        """Make the data that all variants share, and give the tools' versions."""
+
+    def serve(self, site: Site) -> AbstractContextManager[object]:
+        """Its server, started anew for each run so that it inherits the variant."""
+        return nullcontext()
+
+    @abstractmethod
+    def take(self, site: Site, case: Case, warming: bool) -> Sample: ...
+
+
+def path_of(program: Program) -> Path:
+    if found := program.locate():
+        return found
+    raise WorkloadError(f"{program.name} is missing: {program.remedy}")
+
+
+def version_of(site: Site, program: Program, option: str = "--version") -> str:
+    # wrk gives its version with its usage, and an exit code of 1.
+    output = site.run(Launch([path_of(program), option]), check=False)
+    found = re.search(r"\d+(\.\d+)+", output)
+    return found[0] if found else output.partition("\n")[0].strip() or "unknown"
+
+
+def run_seconds(duration: int, warming: bool) -> int:
+    """For how long a load generator runs."""
+    return max(1, min(duration // 2, WARMUP_SECONDS)) if warming else duration
+
+
+def counted(sample: Sample, pattern: str) -> Sample:
+    """The sample with the count of operations that its output gives."""
+    found = re.search(pattern, sample.output)
+    return sample._replace(operations=int(found[1]) if found else None)
+
+
+def require_disk(parent: Path, needed: float) -> None:
+    free = shutil.disk_usage(parent).free
+    if free < needed:
+        raise WorkloadError(
+            f"it needs {needed / GIB:,.1f} GiB of free disk, and {parent} has {free / GIB:,.1f}; "
+            "name another folder with --work-dir, or a smaller scale"
+        )
+
+
+def require_files(connections: int) -> None:
+    allowed = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if connections + _SPARE_FILES > allowed:
+        raise WorkloadError(
+            f"{connections:,} connections need more than the {allowed:,} open files allowed; "
+            f"raise that with `ulimit -n {2 * connections + _SPARE_FILES}`"
+        )

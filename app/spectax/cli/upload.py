@@ -1,0 +1,173 @@
+"""`spectax upload`: bundles, any tool's output, or what waits in the spool."""
+
+import inspect
+import json
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from spectax.cli.options import NOT_SENT, ServerOption, SpoolOption, TokenOption, tell
+from spectax.formats.options import ImportOptions
+from spectax.model.errors import InputError
+
+if TYPE_CHECKING:
+    from spectax.agent.client import Client
+
+REFUSED = 2
+_HOST_HELP = "A file of saved `lscpu`, sysfs or `spectax host` output."
+
+File = tuple[str, bytes]
+
+
+def register(app: typer.Typer) -> None:
+    # One flag for each field of /imports, so that the two cannot drift apart.
+    signature = inspect.signature(upload)
+    own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+    fields = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            annotation=str,
+            default=typer.Option(
+                "",
+                metavar="FILE" if name == "host" else "TEXT",
+                help=_HOST_HELP if name == "host" else field.description,
+                show_default=False,
+                rich_help_panel="What tools' output does not say",
+            ),
+        )
+        for name, field in ImportOptions.model_fields.items()
+    ]
+    upload.__signature__ = signature.replace(parameters=own + fields)  # type: ignore[attr-defined]
+    app.command()(upload)
+
+
+def upload(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Bundles, folders of bundles, or tools' output; - is standard input."),
+    ] = None,
+    pending: Annotated[
+        bool, typer.Option("--pending", help="Send the bundles that wait in the spool.")
+    ] = False,
+    server: ServerOption = None,
+    token: TokenOption = None,
+    spool: SpoolOption = None,
+    **fields: str,
+) -> None:
+    """Send results to a server. Tools' files go in one request, and are stored all or none."""
+    from spectax.agent.client import Client, ServerError
+
+    if not files and not pending:
+        raise InputError("", "name the files to send, or give --pending")
+    if not server:
+        raise InputError("--server", "give the server's address, or set SPECTAX_URL")
+    found = _read(files or [])
+    bundles = [file for file in found if not fields["format"] and _is_bundle(file[1])]
+    outputs = [file for file in found if file not in bundles]
+    given = {name: value for name, value in fields.items() if value}
+    if given and not outputs:
+        flag = f"--{next(iter(given)).replace('_', '-')}"
+        raise InputError(flag, "is for tools' output; a bundle is sent as it is")
+    if "host" in given:
+        given["host"] = _host_text(Path(given["host"]))
+    with Client(server, token, tell=tell) as client:
+        try:
+            code = _send_pending(client, spool) if pending else 0
+            code = max(code, _send_files(client, bundles, outputs, given))
+        except ServerError as error:
+            tell(f"spectax: {error}")
+            code = NOT_SENT
+    raise typer.Exit(code)
+
+
+def _read(paths: Sequence[Path]) -> list[File]:
+    """Every file, read before any is sent. They go by their base names where those differ."""
+    listed: list[Path] = []
+    for path in paths:
+        within = sorted(path.glob("*.json")) if path.is_dir() else [path]
+        if not within:
+            raise InputError(str(path), "is a folder with no bundle (*.json); name the files")
+        listed += within
+    listed = list(dict.fromkeys(listed))
+    distinct = len({path.name for path in listed}) == len(listed)
+    return [
+        (os.fsencode(path.name if distinct else path).decode(errors="replace"), _content(path))
+        for path in listed
+    ]
+
+
+def _content(path: Path) -> bytes:
+    try:
+        return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+    except OSError as error:
+        raise InputError(str(path), f"cannot be read: {error.strerror}") from None
+
+
+def _host_text(path: Path) -> str:
+    from spectax.formats.text import decode
+    from spectax.model.secrets import scrub_text
+
+    # Secrets on a kernel command line do not leave this machine.
+    return scrub_text(decode(_content(path)))
+
+
+def _is_bundle(content: bytes) -> bool:
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError):
+        # As a bundle, a broken one is told where it breaks.
+        return content.lstrip().startswith(b"{") and b'"schema"' in content
+    return isinstance(document, dict) and bool({"schema", "machine"} & document.keys())
+
+
+def _send_pending(client: "Client", folder: Path | None) -> int:
+    from spectax.agent.delivery import Delivery
+    from spectax.agent.spool import Spool, default_folder
+
+    spool = Spool(folder or default_folder())
+    if not spool.pending():
+        tell(f"Nothing is waiting in {spool.folder}.")
+    delivery = Delivery(client, spool, tell)
+    delivery.send(spool.pending())
+    _show(client, list(delivery.replies.values()))
+    if delivery.waiting:
+        tell(f"Still waiting in {spool.folder}: {len(delivery.waiting)}.")
+        return NOT_SENT
+    return REFUSED if delivery.refused else 0
+
+
+def _send_files(
+    client: "Client", bundles: Sequence[File], outputs: Sequence[File], fields: Mapping[str, str]
+) -> int:
+    from spectax.agent.client import RefusedError
+
+    runs, code = [], 0
+    try:
+        for request in [[bundle] for bundle in bundles] + ([outputs] if outputs else []):
+            try:
+                if request is outputs:
+                    reply = client.import_files(outputs, fields)
+                else:
+                    reply = client.send_bundle(request[0][1])
+            except RefusedError as error:
+                tell(f"spectax: {error}" if request is outputs else f"{request[0][0]}: {error}")
+                code = REFUSED
+            else:
+                runs += reply.get("runs", [reply])
+                for warning in reply["warnings"]:
+                    tell(f"warning: {warning['message']}")
+    finally:
+        _show(client, runs)
+    return code
+
+
+def _show(client: "Client", runs: Sequence[Any]) -> None:
+    for run in runs:
+        typer.echo(client.link(run["url"]) + (" (withdrawn)" if run["withdrawn"] else ""))
+    for link in dict.fromkeys(run["compare_url"] for run in runs):
+        typer.echo(client.link(link))
