@@ -1,0 +1,109 @@
+"""Axes that never exaggerate."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from spectax.analysis.comparison import Effect
+from spectax.reports.chart import Axis
+from spectax.reports.numbers import compact
+from spectax.reports.view import Values
+
+LEAST_LOSS = 10
+LEAST_GAIN = 2
+"""Percentage points that an axis always shows on each side of no impact."""
+LONGEST_REACH = 2.5
+"""How far intervals may stretch an axis, against what the values need. Longer ones run off it."""
+MOST_TICKS = 6
+LOGARITHMIC = 16
+"""A parameter whose values span this factor gets a logarithmic axis."""
+
+Bounded = tuple[float, float | None, float | None]
+"""A value and its interval."""
+
+_TITLES = {
+    "relative": "Performance relative to the baseline (100% = no impact)",
+    "slowdown": "Slowdown against the baseline (0% = no impact)",
+}
+
+
+def in_points(effect: Effect, values: Values) -> Bounded:
+    """An effect where `effect_axis` puts it."""
+    if values == "slowdown":
+        value, low, high = effect.slowdown, effect.slowdown_low, effect.slowdown_high
+    else:
+        value, low, high = effect.relative, effect.low, effect.high
+    return value * 100, low and low * 100, high and high * 100
+
+
+def effect_axis(points: Sequence[Bounded], values: Values) -> Axis:
+    slowdown = values == "slowdown"
+    origin, floor = (0, -100) if slowdown else (100, 0)
+    below, above = (LEAST_GAIN, LEAST_LOSS) if slowdown else (LEAST_LOSS, LEAST_GAIN)
+    low = min([origin - below, *(value for value, _, _ in points)])
+    high = max([origin + above, *(value for value, _, _ in points)])
+    slack = (high - low) * (LONGEST_REACH - 1) / 2
+    low = max(low - slack, min([low, *(b for _, b, _ in points if b is not None)]))
+    high = min(high + slack, max([high, *(b for _, _, b in points if b is not None)]))
+    margin = (high - low) / 50
+    low, high = max(floor, low - margin), high + margin
+    ticks = [
+        (tick, f"{'+' if slowdown and tick > 0 else ''}{compact(tick)}%")
+        for tick in _round_values(low, high, origin if high < 400 else 0)
+    ]
+    return Axis(_TITLES["slowdown" if slowdown else "relative"], low, high, ticks, origin)
+
+
+def scale_for(values: Iterable[float]) -> float:
+    """A power of ten to divide by, where values lie too far out for a drawing's arithmetic."""
+    top = max(values)
+    return 1.0 if not top or 1e-4 <= top < 1e11 else 10.0 ** max(-307, math.floor(math.log10(top)))
+
+
+def scaled(point: Bounded, scale: float) -> Bounded:
+    value, low, high = point
+    return value / scale, low and low / scale, high and high / scale
+
+
+def unit_title(metric: str, unit: str, better: str, scale: float) -> str:
+    factor = "" if scale == 1 else f"{compact(scale)} "
+    return f"{metric} in {factor}{unit} ({better} is better)"
+
+
+def absolute_axis(points: Sequence[Bounded], title: str) -> Axis:
+    top = max(value for value, _, _ in points)
+    reach = max(high or value for value, _, high in points)
+    return _plain_axis(title, 0, min(reach, top * LONGEST_REACH) * 1.05)._replace(origin=0)
+
+
+def spread_axis(values: Sequence[float], title: str) -> Axis:
+    """For dots, which need no zero. It spans enough that small noise looks small."""
+    low, high = min(values), max(values)
+    margin = max((high - low) / 20, (high * LEAST_LOSS / 100 - (high - low)) / 2)
+    return _plain_axis(title, max(0, low - margin), high + margin if high else 1)
+
+
+def parameter_axis(name: str, xs: Iterable[float]) -> tuple[Axis, dict[float, float]]:
+    """An axis with ticks at measured values, and where on it each value lies."""
+    ordered = sorted(set(xs))
+    logarithmic = ordered[0] > 0 and ordered[-1] >= ordered[0] * LOGARITHMIC
+    places = {x: math.log10(x) if logarithmic else x for x in ordered}
+    low, high = places[ordered[0]], places[ordered[-1]]
+    ticks: list[tuple[float, str]] = []
+    for x, place in places.items():
+        if not ticks or place - ticks[-1][0] >= (high - low) / (MOST_TICKS + 3):
+            ticks.append((place, compact(x)))
+    margin = (high - low) / 25 or 1
+    title = f"{name} (logarithmic)" if logarithmic else name
+    return Axis(title, low - margin, high + margin, ticks), places
+
+
+def _plain_axis(title: str, low: float, high: float) -> Axis:
+    return Axis(title, low, high, [(tick, compact(tick)) for tick in _round_values(low, high, 0)])
+
+
+def _round_values(low: float, high: float, through: float) -> list[float]:
+    least = (high - low) / MOST_TICKS
+    power = 10.0 ** math.floor(math.log10(least))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+    steps = range(math.ceil((low - through) / step), math.floor((high - through) / step) + 1)
+    return [through + n * step for n in steps]

@@ -1,0 +1,74 @@
+"""The plain description of a chart, from which both Plotly's figure and the SVG are drawn."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+
+class Axis(NamedTuple):
+    title: str
+    low: float
+    high: float
+    ticks: list[tuple[float, str]]
+    origin: float | None = None
+    """Where bars start, and the line of no impact runs."""
+
+
+class Mark(NamedTuple):
+    """One bar, cell or point. Its value and bounds are in the units of the chart's axis."""
+
+    place: float
+    """The index of its row or, on a curve, its place along `Chart.across`."""
+    value: float
+    low: float | None
+    high: float | None
+    text: str
+    detail: str
+    """Its figures in full, to be shown when it is pointed at."""
+    test_id: str | None = None
+    hatched: bool = False
+    """It is provisional."""
+    faded: bool = False
+    """It is inconclusive."""
+    shade: str = ""
+    """Its colour in a heat map."""
+    ringed: bool = False
+    """It is a curve's peak, or an outlier among samples."""
+
+
+class Series(NamedTuple):
+    label: str
+    colour: str
+    symbol: str
+    marks: list[Mark]
+
+
+class Label(NamedTuple):
+    text: str
+    strong: bool = False
+
+
+class Key(NamedTuple):
+    """An entry of a legend."""
+
+    label: str
+    colour: str
+    hatched: bool = False
+    faded: bool = False
+    symbol: str | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    kind: Literal["bars", "heatmap", "curve", "samples"]
+    title: str
+    subtitle: str
+    axis: Axis
+    series: list[Series]
+    rows: list[Label] = field(default_factory=list)
+    across: Axis | None = None
+    """The parameter's axis, for a curve."""
+    legend: list[Key] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    workload: str = ""
+    secondary: bool = False
+    """It shows the metrics that explain a cost, not those that count towards it."""

@@ -1,0 +1,198 @@
+"""A comparison as charts: one a workload, with its secondary metrics apart."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from spectax.analysis.comparison import Comparison, Configuration, TestResult
+from spectax.analysis.naming import count
+from spectax.model.units import convert, unit_of
+from spectax.reports import axes, marks
+from spectax.reports.chart import Axis, Chart, Label, Mark, Series
+from spectax.reports.curve_charts import chosen_curves, curve_charts
+from spectax.reports.numbers import amount
+from spectax.reports.palette import colour, shade, shade_keys, symbol
+from spectax.reports.table import Results, Workload, by_workload
+from spectax.reports.view import DEFAULT_VIEW, View
+from spectax.reports.words import params_text, workload_title
+
+MOST_BARS = 30
+"""Beyond this many, a chart is a heat map unless bars were asked for."""
+MOST_ROWS = 200
+MOST_CHARTS = 12
+"""Of a workload's primary metrics, and again of its secondary ones."""
+
+_Marks = dict[str, list[Mark]]
+"""By the configuration's id."""
+
+
+def charts(
+    comparison: Comparison, view: View = DEFAULT_VIEW, most_rows: int = MOST_ROWS
+) -> list[Chart]:
+    """In the order of the workloads; within each, the primary metrics' first."""
+    workloads = by_workload(comparison, view)
+    curves = chosen_curves(comparison, view)
+    # One axis for all workloads, so that equal bars are equal effects.
+    shared = _effect_axis([r for w in workloads for r in w.tests if r[0][1].primary], view)
+    found = []
+    for workload in workloads:
+        for primary in (True, False):
+            tests = [results for results in workload.tests if results[0][1].primary == primary]
+            own = curves.get((workload.slug, primary), [])
+            if view.chart == "curve":
+                drawn = {p.test_id for curve in own for p in curve.series[0].points}
+                tests = [results for results in tests if results[0][1].id not in drawn]
+            part = workload._replace(tests=tests, summaries=workload.summaries * primary)
+            grids = [*_grids(comparison, part, view, shared if primary else None, most_rows)]
+            lines = [chart for curve in own for chart in curve_charts(curve, view)]
+            both = lines + grids if view.chart == "curve" else grids + lines
+            found += [_finished(chart, comparison, primary) for chart in _first_few(both)]
+    return found
+
+
+def _first_few(found: list[Chart]) -> list[Chart]:
+    if (more := len(found) - MOST_CHARTS) > 0:
+        note = f"Left out: {count(more, 'more chart')} of this workload. Filter to see them."
+        found[MOST_CHARTS - 1].notes.append(note)
+    return found[:MOST_CHARTS]
+
+
+def _finished(chart: Chart, comparison: Comparison, primary: bool) -> Chart:
+    title = workload_title(chart.workload) + ("" if primary else ", secondary metrics")
+    title += " (simulated)" if comparison.simulated else ""
+    return replace(chart, title=title, secondary=not primary)
+
+
+def _effect_axis(tests: Sequence[Results], view: View) -> Axis:
+    points = [axes.in_points(test, view.values) for results in tests for _, test in results]
+    return axes.effect_axis(points, view.values)
+
+
+def _grids(
+    comparison: Comparison, part: Workload, view: View, axis: Axis | None, most_rows: int
+) -> Iterator[Chart]:
+    """Bars or heat maps. Absolute values take one for each kind of unit."""
+    groups: dict[object, list[Results]] = defaultdict(list)
+    for results in part.tests:
+        test = results[0][1]
+        key = view.values == "absolute" and (unit_of(test.unit).dimension, test.better)
+        groups[key].append(results)
+    for tests in groups.values():
+        shown = marks.largest(tests, most_rows, _largest_effect)
+        if view.values == "absolute":
+            chart = _absolute(comparison, part.slug, shown, view)
+        else:
+            own = axis or _effect_axis(shown, view)
+            chart = _effects(comparison, part._replace(tests=[*shown]), view, own)
+        chart.notes.extend(marks.left_out_notes(len(shown), len(tests), "tests"))
+        yield chart
+
+
+def _largest_effect(results: Results) -> float:
+    return max(marks.distance(test.relative) for _, test in results)
+
+
+def _effects(comparison: Comparison, part: Workload, view: View, axis: Axis) -> Chart:
+    subtitle, rows = _labels([results[0][1] for results in part.tests])
+    found: _Marks = defaultdict(list)
+    overall = any(summary.test_count > 1 for _, summary in part.summaries)
+    if overall:
+        rows.insert(0, Label("Overall", strong=True))
+        for config, summary in part.summaries:
+            point = axes.in_points(summary, view.values)
+            more = f"geometric mean of {count(summary.test_count, 'test')}"
+            found[config.id].append(marks.effect_mark(0, point, summary, view.values, more=more))
+    for row, results in enumerate(part.tests, overall):
+        for config, test in results:
+            point = axes.in_points(test, view.values)
+            more = f"{amount(test.mean)} against {amount(test.baseline_mean, test.unit)}"
+            mark = marks.effect_mark(row, point, test, view.values, test.id, more=more)
+            found[config.id].append(mark)
+    series = _series(comparison.configurations, found)
+    chart = Chart("bars", "", subtitle, axis, series, rows, workload=part.slug)
+    return _as_asked(chart, part.tests, view)
+
+
+def _absolute(comparison: Comparison, workload: str, tests: Sequence[Results], view: View) -> Chart:
+    firsts = [results[0][1] for results in tests]
+    # In the largest of the units no value can overflow.
+    unit = max((t.unit for rs in tests for _, t in rs), key=lambda name: unit_of(name).scale)
+    scale = axes.scale_for(
+        convert(max(t.mean, t.baseline_mean), t.unit, unit) for rs in tests for _, t in rs
+    )
+    found: _Marks = defaultdict(list)
+    for row, results in enumerate(tests):
+        first = results[0][1]
+        bounds = first.baseline_side.low, first.baseline_side.high
+        point = _in_unit((first.baseline_mean, *bounds), first.unit, unit)
+        text = amount(point[0])
+        mark = Mark(row, *axes.scaled(point, scale), text, f"{text} {unit}", first.id)
+        found[comparison.baseline.id].append(mark._replace(shade=shade(1)))
+        for config, test in results:
+            point = _in_unit((test.mean, test.side.low, test.side.high), test.unit, unit)
+            text, drawn = amount(point[0]), axes.scaled(point, scale)
+            mark = marks.effect_mark(row, drawn, test, "relative", test.id, text, f"{text} {unit}")
+            found[config.id].append(mark)
+    metric = firsts[0].metric if len({test.metric for test in firsts}) == 1 else "values"
+    series = _series(comparison.configurations, found)
+    series[0] = series[0]._replace(label=f"{series[0].label} (baseline)")
+    points = [(m.value, m.low, m.high) for one in series for m in one.marks]
+    axis = axes.absolute_axis(points, axes.unit_title(metric, unit, firsts[0].better, scale))
+    subtitle, rows = _labels(firsts)
+    chart = _as_asked(
+        Chart("bars", "", subtitle, axis, series, rows, workload=workload), tests, view
+    )
+    if chart.kind == "heatmap":
+        title = axes.unit_title(metric, unit, firsts[0].better, 1)
+        return replace(chart, axis=axis._replace(title=title))
+    return chart
+
+
+def _in_unit(point: axes.Bounded, source: str, unit: str) -> axes.Bounded:
+    value, low, high = point
+    return (
+        convert(value, source, unit),
+        low and convert(low, source, unit),
+        high and convert(high, source, unit),
+    )
+
+
+def _series(configs: Sequence[Configuration], found: _Marks) -> list[Series]:
+    return [
+        Series(config.label, colour(config.position), symbol(config.position), found[config.id])
+        for config in configs
+        if config.id in found
+    ]
+
+
+def _as_asked(chart: Chart, tests: Sequence[Results], view: View) -> Chart:
+    """The bars with their legend, or the same marks as a heat map."""
+    ratios = [test.relative for results in tests for _, test in results]
+    doubts = marks.doubt_keys(chart.series)
+    if view.chart == "bars" or (view.chart != "heatmap" and len(ratios) <= MOST_BARS):
+        legend = marks.series_keys(chart.series) + doubts
+        return replace(chart, legend=legend, notes=marks.interval_notes(chart.series, chart.axis))
+    legend = shade_keys(min(ratios), max(ratios)) + doubts
+    note = "Colour is performance relative to the baseline."
+    return replace(chart, kind="heatmap", legend=legend, notes=[note])
+
+
+def _labels(tests: Sequence[TestResult]) -> tuple[str, list[Label]]:
+    """What all the tests have in common, and for each what sets it apart."""
+    first = tests[0]
+    same = {n: v for n, v in first.params.items() if all(t.params.get(n) == v for t in tests)}
+    one_metric = all(test.metric == first.metric for test in tests)
+    parts = [
+        [
+            test.test,
+            params_text({name: v for name, v in test.params.items() if name not in same}),
+            "" if one_metric else test.metric,
+        ]
+        for test in tests
+    ]
+    one_name = all(part[0] == first.test and any(part[1:]) for part in parts)
+    common = [first.test * one_name, params_text(same), first.metric * one_metric]
+    texts = [" · ".join(filter(None, part[one_name:])) for part in parts]
+    if len(set(texts)) < len(texts):
+        texts = [f"{text} · {test.unit}" for text, test in zip(texts, tests, strict=True)]
+    return " · ".join(filter(None, common)), [Label(text) for text in texts]

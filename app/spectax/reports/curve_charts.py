@@ -1,0 +1,150 @@
+"""Curves over a numeric parameter, with each side's peak."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from spectax.analysis import curves
+from spectax.analysis.comparison import Comparison
+from spectax.reports import axes, marks
+from spectax.reports.chart import Axis, Chart, Key, Mark, Series
+from spectax.reports.numbers import amount, percent
+from spectax.reports.palette import colour, symbol
+from spectax.reports.view import View
+from spectax.reports.words import params_text
+
+LEAST_POINTS = 4
+"""Fewer make a curve only when curves are asked for."""
+MOST_UNASKED = 4
+MOST_POINTS = 200
+
+
+def curve_parameters(comparison: Comparison) -> list[str]:
+    """What `View.x` may name, starting with the parameter of the longest curves."""
+    return _parameters(curves.curves(comparison))
+
+
+def _parameters(found: list[curves.Curve]) -> list[str]:
+    points: Counter[str] = Counter()
+    for curve in found:
+        points[curve.parameter] = max(points[curve.parameter], len(curve.series[0].points))
+    return [name for name, _ in points.most_common()]
+
+
+def chosen_curves(comparison: Comparison, view: View) -> dict[tuple[str, bool], list[curves.Curve]]:
+    """By workload and whether they are primary: those along `view.x`, else the longest."""
+    if view.chart not in ("auto", "curve") or (view.chart == "auto" and _few_values(comparison)):
+        return {}
+    groups = defaultdict(list)
+    for curve in curves.curves(comparison):
+        groups[curve.workload, curve.primary].append(curve)
+    chosen = {}
+    for key, found in groups.items():
+        names = _parameters(found)
+        x = next((name for name in names if name.casefold() == (view.x or "").casefold()), names[0])
+        along = [curve for curve in found if curve.parameter == x]
+        if view.chart == "auto":
+            along = [curve for curve in along if len(curve.series[0].points) >= LEAST_POINTS]
+        if view.chart == "curve" or len(along) <= MOST_UNASKED:
+            chosen[key] = along
+    return chosen
+
+
+def _few_values(comparison: Comparison) -> bool:
+    """Spares most comparisons the search for curves."""
+    pairs = {
+        pair for c in comparison.candidates for test in c.tests for pair in test.params.items()
+    }
+    return all(n < LEAST_POINTS for n in Counter(name for name, _ in pairs).values())
+
+
+def curve_charts(curve: curves.Curve, view: View) -> Iterator[Chart]:
+    """The measured values, where peaks show; when curves are asked for, the effect too."""
+    yield _absolute(curve)
+    if view.chart == "curve" and view.values != "absolute":
+        yield _effects(curve, view)
+
+
+def _thinned(line: curves.Series) -> list[curves.Point]:
+    stride = -(-len(line.points) // MOST_POINTS)
+    return [p for n, p in enumerate(line.points) if n % stride == 0 or p.x == line.peak.x]
+
+
+def _absolute(curve: curves.Curve) -> Chart:
+    across, places = axes.parameter_axis(curve.parameter, (p.x for p in curve.series[0].points))
+    scale = axes.scale_for(point.mean for line in curve.series for point in line.points)
+    series, legend = [], []
+    for line in curve.series:
+        found = []
+        for p in _thinned(line):
+            point, text = axes.scaled((p.mean, p.low, p.high), scale), amount(p.mean, curve.unit)
+            more = f"{text} at {curve.parameter}={p.x}"
+            mark = Mark(places[p.x], *point, text, more, p.test_id, p.provisional)
+            if p.effect:
+                mark = marks.effect_mark(
+                    mark.place, point, p.effect, "relative", p.test_id, text, more
+                )
+            found.append(mark._replace(ringed=p.x == line.peak.x))
+        series.append(Series(line.label, colour(line.position), symbol(line.position), found))
+        legend.append(Key(_peak_text(curve, line), series[-1].colour, symbol=series[-1].symbol))
+    points = [(m.value, m.low, m.high) for one in series for m in one.marks]
+    axis = axes.absolute_axis(
+        points, axes.unit_title(curve.metric, curve.unit, curve.better, scale)
+    )
+    notes = ["Rings mark each side's best point."]
+    if any(line.peak.at_edge for line in curve.series):
+        notes.append(f"A better one may lie beyond the {curve.parameter} that were measured.")
+    return _chart(curve, axis, across, series, legend, notes)
+
+
+def _effects(curve: curves.Curve, view: View) -> Chart:
+    across, places = axes.parameter_axis(curve.parameter, (p.x for p in curve.series[0].points))
+    series = [
+        Series(
+            line.label,
+            colour(line.position),
+            symbol(line.position),
+            [
+                marks.effect_mark(
+                    places[p.x],
+                    axes.in_points(p.effect, view.values),
+                    p.effect,
+                    view.values,
+                    p.test_id,
+                    more=f"at {curve.parameter}={p.x}",
+                )
+                for p in _thinned(line)
+                if p.effect
+            ],
+        )
+        for line in curve.series[1:]
+    ]
+    points = [(m.value, m.low, m.high) for one in series for m in one.marks]
+    legend = [Key(one.label, one.colour, symbol=one.symbol) for one in series]
+    return _chart(curve, axes.effect_axis(points, view.values), across, series, legend, [])
+
+
+def _peak_text(curve: curves.Curve, line: curves.Series) -> str:
+    peak, word = line.peak, "peak" if curve.better == "higher" else "lowest"
+    against = "baseline" if peak.relative is None else f"{percent(peak.relative)} of the baseline's"
+    best = f"{word} {amount(peak.mean, curve.unit)} at {curve.parameter}={peak.x}"
+    return f"{line.label}: {best} ({against})"
+
+
+def _chart(
+    curve: curves.Curve,
+    axis: Axis,
+    across: Axis,
+    series: list[Series],
+    legend: list[Key],
+    notes: list[str],
+) -> Chart:
+    notes = marks.interval_notes(series, axis) + notes
+    doubts = marks.doubt_keys(series)
+    if marks.PROVISIONAL_KEY in doubts:
+        notes.append("Dashed lines are provisional: reboots were not measured.")
+    if marks.INCONCLUSIVE_KEY in doubts:
+        notes.append("Hollow points are inconclusive.")
+    if (total := len(curve.series[0].points)) > MOST_POINTS:
+        notes.append(f"Only some of the {total:,} points are drawn; the CSV has all.")
+    subtitle = " · ".join(filter(None, [curve.test, params_text(curve.params), curve.metric]))
+    return Chart("curve", "", subtitle, axis, series, [], across, legend, notes, curve.workload)

@@ -1,0 +1,153 @@
+"""A chart on a canvas."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from spectax.reports.canvas import GRID, INK, MUTED, Canvas, capacity, text_width
+from spectax.reports.chart import Axis, Chart, Key, Mark
+from spectax.reports.fitting import fit, wrap
+from spectax.reports.geometry import BAR, LINE, cell_height, lay_out
+from spectax.reports.palette import NEUTRAL, translucent
+
+CURVE_HEIGHT = 260
+SWATCH = 14
+
+Place = Callable[[float], float]
+
+
+def draw(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
+    {"heatmap": _heatmap, "curve": _curve}.get(chart.kind, _bars)(canvas, chart, left, right)
+
+
+def draw_swatch(canvas: Canvas, key: Key, x: float, y: float) -> None:
+    if key.symbol:
+        canvas.point(x + SWATCH / 2, y + SWATCH / 2, key.colour, key.symbol, size=4.2)
+    else:
+        canvas.bar(x + 1, y + 1, SWATCH - 2, SWATCH - 2, key.colour, key.hatched, key.faded)
+
+
+def draw_legend(canvas: Canvas, keys: Sequence[Key], left: float, right: float) -> None:
+    x = left
+    for key in keys:
+        (label,) = wrap(key.label, capacity([key.label], right - left - 30, 12), 1)
+        width = SWATCH + 5 + text_width(label, 12)
+        if x > left and x + width > right:
+            x, canvas.y = left, canvas.y + 20
+        draw_swatch(canvas, key, x, canvas.y)
+        canvas.text(x + SWATCH + 5, canvas.y + SWATCH / 2, label)
+        x += width + 14
+    canvas.y += 24 if keys else 0
+
+
+def _place(axis: Axis, start: float, end: float, value: float) -> float:
+    share = (min(max(value, axis.low), axis.high) - axis.low) / (axis.high - axis.low)
+    return start + share * (end - start)
+
+
+def _row_labels(chart: Chart, room: float) -> tuple[list[list[str]], float]:
+    texts = [row.text for row in chart.rows]
+    labels = fit(texts, capacity(texts, room, 12), 2)
+    return labels, max(text_width(line, 12) for lines in labels for line in lines) + 14
+
+
+def _lines(canvas: Canvas, x: float, y: float, lines: Sequence[str], strong: bool) -> None:
+    for n, line in enumerate(lines):
+        canvas.text(x, y + (n - (len(lines) - 1) / 2) * LINE, line, strong=strong)
+
+
+def _across(canvas: Canvas, axis: Axis, place: Place, bottom: float) -> None:
+    for value, text in axis.ticks:
+        canvas.text(place(value), bottom + 12, text, colour=MUTED, anchor="middle")
+    start, end = place(axis.low), place(axis.high)
+    (title,) = wrap(axis.title, capacity([axis.title], end - start, 12), 1)
+    canvas.text((start + end) / 2, bottom + 31, title, colour=MUTED, anchor="middle")
+    canvas.y = bottom + 44
+
+
+def _whisker(
+    canvas: Canvas,
+    mark: Mark,
+    axis: Axis,
+    at: Callable[[float, float], tuple[float, float]],
+    colour: str,
+) -> None:
+    """`at` gives the point for a value and a sideways step in pixels."""
+    if mark.low is None or mark.high is None:
+        return
+    canvas.path([at(mark.low, 0), at(mark.high, 0)], colour, 1.2)
+    for end in (mark.low, mark.high):
+        if axis.low <= end <= axis.high:
+            canvas.path([at(end, -3), at(end, 3)], colour, 1.2)
+
+
+def _bars(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
+    labels, indent = _row_labels(chart, (right - left) * 0.38)
+    rows, top, axis = lay_out(chart, labels), canvas.y, chart.axis
+    figures = max(text_width(mark.text, 12) for one in chart.series for mark in one.marks)
+    place = partial(_place, axis, left + indent, right - figures - 14)
+    origin, bottom = place(axis.origin or 0), top + rows.height
+    for value, _ in axis.ticks:
+        canvas.path([(place(value), top), (place(value), bottom)], GRID)
+    canvas.path([(origin, top), (origin, bottom)], MUTED, 1.4)
+    for lines, row, middle in zip(labels, chart.rows, rows.labels, strict=True):
+        _lines(canvas, left, top + middle, lines, row.strong)
+    for one, lanes in zip(chart.series, rows.marks, strict=True):
+        for mark, lane in zip(one.marks, lanes, strict=True):
+            y, (start, end) = top + lane, sorted((origin, place(mark.value)))
+            canvas.bar(
+                start, y - BAR / 2, max(1, end - start), BAR, one.colour, mark.hatched, mark.faded
+            )
+            at = partial(lambda y, value, step: (place(value), y + step), y)
+            _whisker(canvas, mark, axis, at, MUTED if mark.faded else INK)
+            strong = chart.rows[int(mark.place)].strong
+            canvas.text(right, y, mark.text, 12, MUTED if mark.faded else INK, "end", strong)
+    _across(canvas, axis, place, bottom)
+
+
+def _heatmap(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
+    labels, indent = _row_labels(chart, (right - left) * (0.38 if len(chart.series) < 7 else 0.24))
+    width, height = min(200, (right - left - indent) / len(chart.series)), cell_height(labels)
+    names = [one.label for one in chart.series]
+    heads = fit(names, capacity(names, width - 6, 12), 4)
+    top = canvas.y + LINE * max(map(len, heads)) + 4
+    for row, lines in enumerate(labels):
+        _lines(canvas, left, top + (row + 0.5) * height, lines, chart.rows[row].strong)
+    for column, (one, head) in enumerate(zip(chart.series, heads, strict=True)):
+        x = left + indent + column * width
+        for n, line in enumerate(reversed(head)):
+            canvas.text(x + width / 2, top - 11 - n * LINE, line, anchor="middle")
+        for mark in one.marks:
+            cell = x + 1, top + mark.place * height + 1, width - 2, height - 2
+            canvas.box(*cell, mark.shade)
+            if mark.hatched:
+                canvas.hatch(*cell, translucent(NEUTRAL, 0.35), 0.8)
+            y, strong = top + (mark.place + 0.5) * height, chart.rows[int(mark.place)].strong
+            size = min(12, round((width - 4) / text_width(mark.text, 1)))
+            canvas.text(
+                x + width / 2, y, mark.text, size, MUTED if mark.faded else INK, "middle", strong
+            )
+    canvas.y = top + height * len(labels) + 24
+    canvas.text(left + indent, canvas.y - 10, wrap(chart.axis.title, 80, 1)[0], colour=MUTED)
+
+
+def _curve(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
+    assert chart.across is not None
+    axis, top = chart.axis, canvas.y + 24
+    bottom = top + CURVE_HEIGHT
+    start = left + max(text_width(text, 12) for _, text in axis.ticks) + 8
+    x_of, y_of = partial(_place, chart.across, start, right), partial(_place, axis, bottom, top)
+    canvas.text(left, top - 16, wrap(axis.title, 100, 1)[0], colour=MUTED)
+    for value, text in axis.ticks:
+        colour = MUTED if value == axis.origin else GRID
+        canvas.path([(start, y_of(value)), (right, y_of(value))], colour)
+        canvas.text(start - 8, y_of(value), text, colour=MUTED, anchor="end")
+    for one in chart.series:
+        points = [(x_of(mark.place), y_of(mark.value)) for mark in one.marks]
+        canvas.path(points, one.colour, 2, dashed=any(mark.hatched for mark in one.marks))
+        for mark, (x, y) in zip(one.marks, points, strict=True):
+            at = partial(lambda x, value, step: (x + step, y_of(value)), x)
+            _whisker(canvas, mark, axis, at, one.colour)
+            canvas.point(x, y, one.colour, one.symbol, hollow=mark.faded)
+            if mark.ringed:
+                canvas.point(x, y, one.colour, "circle", hollow=True, size=9)
+    _across(canvas, chart.across, x_of, bottom)

@@ -1,0 +1,88 @@
+"""A comparison, or the view across machines, as a file."""
+
+from spectax.analysis.comparison import Comparison
+from spectax.analysis.fleet.views import Across
+from spectax.analysis.naming import count
+from spectax.reports import marks
+from spectax.reports.charts import charts
+from spectax.reports.exposure import exposure_lines
+from spectax.reports.fleet import drawn_rows, fleet_charts
+from spectax.reports.markdown import markdown
+from spectax.reports.report import body, fleet_body, fleet_frame, frame
+from spectax.reports.spreadsheet import comparison_csv, fleet_csv
+from spectax.reports.svg import svg
+from spectax.reports.view import DEFAULT_VIEW, View
+
+MEDIA_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "md": "text/markdown; charset=utf-8",
+    "svg": "image/svg+xml",
+    "png": "image/png",
+}
+MOST_CANDIDATES = 12
+MOST_ROWS = 40
+MOST_BARS = 120
+MOST_MACHINES = 30
+MOST_SECONDARY_MARKS = 12
+"""Beyond it, secondary metrics would crowd an image."""
+PNG_ZOOM = 1.5
+
+
+def render(
+    subject: Comparison | Across, format: str, view: View = DEFAULT_VIEW, link: str | None = None
+) -> bytes:
+    """`format` is a key of `MEDIA_TYPES`. `link` is where the view can be found."""
+    if format == "csv":
+        text = fleet_csv(subject) if isinstance(subject, Across) else comparison_csv(subject, view)
+        return text.encode()
+    if format == "md":
+        if isinstance(subject, Across):
+            around = fleet_frame(subject, subject.rows)
+            return markdown(around, fleet_body(subject, view), link).encode()
+        return markdown(frame(subject), body(subject, view), link).encode()
+    image = (
+        _fleet_svg(subject, view, link)
+        if isinstance(subject, Across)
+        else _svg(subject, view, link)
+    )
+    return _png(image) if format == "png" else image.encode()
+
+
+def _svg(comparison: Comparison, view: View, link: str | None) -> str:
+    around = frame(comparison)
+    candidates = marks.largest(
+        comparison.candidates,
+        MOST_CANDIDATES,
+        lambda c: max((marks.distance(row.relative) for row in c.workloads), default=0),
+    )
+    drawn = comparison.model_copy(update={"candidates": [*candidates]})
+    around.exposure.lines[:] = exposure_lines(drawn.configurations)
+    around.context.extend(
+        marks.left_out_notes(len(candidates), len(comparison.candidates), "candidates")
+    )
+    most_rows = MOST_ROWS
+    if view.chart == "bars":
+        most_rows = min(MOST_ROWS, MOST_BARS // len(drawn.configurations))
+    found = charts(drawn, view, most_rows)
+    covered = {chart.workload for chart in found if not chart.secondary}
+    extra = [chart for chart in found if chart.secondary and chart.workload in covered]
+    crowd = sum(len(one.marks) for chart in extra if chart.kind != "curve" for one in chart.series)
+    if crowd > MOST_SECONDARY_MARKS or any(chart.kind == "curve" for chart in extra):
+        found = [chart for chart in found if not (chart.secondary and chart.workload in covered)]
+        around.context.append(f"Not drawn: {count(len(extra), 'chart')} of secondary metrics.")
+    return svg(around, found, link)
+
+
+def _fleet_svg(across: Across, view: View, link: str | None) -> str:
+    around = fleet_frame(across, [row for _, row in drawn_rows(across, MOST_MACHINES)])
+    return svg(around, fleet_charts(across, view, MOST_MACHINES), link)
+
+
+def _png(image: str) -> bytes:
+    # Few requests are for a PNG, so a worker pays for the renderer only once one is.
+    import resvg_py
+    from font_roboto import font_files
+
+    # The machine's own fonts stay in, for scripts that Roboto lacks.
+    fonts = [font_files["Roboto"], font_files["RobotoBold"]]
+    return bytes(resvg_py.svg_to_bytes(svg_string=image, zoom=PNG_ZOOM, font_files=fonts))

@@ -1,0 +1,174 @@
+"""A workload across machines, in words and charts."""
+
+from collections.abc import Sequence
+
+from spectax.analysis.fleet.views import Across, Figure, FleetConfig, FleetPair, Group, Row
+from spectax.analysis.naming import count, listed
+from spectax.reports import axes, marks
+from spectax.reports.chart import Axis, Chart, Label, Mark, Series
+from spectax.reports.exposure import NOTHING, UNKNOWN
+from spectax.reports.headline import Opening, rough, sentence
+from spectax.reports.numbers import percent, signed, span
+from spectax.reports.palette import colour, symbol
+from spectax.reports.view import DEFAULT_VIEW, View
+from spectax.reports.words import NO_REBOOTS, PROVISIONAL, SIMULATED, joined, workload_title
+
+MOST_ROWS = 60
+_FACETS = {"cpu": "CPU model", "vendor": "CPU vendor", "virtualization": "virtualisation"}
+
+
+def facet_title(facet: str) -> str:
+    return _FACETS.get(facet, facet)
+
+
+def group_title(group: Group) -> str:
+    return group.name + " (simulated)" * group.simulated
+
+
+def machine_title(row: Row) -> str:
+    return row.machine.name + " (simulated)" * row.pair.simulated
+
+
+def pair_title(pair: FleetPair) -> str:
+    return (
+        f"{pair.config.label} against {pair.baseline.label}"
+        + ", across kernels" * pair.cross_kernel
+    )
+
+
+def open_text(across: Across, config: FleetConfig) -> str:
+    """The vulnerabilities that it leaves open, with their CVEs."""
+    cves = {title: ", ".join(across.cves.get(title, ())) for title in config.exposed}
+    return joined([f"{title} ({ids})" if ids else title for title, ids in cves.items()])
+
+
+def leaves_open(across: Across, config: FleetConfig) -> str:
+    if config.exposed:
+        return f"leaves open {open_text(across, config)}"
+    return NOTHING if config.reported else UNKNOWN
+
+
+def pair_exposure(across: Across, pair: FleetPair) -> str:
+    sides = pair.baseline, pair.config
+    return " ".join(f"{config.label} {leaves_open(across, config)}." for config in sides)
+
+
+def left_out_lines(across: Across) -> list[str]:
+    lines = []
+    for entry in across.left_out:
+        names = [machine.name for machine in entry.machines[:3]]
+        more = f" and {entry.count - len(names):,} more" * (entry.count > len(names))
+        who = f"{count(entry.count, 'machine')} left out ({', '.join(names)}{more})"
+        lines.append(f"{who}: {entry.reason}.")
+    return lines
+
+
+def fleet_opening(across: Across) -> Opening:
+    title = workload_title(across.workload)
+    if not across.rows:
+        return Opening(f"No machine here has two configurations that ran {title}.", [])
+    # Simulated machines must not speak for measured ones.
+    rows = [row for row in across.rows if not row.pair.simulated] or across.rows
+    caveats = [SIMULATED] * rows[0].pair.simulated
+    if len(rows) < len(across.rows):
+        caveats.append("Simulated machines are shown apart, and do not count here.")
+    if provisional := sum(row.result.provisional for row in across.rows):
+        some = f"{provisional:,} of {len(across.rows):,} results are provisional"
+        caveats.append(PROVISIONAL if len(across.rows) == provisional else f"{some}: {NO_REBOOTS}.")
+    worst = min(rows, key=lambda row: (row.result.verdict != "slower", row.result.relative))
+    where = f" on {worst.machine.name}"
+    if len(rows) == 1:
+        return Opening(
+            f"{sentence(worst.pair.subject, across.workload, worst.result, where)}.", caveats
+        )
+    ratios = [row.result.relative for row in rows]
+    machines = count(len({row.machine.id for row in rows}), "machine")
+    text = f"On {machines}, {title} runs at {span(min(ratios), max(ratios))} of its own baseline"
+    if worst.result.verdict == "slower":
+        text += (
+            f"; the largest clear cost is {rough(worst.result.loss)}{where} ({worst.pair.subject})"
+        )
+    else:
+        text += "; none is clearly slower"
+    return Opening(f"{text}.", caveats)
+
+
+def filters_text(across: Across) -> str:
+    chosen = [
+        f"{facet_title(facet)} {listed(values)}" for facet, values in across.filters if values
+    ]
+    return f"Only {joined(chosen)}" if chosen else ""
+
+
+def fleet_charts(
+    across: Across, view: View = DEFAULT_VIEW, most_rows: int = MOST_ROWS
+) -> list[Chart]:
+    """The groups, if there are several, then the machines. Only ratios meet, so no absolutes."""
+    if not across.rows:
+        return []
+    values = "slowdown" if view.values == "slowdown" else "relative"
+    view = view.model_copy(update={"values": values})
+    axis = axes.effect_axis(
+        [axes.in_points(row.result, view.values) for row in across.rows], view.values
+    )
+    found = [_machines(across, view, axis, most_rows)]
+    if across.group_by and len(across.groups) > 1:
+        found.insert(0, _groups(across, view, axis, most_rows))
+    return found
+
+
+def _groups(across: Across, view: View, axis: Axis, most_rows: int) -> Chart:
+    groups = marks.largest(across.groups, most_rows, lambda g: marks.distance(g.figure.relative))
+    if view.sort == "effect":
+        groups = sorted(groups, key=lambda group: (group.simulated, group.figure.relative))
+    bars = [_group_mark(row, group.figure, view) for row, group in enumerate(groups)]
+    series = [Series("Geometric mean of machines", colour(0), symbol(0), bars)]
+    rows = [
+        Label(
+            f"{group_title(g)} · {count(g.figure.machines, 'machine')}" + " *" * bool(g.figure.note)
+        )
+        for g in groups
+    ]
+    notes = ["Each bar is the geometric mean of its machines, and has no interval."]
+    remarks = {group.figure.note for group in groups if group.figure.note}
+    for note in sorted(remarks):
+        notes.append(f"* {listed(group_title(g) for g in groups if g.figure.note == note)}: {note}")
+    notes += marks.left_out_notes(len(groups), len(across.groups), "groups")
+    title = f"{workload_title(across.workload)} by {facet_title(across.group_by or '')}"
+    legend = marks.doubt_keys(series)
+    return Chart("bars", title, "", axis, series, rows, None, legend, notes, across.workload)
+
+
+def _group_mark(row: int, figure: Figure, view: View) -> Mark:
+    slowdown = view.values == "slowdown"
+    value = figure.slowdown if slowdown else figure.relative
+    text = signed(value) if slowdown else percent(value)
+    detail = f"{text}\nits machines run at {span(figure.lowest, figure.highest)}"
+    return Mark(row, value * 100, None, None, text, detail, hatched=figure.provisional)
+
+
+def drawn_rows(across: Across, most_rows: int) -> Sequence[tuple[Group, Row]]:
+    rows = [(group, row) for group in across.groups for row in across.rows_of(group)]
+    return marks.largest(rows, most_rows, lambda entry: marks.distance(entry[1].result.relative))
+
+
+def _machines(across: Across, view: View, axis: Axis, most_rows: int) -> Chart:
+    rows: list[Label] = []
+    bars, current = [], None
+    for group, row in drawn_rows(across, most_rows):
+        if group is not current and len(across.groups) > 1:
+            rows.append(Label(group_title(group), strong=True))
+        current, result = group, row.result
+        point = axes.in_points(result, view.values)
+        more = f"{row.machine.cpu_model}\n{pair_title(row.pair)}"
+        bars.append(
+            marks.effect_mark(len(rows), point, result, view.values, row.machine.id, more=more)
+        )
+        crossing = " (across kernels)" * row.pair.cross_kernel
+        rows.append(Label(f"{machine_title(row)} · {row.pair.config.label}{crossing}"))
+    series = [Series("Against its own baseline", colour(1), symbol(1), bars)]
+    notes = marks.interval_notes(series, axis)
+    notes += marks.left_out_notes(len(bars), len(across.rows), "pairs")
+    title, legend = f"{workload_title(across.workload)} by machine", marks.doubt_keys(series)
+    subtitle = "Each against its own baseline"
+    return Chart("bars", title, subtitle, axis, series, rows, None, legend, notes, across.workload)

@@ -1,0 +1,46 @@
+"""Where a chart's rows and bars lie, in pixels from its top, for Plotly and the SVG alike."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spectax.reports.chart import Chart
+
+LINE = 15
+"""The height of a line of a label."""
+LANE = 17
+BAR = 13
+CELL = 24
+GAP = 9
+
+
+class Rows(NamedTuple):
+    labels: list[float]
+    """The middle of each row's label."""
+    marks: list[list[float]]
+    """The middle of each mark, by series."""
+    height: float
+
+
+def lay_out(chart: Chart, labels: Sequence[Sequence[str]], above: bool = False) -> Rows:
+    """Bars take a lane each, and dots share their row's. Labels lie beside them, or `above`."""
+    stacked = chart.kind == "bars"
+    lanes = Counter(int(mark.place) for one in chart.series for mark in one.marks)
+    top, middles, next_lane = 0.0, [], []
+    for row, lines in enumerate(labels):
+        text, bars = len(lines) * LINE, LANE * (lanes[row] if stacked else min(1, lanes[row]))
+        top += GAP if chart.rows[row].strong and row else 0
+        height = text + bars if above else max(text, bars)
+        middles.append(top + GAP / 2 + (text if above else height) / 2)
+        next_lane.append(top + GAP / 2 + LANE / 2 + (text if above else (height - bars) / 2))
+        top += height + GAP
+    marks = []
+    for one in chart.series:
+        marks.append([next_lane[int(mark.place)] for mark in one.marks])
+        for mark in one.marks:
+            next_lane[int(mark.place)] += LANE * stacked
+    return Rows(middles, marks, top)
+
+
+def cell_height(labels: Sequence[Sequence[str]]) -> int:
+    return max(CELL, max(map(len, labels)) * LINE + 4)

@@ -1,0 +1,187 @@
+"""The plain sentences that answer: what does this cost me, and can I believe it?"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spectax.analysis.comparison import Candidate, Comparison, Effect, WorkloadResult
+from spectax.analysis.naming import count
+from spectax.reports.exposure import UNKNOWN, leaves_open, vulnerabilities_text
+from spectax.reports.numbers import percent, span
+from spectax.reports.words import NO_REBOOTS, PROVISIONAL, SIMULATED, workload_title
+
+HERE = " on this machine"
+
+
+class Opening(NamedTuple):
+    sentence: str
+    caveats: list[str]
+    """Never to be parted from the sentence."""
+
+    def __str__(self) -> str:
+        return " ".join([self.sentence, *self.caveats])
+
+
+class Finding(NamedTuple):
+    candidate: Candidate
+    sentences: list[str]
+    """One a workload."""
+    exposure: str
+
+
+def headline(comparison: Comparison) -> str:
+    return str(opening(comparison))
+
+
+def opening(comparison: Comparison) -> Opening:
+    """The result that matters most: a cost before a saving, and a doubt before an all-clear."""
+    simulated = [SIMULATED] * comparison.simulated
+    results = [(c, row) for c in comparison.candidates for row in c.workloads]
+    if not results:
+        return Opening(_nothing(comparison), simulated + _provisional(comparison, None))
+    candidate, row = min(results, key=lambda result: _weight(result[1]))
+    subject = _subjects(comparison)[candidate.config.id]
+    caveats = simulated + _provisional(comparison, row)
+    if len(results) > 1:
+        caveats.append(_among(comparison, row, [result for _, result in results]))
+    if candidate.cross_kernel:
+        caveats.append(
+            f"The baseline runs kernel {comparison.baseline.kernel}, "
+            "so this includes whatever else changed between the kernels."
+        )
+    if candidate.opens or row.verdict == "faster":
+        caveats.append(f"{candidate.config.label} {leaves_open(candidate.config)}.")
+    return Opening(_workload_sentence(subject, row, comparison.threshold, HERE), caveats)
+
+
+def findings(comparison: Comparison) -> list[Finding]:
+    subjects = _subjects(comparison)
+    return [
+        Finding(
+            candidate,
+            [
+                _workload_sentence(subjects[candidate.config.id], row, comparison.threshold)
+                + f" {PROVISIONAL}" * row.provisional
+                for row in candidate.workloads
+            ],
+            _trade(comparison, candidate),
+        )
+        for candidate in comparison.candidates
+    ]
+
+
+def sentence(subject: str, workload: str, effect: Effect, where: str = "") -> str:
+    """`PTI costs OLTP 9% (8 to 10%)`, with no full stop."""
+    title, s = workload_title(workload), "" if " and " in subject else "s"
+    bounds = effect.loss_bounds
+    if bounds is None:
+        direction = "slower" if effect.loss > 0 else "faster"
+        measured = f"{title} measured {rough(abs(effect.loss))} {direction}" + where
+        if rough(abs(effect.loss)) == percent(0):
+            measured = f"{title} measured the same{where}"
+        return f"{subject}: {measured}, but there is no interval, so that may be noise"
+    if effect.verdict == "slower":
+        return f"{subject} cost{s} {title} {_figure(effect.loss, *bounds)}{where}"
+    if effect.verdict == "faster":
+        gain = _figure(-effect.loss, -bounds[1], -bounds[0])
+        return f"{subject} speed{s} {title} up by {gain}{where}"
+    ends = f"{percent(effect.relative)} of the baseline, {span(effect.low, effect.high)}"
+    if effect.verdict == "equivalent":
+        return f"{subject} make{s} no real difference to {title}{where} ({ends})"
+    return f"{subject} show{s} no clear effect on {title}{where} ({ends})"
+
+
+def rough(share: float) -> str:
+    return percent(share, _decimals(share))
+
+
+def _decimals(share: float) -> int:
+    """Whole percents, but where they would hide much of an effect or all that is left."""
+    return 0 if 0.05 <= share < 0.99 or share >= 1 else 1
+
+
+def _figure(share: float, low: float, high: float) -> str:
+    # Whole bounds must not make a narrow interval a point, or a small cost none.
+    decimals = _decimals(share) if high - low >= 0.01 and low >= 0.01 and _is_plain(high) else 1
+    return f"{percent(share, decimals)} ({span(low, high, decimals)})"
+
+
+def _is_plain(share: float) -> bool:
+    return not 0.99 <= share < 1
+
+
+def _workload_sentence(subject: str, row: WorkloadResult, threshold: float, where: str = "") -> str:
+    text = sentence(subject, row.workload, row, where)
+    sure = row.worst_verdict == "slower"
+    if row.test_count > 1 and (sure or row.worst_loss * 100 > threshold):
+        text += f"; the worst test loses {rough(row.worst_loss)}"
+        text += "" if sure or row.low is None else ", which may be noise"
+    return f"{text}."
+
+
+def _weight(row: WorkloadResult) -> tuple[int, float]:
+    if row.verdict == "faster":
+        return 1, -row.relative
+    if row.verdict == "slower":
+        return 0, row.relative
+    return 2 if row.verdict == "inconclusive" else 3, -abs(row.loss)
+
+
+def _among(comparison: Comparison, lead: WorkloadResult, rows: Sequence[WorkloadResult]) -> str:
+    configs = sum(bool(candidate.workloads) for candidate in comparison.candidates)
+    workloads = len({row.workload for row in rows})
+    scope = [count(configs, "candidate")] * (configs > 1)
+    scope += [count(workloads, "workload")] * (workloads > 1)
+    over = " and ".join(scope)
+    if lead.verdict == "equivalent":
+        return f"Every summary over {over} lies within ±{comparison.threshold:g}%."
+    if lead.verdict == "inconclusive":
+        return f"No summary over {over} shows a clear cost or saving."
+    return (
+        f"That is the largest clear {'cost' if lead.verdict == 'slower' else 'saving'} over {over}."
+    )
+
+
+def _provisional(comparison: Comparison, lead: WorkloadResult | None) -> list[str]:
+    if lead and lead.provisional:
+        return [PROVISIONAL]
+    if any(test.provisional for c in comparison.candidates for test in c.tests):
+        return [f"Some results are provisional: {NO_REBOOTS}."]
+    return []
+
+
+def _nothing(comparison: Comparison) -> str:
+    if not comparison.candidates:
+        return f"There is nothing to compare with {comparison.baseline.label} yet."
+    if any(candidate.tests for candidate in comparison.candidates):
+        return "Only secondary metrics are compared here, so no workload has a summary."
+    return f"No test here gives a ratio against {comparison.baseline.label}."
+
+
+def _subjects(comparison: Comparison) -> dict[str, str]:
+    """What changed, with the label too where that alone does not tell which candidate it is."""
+    uses = Counter(candidate.subject for candidate in comparison.candidates)
+    subjects = {}
+    for candidate in comparison.candidates:
+        subject, label = candidate.subject, candidate.config.label
+        if candidate.changes and subject.split(" ")[0].rstrip(",").isalpha():
+            subject = subject[0].upper() + subject[1:] if subject[:2].islower() else subject
+        vague = uses[candidate.subject] > 1 or "other changes" in subject
+        named = vague and label != candidate.subject
+        subjects[candidate.config.id] = f"{subject} ({label})" if named else subject
+    return subjects
+
+
+def _trade(comparison: Comparison, candidate: Candidate) -> str:
+    """What either side's speed is paid for with."""
+    config, baseline = candidate.config, comparison.baseline
+    parts = []
+    if candidate.closes:
+        parts.append(
+            f"{config.label} protects better against {vulnerabilities_text(candidate.closes)}, "
+            "which the baseline leaves open."
+        )
+    elif not baseline.reported and config.reported:
+        parts.append(f"The baseline {UNKNOWN}.")
+    parts.append(f"{'It' if candidate.closes else config.label} {leaves_open(config)}.")
+    return " ".join(parts)

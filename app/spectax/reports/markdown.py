@@ -1,0 +1,40 @@
+"""A report as Markdown for a ticket."""
+
+import re
+from collections.abc import Sequence
+
+from spectax.reports.report import NUMERIC, Frame, Grid, Section
+from spectax.reports.words import plain
+
+_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
+_LIST_START = re.compile(r"^(\d*)([-+]|(?<=\d)[.)])(?= |$|-)")
+# Trackers link addresses and notify names even when they are escaped; a word joiner stops that.
+_LIVE = re.compile(r"(?<=@)(?=\w)|(?<=:)(?=//)|(?<=www)(?=\.)|(?<=#)(?=\d)", re.IGNORECASE)
+
+
+def _text(text: str) -> str:
+    text = _MARKUP.sub(r"\\\g<0>", _LIVE.sub("\u2060", plain(text)))
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return _LIST_START.sub(r"\1\\\2", text)
+
+
+def markdown(frame: Frame, body: Sequence[Section | Grid], link: str | None = None) -> str:
+    blocks = [
+        f"## {_text(frame.title)}",
+        f"**{_text(frame.opening.sentence)}**",
+        *map(_text, [" ".join(frame.opening.caveats), *frame.context]),
+        *map(_block, [*body, frame.exposure, *frame.remarks]),
+        _text(frame.credit),
+        f"<{link}>" if link else "",
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _block(block: Section | Grid) -> str:
+    if isinstance(block, Section):
+        lines = [f"- {_text(line)}" for line in block.lines]
+    else:
+        rule = "|".join("--:" if column in NUMERIC else "---" for column in block.columns)
+        head, *rows = (f"| {' | '.join(map(_text, row))} |" for row in (block.columns, *block.rows))
+        lines = [head, f"|{rule}|", *rows]
+    return "\n".join([f"### {_text(block.title)}", "", *lines]) if lines else ""

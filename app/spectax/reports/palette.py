@@ -1,0 +1,56 @@
+"""Colours that stay apart for colour-blind readers, on a light and on a dark page."""
+
+from bisect import bisect_right
+from itertools import pairwise
+
+from spectax.reports.chart import Key
+
+# Ordered so that the first few, which most machines use, are the furthest apart.
+COLOURS = (
+    "#7b8494", "#2b7bd6", "#e07b1a", "#903080", "#60c890", "#086808",
+    "#e898f0", "#c04858", "#9888f8", "#b8b808", "#6048b0", "#c090b0",
+)  # fmt: skip
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down")
+NEUTRAL = COLOURS[0]
+FADED = 0.35
+"""The opacity of an inconclusive result."""
+
+_LOSS, _GAIN = "#e0590b", "#2b7bd6"
+# The steps are fixed, so that a small effect is pale in any map. The shades are translucent, so
+# that a page's own text colour reads on them.
+_STEPS = (0.5, 0.8, 0.9, 0.95, 0.98, 1.02, 1.05, 1.1, 1.25)
+_SHADES = (
+    (_LOSS, 0.85), (_LOSS, 0.68), (_LOSS, 0.5), (_LOSS, 0.33), (_LOSS, 0.18), (NEUTRAL, 0.12),
+    (_GAIN, 0.18), (_GAIN, 0.33), (_GAIN, 0.5), (_GAIN, 0.68),
+)  # fmt: skip
+
+
+def colour(position: int) -> str:
+    return COLOURS[position % len(COLOURS)]
+
+
+def symbol(position: int) -> str:
+    return SYMBOLS[position % len(SYMBOLS)]
+
+
+def translucent(hex_colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(hex_colour[1:])
+    return f"rgba({red},{green},{blue},{opacity:.2f})"
+
+
+_FULL = [translucent(*shade) for shade in _SHADES]
+_PALE = [translucent(hue, opacity * FADED) for hue, opacity in _SHADES]
+
+
+def shade(relative: float, faded: bool = False) -> str:
+    """A heat map's colour for a ratio, for CSS or SVG."""
+    return (_PALE if faded else _FULL)[bisect_right(_STEPS, relative)]
+
+
+def shade_keys(lowest: float, highest: float) -> list[Key]:
+    """The legend of a heat map whose ratios run from `lowest` to `highest`."""
+    edges = [f"{step * 100:.0f}" for step in _STEPS]
+    between = [f"{low}–{high}%" for low, high in pairwise(edges)]
+    labels = [f"under {edges[0]}%", *between, f"over {edges[-1]}%"]
+    used = range(bisect_right(_STEPS, lowest), bisect_right(_STEPS, highest) + 1)
+    return [Key(labels[step], _FULL[step]) for step in used]

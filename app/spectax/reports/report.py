@@ -1,0 +1,221 @@
+"""A view as headed text and tables, from which Markdown, the terminal and images are set."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from spectax.analysis.comparison import Candidate, Comparison, Configuration
+from spectax.analysis.fleet.views import Across, Row
+from spectax.analysis.naming import count, listed
+from spectax.reports import fleet
+from spectax.reports.exposure import exposure_lines
+from spectax.reports.headline import Opening, findings, opening
+from spectax.reports.numbers import effect_text, percent, signed, span
+from spectax.reports.table import WorkloadTable, tables
+from spectax.reports.view import View
+from spectax.reports.words import PROVISIONAL, counts_text, test_title, verdict_text, workload_title
+
+
+class Section(NamedTuple):
+    title: str
+    lines: list[str]
+
+
+class Grid(NamedTuple):
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+
+
+class Frame(NamedTuple):
+    """What must stand around the numbers, in any form."""
+
+    title: str
+    opening: Opening
+    context: list[str]
+    exposure: Section
+    remarks: list[Section]
+    credit: str
+
+
+NUMERIC = {"Baseline", "Candidate", "Relative", "Slowdown", "95% interval", "Machines", "Range"}
+"""The columns that align to the right."""
+
+
+def frame(comparison: Comparison) -> Frame:
+    machine, baseline = comparison.machine, comparison.baseline
+    remarks = [
+        Section("Warnings", warning_lines(comparison)),
+        Section("Not compared", _skipped_lines(comparison)),
+    ]
+    return Frame(
+        f"{machine.name} · {machine.cpu_model}",
+        opening(comparison),
+        [f"Baseline: {_described(baseline)}"],
+        Section("Left open", exposure_lines(comparison.configurations)),
+        remarks,
+        _credit(comparison),
+    )
+
+
+def body(comparison: Comparison, view: View) -> list[Section | Grid]:
+    several = len(comparison.candidates) > 1
+    sections = [
+        Section(
+            _described(finding.candidate.config),
+            [*finding.sentences, *_change_lines(finding.candidate), finding.exposure],
+        )
+        for finding in findings(comparison)
+    ]
+    grids = [grid for table in tables(comparison, view) for grid in _grids(table, view, several)]
+    return [*sections, *grids, Section("Notes", _note_lines(comparison))]
+
+
+def _described(config: Configuration) -> str:
+    counts = counts_text(config.boots, config.runs, config.samples)
+    return f"{config.label} (kernel {config.kernel}; {counts})"
+
+
+def _credit(subject: Comparison | Across) -> str:
+    sources = f" Data: {listed(subject.sources)}" if subject.sources else ""
+    return f"Spectax, method {subject.method}; equivalent means within ±{subject.threshold:g}%.{sources}"
+
+
+def _change_lines(candidate: Candidate) -> list[str]:
+    changes = [
+        f"{change.name} from “{change.old}” to “{change.new}”" for change in candidate.changes
+    ]
+    return [f"Changes: {'; '.join(changes)}."] if changes else []
+
+
+def _attributed(said: Iterable[tuple[str, str]], labels: Sequence[str]) -> list[str]:
+    """Each message once, naming whom it concerns unless that is everyone."""
+    concerned: dict[str, dict[str, None]] = defaultdict(dict)
+    for label, message in said:
+        concerned[message][label] = None
+    return [
+        message if len(who) == len(labels) else f"{listed(who)}: {message}"
+        for message, who in concerned.items()
+    ]
+
+
+def warning_lines(comparison: Comparison) -> list[str]:
+    said = [(c.config.label, w.message) for c in comparison.candidates for w in c.warnings]
+    labels = [candidate.config.label for candidate in comparison.candidates]
+    return [warning.message for warning in comparison.warnings] + _attributed(said, labels)
+
+
+def _skipped_lines(comparison: Comparison) -> list[str]:
+    tests: dict[str, dict[str, str]] = defaultdict(dict)
+    for candidate in comparison.candidates:
+        for test in candidate.skipped:
+            tests[test.reason][test.id] = f"{workload_title(test.workload)} {test_title(test)}"
+    return [
+        f"{count(len(found), 'test')}, {reason}: {listed(found.values(), most=5)}."
+        for reason, found in tests.items()
+    ]
+
+
+def _note_lines(comparison: Comparison) -> list[str]:
+    names = defaultdict(list)
+    for candidate in comparison.candidates:
+        for test in candidate.tests:
+            if test.note:
+                names[test.note].append(test_title(test))
+        for row in candidate.workloads:
+            if row.note and row.test_count > 1:
+                names[row.note].append(workload_title(row.workload))
+    return [f"{listed(found)}: {note}" for note, found in names.items()]
+
+
+def _effect_columns(view: View) -> list[str]:
+    return ["Slowdown" if view.values == "slowdown" else "Relative", "95% interval", "Verdict"]
+
+
+def _grids(table: WorkloadTable, view: View, several: bool) -> Iterable[Grid]:
+    columns = [
+        "Test",
+        *["Configuration"] * several,
+        "Baseline",
+        "Candidate",
+        *_effect_columns(view),
+    ]
+    for primary, title in ((True, table.title), (False, f"{table.title}, secondary metrics")):
+        rows = [row for row in table.rows if row.primary == primary]
+        metrics = {row.metric for row in rows if row.test_id}
+        cells = [
+            [
+                f"{row.title}, {row.metric}" if len(metrics) > 1 and row.test_id else row.title,
+                *[row.config.label] * several,
+                row.baseline,
+                row.value,
+                *effect_text(row.effect, view.values),
+                row.verdict,
+            ]
+            for row in rows
+        ]
+        if cells:
+            yield Grid(f"{title}: {metrics.pop()}" if len(metrics) == 1 else title, columns, cells)
+
+
+def fleet_frame(across: Across, rows: Sequence[Row]) -> Frame:
+    """For `rows`, which may be fewer than the view has."""
+    exposed = defaultdict(list)
+    for row in rows:
+        for config in (row.pair.baseline, row.pair.config):
+            exposed[fleet.leaves_open(across, config)].append((config.label, row.machine.name))
+    lines = [f"{_sides(sides)}: {text}." for text, sides in exposed.items()]
+    said = [(row.machine.name, w.message) for row in rows for w in row.pair.warnings]
+    warnings = [warning.message for warning in across.warnings]
+    warnings += _attributed(said, [*{row.machine.name for row in rows}])
+    return Frame(
+        f"{workload_title(across.workload)} across {count(across.machines, 'machine')}",
+        fleet.fleet_opening(across),
+        [*filter(None, ["Baseline: each machine's own", fleet.filters_text(across)])],
+        Section("Left open", lines),
+        [Section("Left out", fleet.left_out_lines(across)), Section("Warnings", warnings)],
+        _credit(across),
+    )
+
+
+def _sides(sides: Sequence[tuple[str, str]]) -> str:
+    machines = defaultdict(list)
+    for label, machine in sides:
+        machines[label].append(machine)
+    return "; ".join(f"{label} on {listed(names, most=50)}" for label, names in machines.items())
+
+
+def fleet_body(across: Across, view: View) -> list[Section | Grid]:
+    columns = ["Machine", "CPU", "Pair", *_effect_columns(view), "Left open by the faster"]
+    groups = [
+        [
+            fleet.group_title(group),
+            f"{group.figure.machines:,}",
+            percent(group.figure.relative),
+            signed(group.figure.slowdown),
+            span(group.figure.lowest, group.figure.highest),
+            f"{group.figure.note or ''} {PROVISIONAL * group.figure.provisional}".strip(),
+        ]
+        for group in across.groups
+    ]
+    heads = ["Group", "Machines", "Relative", "Slowdown", "Range", "Note"]
+    return [Grid("Geometric means", heads, groups)] * bool(groups) + [
+        Grid(
+            fleet.group_title(group),
+            columns,
+            [_cells(across, r, view) for r in across.rows_of(group)],
+        )
+        for group in across.groups
+    ]
+
+
+def _cells(across: Across, row: Row, view: View) -> list[str]:
+    faster = row.pair.config if row.result.relative > 1 else row.pair.baseline
+    return [
+        fleet.machine_title(row),
+        row.machine.cpu_model,
+        fleet.pair_title(row.pair),
+        *effect_text(row.result, view.values),
+        verdict_text(row.result),
+        fleet.open_text(across, faster) or ("none reported" if faster.reported else "unknown"),
+    ]

@@ -1,0 +1,84 @@
+"""One test's samples, by boot and run."""
+
+from collections.abc import Iterable, Sequence
+
+from spectax.analysis.comparison import TestRef
+from spectax.analysis.naming import count
+from spectax.model.measurement import Test, outliers_among
+from spectax.model.records import ConfigRecord, RunRecord
+from spectax.model.units import convert, unit_of
+from spectax.reports import axes, marks
+from spectax.reports.chart import Chart, Label, Mark, Series
+from spectax.reports.numbers import amount
+from spectax.reports.palette import colour, symbol
+from spectax.reports.words import test_title
+
+MOST_RUNS = 30
+"""Of a configuration."""
+MOST_SAMPLES = 100
+"""Of a run."""
+
+RunSamples = tuple[str, Test, Sequence[float]]
+"""A run's id, the test as that run spelled it, and its samples."""
+
+
+def samples_chart(
+    test: TestRef, configs: Sequence[ConfigRecord], samples: Iterable[RunSamples]
+) -> Chart | None:
+    """A row of dots for each run, under its configuration. None if no run has the test."""
+    found = {run_id: (spelled.unit, values) for run_id, spelled, values in samples}
+    sides = [(c, runs) for c in configs if (runs := [run for run in c.runs if run.id in found])]
+    if not sides:
+        return None
+    unit = max((name for name, _ in found.values()), key=lambda name: unit_of(name).scale)
+    scale = axes.scale_for(convert(max(values), name, unit) for name, values in found.values())
+    rows, series, notes = [], [], ["Each dot is a sample."]
+    for config, runs in sides:
+        rows.append(Label(config.label, strong=True))
+        dots = []
+        for name, run in _named(runs)[-MOST_RUNS:]:
+            source, values = found[run.id]
+            odd = set(outliers_among(values))
+            for value in _thinned(values):
+                text = amount(value, source)
+                detail = f"{text}\nrun {run.id}" + "\noutlier, kept" * (value in odd)
+                drawn = convert(value, source, unit) / scale
+                dots.append(
+                    Mark(len(rows), drawn, None, None, text, detail, test.id, ringed=value in odd)
+                )
+            rows.append(Label(name))
+        series.append(Series(config.label, colour(config.position), symbol(config.position), dots))
+        if (more := len(runs) - MOST_RUNS) > 0:
+            notes.append(f"Left out: {count(more, 'earlier run')} of {config.label}.")
+    dots = [mark for one in series for mark in one.marks]
+    title = axes.unit_title(test.metric, unit, test.better, scale)
+    axis = axes.spread_axis([mark.value for mark in dots], title)
+    notes += ["Rings mark outliers, which still count."] * any(mark.ringed for mark in dots)
+    notes += ["The axis does not start at zero."] * (axis.low > 0)
+    if any(len(values) > MOST_SAMPLES for _, values in found.values()):
+        notes.append(
+            f"A longer run shows {MOST_SAMPLES} samples, spread from its least to its most."
+        )
+    simulated = any(run.simulated for _, runs in sides for run in runs)
+    title, legend = test_title(test) + " (simulated)" * simulated, marks.series_keys(series)
+    return Chart(
+        "samples", title, test.metric, axis, series, rows, None, legend, notes, test.workload
+    )
+
+
+def _named(runs: Sequence[RunRecord]) -> list[tuple[str, RunRecord]]:
+    boots: dict[str | None, list[RunRecord]] = {}
+    for run in runs:
+        boots.setdefault(run.boot_id, []).append(run)
+    return [
+        (f"{'unknown boot' if boot is None else f'boot {number}'}, run {n}", run)
+        for number, (boot, its_runs) in enumerate(boots.items(), 1)
+        for n, run in enumerate(its_runs, 1)
+    ]
+
+
+def _thinned(values: Sequence[float]) -> Sequence[float]:
+    if len(values) <= MOST_SAMPLES:
+        return values
+    ordered, last = sorted(values), len(values) - 1
+    return [ordered[round(n * last / (MOST_SAMPLES - 1))] for n in range(MOST_SAMPLES)]

@@ -1,0 +1,97 @@
+"""An image that stands alone: what was measured, the charts, and what to bear in mind."""
+
+from collections.abc import Sequence
+from html import escape
+
+from spectax.analysis.naming import count
+from spectax.reports.canvas import FONTS, GRID, INK, MUTED, PAPER, Canvas, paragraph
+from spectax.reports.chart import Chart, Key
+from spectax.reports.drawing import SWATCH, draw, draw_legend, draw_swatch
+from spectax.reports.report import Frame, Section
+from spectax.reports.words import plain
+
+WIDTH = 960
+LEFT, RIGHT = 36, WIDTH - 36
+CHARTS_HEIGHT = 2400
+"""No chart starts below this."""
+MOST_REMARKS = 5
+MOST_EXPOSURES = 26
+
+
+def svg(frame: Frame, charts: Sequence[Chart], link: str | None = None) -> str:
+    canvas = Canvas()
+    canvas.y = 28
+    _write(canvas, frame.title, 14, MUTED, 2)
+    canvas.y += 4
+    _write(canvas, frame.opening.sentence, 22, INK, 4, strong=True)
+    canvas.y += 4
+    for caveat in frame.opening.caveats:
+        _write(canvas, caveat, 14, INK, 4)
+    for line in frame.context:
+        _write(canvas, line, 14, MUTED, 3)
+    for drawn, chart in enumerate(charts):
+        if canvas.y > CHARTS_HEIGHT:
+            more = count(len(charts) - drawn, "more chart")
+            _write(canvas, f"Left out of this image: {more}; the CSV has all.", 12, INK, 1)
+            break
+        _chart(canvas, chart)
+    _rule(canvas)
+    _section(canvas, frame.exposure, MOST_EXPOSURES, 8)
+    for section in frame.remarks:
+        _section(canvas, section, MOST_REMARKS, 3)
+    _write(canvas, frame.credit, 12, MUTED, 3)
+    _write(canvas, link or "", 12, MUTED, 2)
+    height = round(canvas.y + 26)
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
+        f'viewBox="0 0 {WIDTH} {height}" font-family="{FONTS}" role="img">\n'
+        f"<title>{escape(plain(frame.title))}</title>\n"
+        f"<desc>{escape(plain(str(frame.opening)))}</desc>\n"
+        f'<rect width="{WIDTH}" height="{height}" fill="{PAPER}"/>\n'
+        + "\n".join(canvas.parts)
+        + "\n</svg>\n"
+    )
+
+
+def swatch(key: Key) -> str:
+    """A legend entry's sample, to put in a page. It holds no text."""
+    canvas = Canvas()
+    draw_swatch(canvas, key, 0, 0)
+    return (
+        f'<svg width="{SWATCH}" height="{SWATCH}" aria-hidden="true">{"".join(canvas.parts)}</svg>'
+    )
+
+
+def _write(
+    canvas: Canvas, text: str, size: int, colour: str, most_lines: int, strong: bool = False
+) -> None:
+    for line in paragraph(text, RIGHT - LEFT, size, most_lines):
+        canvas.text(LEFT, canvas.y + size * 0.7, line, size, colour, strong=strong)
+        canvas.y += size * 1.4
+
+
+def _rule(canvas: Canvas) -> None:
+    canvas.path([(LEFT, canvas.y + 14), (RIGHT, canvas.y + 14)], GRID)
+    canvas.y += 28
+
+
+def _chart(canvas: Canvas, chart: Chart) -> None:
+    _rule(canvas)
+    _write(canvas, chart.title, 16, INK, 2, strong=True)
+    _write(canvas, chart.subtitle, 12, MUTED, 2)
+    canvas.y += 8
+    draw_legend(canvas, chart.legend, LEFT, RIGHT)
+    draw(canvas, chart, LEFT, RIGHT)
+    _write(canvas, " ".join(chart.notes), 12, MUTED, 6)
+
+
+def _section(canvas: Canvas, section: Section, most: int, most_lines: int) -> None:
+    if not section.lines:
+        return
+    _write(canvas, section.title, 12, INK, 1, strong=True)
+    for line in section.lines[:most]:
+        _write(canvas, line, 12, INK, most_lines)
+        canvas.y += 2
+    if (more := len(section.lines) - most) > 0:
+        _write(canvas, f"And {more:,} more, which the CSV has.", 12, INK, 1)
+    canvas.y += 8

@@ -1,0 +1,124 @@
+"""A comparison's numbers as rows of text: a table a workload."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from spectax.analysis.comparison import (
+    Comparison,
+    Configuration,
+    Effect,
+    TestResult,
+    WorkloadResult,
+)
+from spectax.analysis.naming import count, natural, workload_order
+from spectax.model.values import Value
+from spectax.reports.numbers import amount, effect_text
+from spectax.reports.view import DEFAULT_VIEW, View
+from spectax.reports.words import side_text, test_title, verdict_text, workload_title
+
+Results = list[tuple[Configuration, TestResult]]
+"""One test's results, one for each candidate that ran it."""
+
+
+class Workload(NamedTuple):
+    """A workload's results across candidates, in the order in which they are shown."""
+
+    slug: str
+    summaries: list[tuple[Configuration, WorkloadResult]]
+    tests: list[Results]
+    """Primary metrics first."""
+
+
+class Row(NamedTuple):
+    config: Configuration
+    effect: Effect
+    test_id: str | None
+    """None for the workload's summary."""
+    title: str
+    metric: str
+    primary: bool
+    baseline: str
+    value: str
+    relative: str
+    interval: str
+    slowdown: str
+    slowdown_interval: str
+    verdict: str
+    evidence: str
+    """What the interval rests on."""
+
+
+class WorkloadTable(NamedTuple):
+    workload: str
+    title: str
+    rows: list[Row]
+
+
+def by_workload(comparison: Comparison, view: View = DEFAULT_VIEW) -> list[Workload]:
+    tests: dict[str, dict[str, Results]] = defaultdict(lambda: defaultdict(list))
+    summaries = defaultdict(list)
+    for candidate in comparison.candidates:
+        for test in candidate.tests:
+            tests[test.workload][test.id].append((candidate.config, test))
+        for summary in candidate.workloads:
+            summaries[summary.workload].append((candidate.config, summary))
+    workloads = []
+    for slug in sorted(tests, key=workload_order):
+        ordered = list(tests[slug].values())
+        # Each candidate's tests come in order, so only those that the first lacks are out of place.
+        if any(results[0][0] is not ordered[0][0][0] for results in ordered):
+            ordered.sort(key=_by_name)
+        if view.sort == "effect":
+            ordered.sort(key=lambda results: min(test.relative for _, test in results))
+        ordered.sort(key=lambda results: not results[0][1].primary)
+        workloads.append(Workload(slug, summaries[slug], ordered))
+    return workloads
+
+
+def _by_name(results: Results) -> tuple[object, ...]:
+    test = results[0][1]
+    params = [(name, _by_value(value)) for name, value in test.params.items()]
+    return natural(test.test), params, natural(test.metric)
+
+
+def _by_value(value: Value) -> tuple[object, ...]:
+    return (1, natural(value)) if isinstance(value, str) else (0, value)
+
+
+def tables(comparison: Comparison, view: View = DEFAULT_VIEW) -> list[WorkloadTable]:
+    """Each workload's summaries, then its primary metrics, then its secondary ones."""
+    return [
+        WorkloadTable(
+            workload.slug,
+            workload_title(workload.slug),
+            [_summary_row(*summary) for summary in workload.summaries]
+            + [_test_row(*result) for results in workload.tests for result in results],
+        )
+        for workload in by_workload(comparison, view)
+    ]
+
+
+def _figures(effect: Effect) -> tuple[str, str, str, str, str]:
+    relative, slowdown = effect_text(effect, "relative"), effect_text(effect, "slowdown")
+    return *relative, *slowdown, verdict_text(effect)
+
+
+def basis_text(effect: Effect) -> str:
+    if effect.basis == "none":
+        return "no interval"
+    return f"{'interleaved, ' if effect.interleaved else ''}interval from {effect.basis}"
+
+
+def _summary_row(config: Configuration, summary: WorkloadResult) -> Row:
+    title = f"Overall ({count(summary.test_count, 'test')})"
+    names = (None, title, "geometric mean", True, "", "")
+    return Row(config, summary, *names, *_figures(summary), basis_text(summary))
+
+
+def _test_row(config: Configuration, test: TestResult) -> Row:
+    means = amount(test.baseline_mean, test.unit), amount(test.mean, test.unit)
+    evidence = f"{basis_text(test)}; {side_text(test.side)} against {side_text(test.baseline_side)}"
+    if test.side.outliers or test.baseline_side.outliers:
+        evidence += "; outliers kept"
+    names = (test.id, test_title(test), test.metric, test.primary)
+    return Row(config, test, *names, *means, *_figures(test), evidence)
