@@ -4,9 +4,10 @@ import platform
 from pathlib import Path
 from typing import Any
 
-from spectax.formats.host import read_host
-from spectax.formats.host_cpu import count_cpus
+from spectax.formats.host_cpu import count_cpus, read_cpu
+from spectax.formats.host_fields import fields_of
 from spectax.formats.host_kernel import KNOBS
+from spectax.formats.reading import Reading
 from spectax.model.errors import InputError
 from spectax.model.secrets import scrub_cmdline
 from spectax.model.state.process import STATUS_FIELDS
@@ -36,7 +37,8 @@ def capture(root: Path = Path("/")) -> dict[str, Any]:
     cpuinfo = _read(root / "proc/cpuinfo")
     if not cpuinfo:
         raise InputError(str(root / "proc/cpuinfo"), "cannot be read; Spectax measures Linux hosts")
-    cpu = read_host(f"{cpuinfo}\n{_read(root / 'proc/meminfo')}\nArchitecture: {_arch(root)}")
+    text = f"{cpuinfo}\n{_read(root / 'proc/meminfo')}\nArchitecture: {_arch(root)}"
+    read_cpu(fields_of(text), cpu := Reading())
     hardware = cpu.machine.get("hardware", {}) | _topology(root)
     hardware["virtualization"] = _virtualization(root, hardware.get("virtualization"))
     return {

@@ -11,9 +11,10 @@ from spectax.model.state.versions import microcode_name
 from spectax.model.values import Value, param_value, squeeze
 
 _LABELS = {
-    "name": r"model name|型号名称|型號名稱|modellname|nom de modèle|nombre del modelo|nome do modelo"
-    r"|nome modello|имя модели|モデル名|모델 이름|nazwa modelu",
-    "threads_a_core": r"(thread|hilo|fil|поток|wątk|vlák)\S* .+|每个核的线程数|.*(執行緒|スレッド|스레드).*",
+    "name": r"model name|型号名称|型號名稱|modellname|nom de modèle|nombre del modelo"
+    r"|nome do modelo|nome modello|имя модели|モデル名|모델 이름|nazwa modelu",
+    "threads_a_core": r"(thread|hilo|fil|поток|wątk|vlák)\S* .+|每个核的线程数"
+    r"|.*(執行緒|スレッド|스레드).*",
     "cores_a_socket": r"core\(s\) per (socket|cluster)|每个座的核数|kern\(e\) pro socke[lt]",
     "sockets": r"socket\(s\)|cluster\(s\)|座|sockel",
     "threads": r"cpu\(s\)",
@@ -64,7 +65,7 @@ def read_cpu(fields: Sequence[Field], reading: Reading) -> None:
     facts = _facts(fields)
     if name := _model_name(facts):
         reading.machine["cpu_model"] = name
-    elif not (facts["flags"] or facts["threads_a_core"] or facts["microcode"]):
+    elif not (facts["flags"] or facts["architecture"] or facts["microcode"]):
         return
     flags = set(facts["flags"][0].split()) if facts["flags"] else set()
     if hardware := _hardware(facts, flags):

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 _WRAP_INDENT = 6
 """A line this much deeper than its label carries on the value. lscpu's tree steps by 2."""
 _FIELD = re.compile(r"([^:：]{1,120})[:：](.*)")
-_PATH = re.compile(
-    r"(?:/sys/|/proc/|(?<![\w/])(?=vulnerabilities/))[\w/.-]{1,200}+(?:[:=,;]|(?=\s))"
-)
+_PATH = re.compile(r"(?:/sys/|/proc/|(?<![\w/])(?=vulnerabilities/))[\w/.-]{1,200}+(?:[:=]|(?=\s))")
 _SPACED = re.compile(
-    r"([a-z][a-z0-9_]{1,40})[ \t=,;]++(?=Not affected|Mitigation|Vulnerable|KVM:|Unknown|Processor v)"
+    r"([a-z][a-z0-9_]{1,40})[ \t=]++"
+    r"(?=Not affected|Mitigation|Vulnerable|KVM:|Unknown|Processor vulnerable)"
     r"|(\w{1,20}_enabled)[ \t=]++(?=\d$)"
 )
 # One file's name on a line, and its content on the next: `cat FILE`, or `head FILES`.
 _FILE_NAME = re.compile(r"(?:\bcat |^==> )([\w/.-]{1,200})(?: <==)?$")
 _PROMPT = re.compile(r"(?:\[[^\]]{1,80}\]|\S{0,80})[$#%] ")
+_COMPLAINTS = (": No such file or directory", ": Permission denied")
 
 
 @dataclass(slots=True)
@@ -62,7 +62,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
             continue
         if named := _FILE_NAME.search(line[-250:]):
             file_name = named[1]
-        elif _PROMPT.match(line):
+        elif _PROMPT.match(line) or line.endswith(_COMPLAINTS):
             file_name = ""
         else:
             # /proc/cpuinfo and the like have labels of their own.
@@ -75,7 +75,7 @@ def _split(line: str) -> tuple[str, str]:
     path = _PATH.search(line, 0, 400)
     # Before a path may stand a log's time or a host's name, but not a command or its complaint.
     if path and not re.search(r"\b(grep|cat|head|tail|ls)\b|=", line[: path.start()]):
-        return path[0].rstrip(":=,;"), line[path.end() :].strip()
+        return path[0].rstrip(":="), line[path.end() :].strip()
     if spaced := _SPACED.match(line):
         return spaced[1] or spaced[2], line[spaced.end() :]
     if match := _FIELD.fullmatch(line):
@@ -90,7 +90,8 @@ def _unwrap(fields: list[Field]) -> None:
     column = min(len(line) - len(line.lstrip()) for found in fields for line in found.wrapped)
     width = max(len(found.value) for found in fields)
     for found in fields:
-        pieces = [found.value, *(line[column:] for line in found.wrapped)]
-        is_cut = not pieces[1].lstrip().startswith("+ ")
-        joined = "".join(p if is_cut and len(p) >= width else f"{p} " for p in pieces)
+        # Phoronix starts a line with each " + " of its note.
+        rest = (line[column:] for line in found.wrapped)
+        pieces = [found.value, *(f" {piece}" if piece[:2] == "+ " else piece for piece in rest)]
+        joined = "".join(piece if len(piece) >= width else f"{piece} " for piece in pieces)
         found.value = " ".join(joined.split())

@@ -14,7 +14,7 @@ KNOBS = ("pti_enabled", "ibrs_enabled", "retp_enabled", "ibpb_enabled", "ssbd_en
 
 _RELEASE = r"(?P<kernel>\d+\.\d+[\w.+~-]*)"
 _KERNEL = re.compile(
-    rf"(?:\bLinux (?:version|(?P<host>[\w.-]+))|^Linux|^(?:OS )?Kernel(?: [Vv]ersion)?:(?: +Linux)?"
+    rf"(?:\bLinux (?:version|(?P<host>[\w.-]+)(?= ))|^Linux|^(?:OS )?Kernel(?: [Vv]ersion)?:(?: +Linux)?"
     rf"|/osrelease:|^(?=\d+\.\d+\.\d+\S*$)) *{_RELEASE}(?= [#(]| \w+$|$)"
 )
 _NOT_THIS_BOOT = re.compile(r"GRUB_CMDLINE|Unknown kernel command line")
@@ -44,6 +44,11 @@ def read_kernel(fields: Sequence[Field], lines: Sequence[str], reading: Reading)
             reading.boot_id = value
         else:
             reading.config[name] = value
+
+
+def count_kernel_facts(fields: Sequence[Field], lines: Sequence[str]) -> int:
+    """On how many lines `read_kernel` finds something."""
+    return len({number for number, _, _ in _statements(fields, lines)})
 
 
 def _statements(fields: Sequence[Field], lines: Sequence[str]) -> Iterator[tuple[int, str, Any]]:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from spectax.formats.host_fields import Field
 from spectax.formats.security_note import read_security_note
 from spectax.model.errors import InputError
 from spectax.model.limits import DEFAULT_LIMITS
 from spectax.model.state.catalog import FLAWS, file_name
-from spectax.model.state.wording import read_wording
+from spectax.model.state.wording import UNKNOWN, read_wording
 
 _KNOWN = re.compile(
     rf"(?<![a-z0-9_])(?:{'|'.join(name.replace('_', '[ _]') for name in FLAWS)})(?![a-z0-9_])",
@@ -33,6 +34,15 @@ def read_vulnerabilities(fields: Sequence[Field]) -> dict[str, str]:
                 "give the description of one boot only",
             )
     return texts
+
+
+def has_vulnerabilities(fields: Sequence[Field]) -> bool:
+    """Whether a known file stands there with a kernel's verdict, which no other text has."""
+    entries = islice(_entries(fields), DEFAULT_LIMITS.max_entries)
+    return any(
+        name in FLAWS and read_wording(name, text[:1000]).status != UNKNOWN
+        for _, name, text in entries
+    )
 
 
 def _entries(fields: Sequence[Field]) -> Iterator[tuple[Field, str, str]]:

@@ -38,7 +38,7 @@ _VENDORS = {
         "Arm": r"arm(?:\b|v\d|64)|aarch64|cortex|neoverse",
     }.items()
 }
-_IMPLIED_VENDOR = re.compile(r"^(?:intel|amd|ibm|arm) (?=\S)")
+_IMPLIED_VENDOR = re.compile(r"^(?:intel|amd|ibm|arm(?:v\d)?) (?=\S)")
 # A plus is part of a name: the Xeon 8480+ is not the 8480. So is a dot between digits.
 _PUNCTUATION = re.compile(r"[^\w+.]|_|(?<!\d)\.|\.(?!\d)")
 
@@ -49,9 +49,9 @@ def cpu_name(spelling: str) -> str:
     plain = " ".join(_MARKS.sub(" ", spelling).split())
     name = _FIRST_VERSION.sub(r"\1", " ".join(_NOISE.sub(" ", plain).split())).strip(" ,@")
     # "Intel(R) Xeon(R) CPU @ 2.20GHz": a cloud hides the model, and only the clock tells.
-    clock = re.search(r"(\d+\.\d+) ?GHz", plain, re.IGNORECASE)
-    if clock and not re.search(r"\d", name) and re.search(r"\bcpu ?@", plain, re.IGNORECASE):
-        return f"{name} CPU @ {float(clock[1]):.2f}GHz".strip()
+    clock = re.search(r"(\d\.\d{1,3}) ?GHz", plain, re.IGNORECASE)
+    if clock and name.lower().endswith("xeon"):
+        return f"{name} @ {float(clock[1]):.2f}GHz"
     return name or " ".join(spelling.split())
 
 

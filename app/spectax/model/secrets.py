@@ -28,7 +28,7 @@ _PERFORMANCE = r"""
 _KNOWN = re.compile(f"{_MITIGATIONS}|{_PERFORMANCE}", re.VERBOSE | re.ASCII)
 # A mitigation that does not exist yet will be switched like the others, and "off" is no secret.
 _SWITCH = re.compile(r"[a-z]\w{1,40}=(off|on|force|full)(,nosmt)?", re.ASCII)
-_PLAIN_VALUE = re.compile(r"(?:[\w,.:/+^-]|\\/)*+", re.ASCII)
+_PLAIN_VALUE = re.compile(r"[\w,.:/+^-]*", re.ASCII)
 _WORD = re.compile(r'(?:[^\s"]++|"[^"]*+"?)++')
 
 _SECRET_ENDINGS = (
@@ -50,7 +50,7 @@ _SECRET_WORD = re.compile(
     rf"""(?:(?<![^\s"'>,;(\[])|(?<=\\[nt]))(?=[\w.-]{{2,80}}+=){_SECRET_NAME}=
     (?:"[^"\n]{{0,200}}"(?![\w])|\\"[^"\n]{{0,200}}\\"|'[^'\n]{{0,200}}'(?![\w]))?
     # The rest of the word, but not what closes the JSON string or XML element around it.
-    (?:[^\s"<\\]++|\\[^\sn]|<(?!/)|"(?![\s,}}\]/>]|\Z))*+""",
+    \S*?(?=\s|\Z|\\n|</|(?:\\?"|&quot;)(?:[\s,}}\]/>]|\Z))""",
     re.VERBOSE | re.IGNORECASE,
 )
 
@@ -69,18 +69,19 @@ _MARKER = re.compile(
     r"(?<![\w./?&=-])(?:BOOT_IMAGE=|initrd=|console=(?:tty|hvc)|crashkernel=|rd\.lvm\.lv="
     r"|root=(?:\\?/dev\\?/|(?:PART)?(?:UUID|LABEL)=|ZFS=|live:|nfs|iscsi:))"
 )
-_OPENING = re.compile(rf"(?s:.*)(?:(?P<quote>(?<![\w=]){_QUOTE})|(?P<tag>>)|: |\] |\\n|\t)")
+_OPENING = re.compile(rf"(?s:.*)(?:(?P<quote>(?<![\w=\\]){_QUOTE})|(?P<tag>>)|: |\] |\\n|\t)")
 _CLOSINGS = {
-    '"': re.compile(r'(?:[^"\\\r\n]++|\\.)*+'),
-    '\\"': re.compile(r'(?:[^"\\\r\n]++|\\\\\\"|\\[^"\r\n])*+'),
-    "&quot;": re.compile(r"(?:[^&\\<\r\n]++|\\.|&(?!quot;))*+"),
-    ">": re.compile(r"[^<\r\n]*+"),
-    "": re.compile(r'(?:[^\r\n\\"<]++|\\[^nr\r\n]|<(?!/)|"(?![,}\]]))*+'),
+    '"': re.compile(r'(?<!\\)"|[\r\n]'),
+    '\\"': re.compile(r'(?<!\\)\\?"|[\r\n]'),
+    "&quot;": re.compile(r"(?<!\\)&quot;|[<\r\n]"),
+    ">": re.compile(r"[<\r\n]"),
+    "": re.compile(r'[\r\n]|\\[nr]|</|"[,}\]]'),
 }
-_TRIGGERS = (
-    *("cmdline", "command line", "command_line", "command-line", "parameters"),
-    *("boot_image=", "initrd=", "console=", "crashkernel=", "rd.lvm.lv=", "root="),
-)
+_INNER_QUOTE = re.compile(r'\\{0,3}(?:"|&quot;)')
+_LABEL_TRIGGERS = ("cmdline", "command line", "command_line", "command-line", "parameters")
+_MARKER_TRIGGERS = ("boot_image=", "initrd=", "console=", "crashkernel=", "rd.lvm.lv=", "root=")
+# It starts with the "=", which the matcher can then skip to.
+_ASSIGNMENT = re.compile(r"=(?<=\w=)")
 _SECRET_TRIGGERS = (
     *(f"{name}=" for name in _SECRET_NAMES + _SECRET_ENDINGS),
     *_SECRET_FAMILIES,
@@ -91,7 +92,7 @@ _BLOCK = 1 << 14
 
 def is_known_parameter(word: str) -> bool:
     """Whether a word is one of the kernel's that bear on mitigations or performance."""
-    name, _, value = word.partition("=")
+    name, _, value = word.replace("\\/", "/").partition("=")
     return bool(_KNOWN.fullmatch(name.lower().replace("-", "_")) and _PLAIN_VALUE.fullmatch(value))
 
 
@@ -122,8 +123,6 @@ def scrub_text(text: str) -> str:
 
 def cmdlines_in(line: str) -> list[str]:
     """The kernel command lines that a line of text holds, scrubbed."""
-    if not any(trigger in line.lower() for trigger in _TRIGGERS):
-        return []
     spans = list(_labelled(line)) or _marked(line)
     return [scrub_cmdline(line[start:end]) for start, end in spans]
 
@@ -141,10 +140,13 @@ def _blocks(text: str) -> Iterator[str]:
 
 def _scrub_block(text: str) -> str:
     lowered = text.lower()
-    if any(trigger in lowered for trigger in _TRIGGERS):
+    if any(trigger in lowered for trigger in _LABEL_TRIGGERS):
         text = _scrub_spans(text, _labelled(text))
+    if not _ASSIGNMENT.search(text):
+        return text
+    if any(trigger in lowered for trigger in _MARKER_TRIGGERS):
         text = _scrub_spans(text, _marked(text))
-    if "=" in text and any(trigger in lowered for trigger in _SECRET_TRIGGERS):
+    if any(trigger in lowered for trigger in _SECRET_TRIGGERS):
         text = _SECRET_WORD.sub("", text)
     return text
 
@@ -152,14 +154,14 @@ def _scrub_block(text: str) -> str:
 def _scrub_spans(text: str, spans: Iterator[tuple[int, int]]) -> str:
     pieces, done = [], 0
     for start, end in spans:
-        pieces += [text[done:start], scrub_cmdline(text[start:end].replace('\\"', '"'))]
+        pieces += [text[done:start], scrub_cmdline(_INNER_QUOTE.sub('"', text[start:end]))]
         done = end
     return "".join([*pieces, text[done:]])
 
 
 def _end(text: str, start: int, opening: str) -> int:
-    inside = _CLOSINGS[opening].match(text, start)
-    return inside.end() if inside else start
+    closing = _CLOSINGS[opening].search(text, start)
+    return closing.start() if closing else len(text)
 
 
 def _labelled(text: str) -> Iterator[tuple[int, int]]:
@@ -178,5 +180,5 @@ def _marked(text: str) -> Iterator[tuple[int, int]]:
         opening = ""
         if before := _OPENING.match(text, start, marker.start()):
             start, opening = before.end(), before["quote"] or before["tag"] or ""
-        end = max(marker.end(), _end(text, start, opening), _end(text, marker.end(), opening))
+        end = _end(text, marker.end(), opening)
         yield start, end

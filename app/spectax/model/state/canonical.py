@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from spectax.model.bundle import Config, KernelSettings, Notice
-from spectax.model.state.catalog import flaw_order
+from spectax.model.state.catalog import FLAWS, flaw_order
 from spectax.model.state.parts import is_active, part_title
 from spectax.model.state.process import TITLES, is_implied, is_protected, read_process
 from spectax.model.state.reconciling import BLANKET, Findings, reconcile
 from spectax.model.state.requests import OFF, ON, flag_value
-from spectax.model.state.switches import AUTO, effect_of
+from spectax.model.state.switches import AUTO, target_of
 from spectax.model.state.versions import kernel_name, microcode_name
 from spectax.model.state.wording import UNREPORTED, VULNERABLE, Vulnerability
 from spectax.model.values import squeeze
@@ -139,7 +139,7 @@ def _details(settings: KernelSettings, found: Findings) -> Iterator[tuple[str, F
 
 
 def _setting(name: str, value: str, found: Findings) -> tuple[str, Fact]:
-    is_switch = name == BLANKET or effect_of(name, value, {}) is not None
+    is_switch = name == BLANKET or target_of(name) in FLAWS
     is_taken = (
         name in ("kernel", "microcode", "smt", "pcid", "label")
         or name in found.vulnerabilities

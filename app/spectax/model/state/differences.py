@@ -16,6 +16,8 @@ from spectax.model.state.wording import KERNEL, NOT_AFFECTED, NOT_REPORTED, Vuln
 
 MAX_PHRASES = 3
 _NAMED_BY_TECHNIQUE = ("meltdown", "spectre_v2", "spec_store_bypass")
+_USUAL_TECHNIQUES = {"meltdown": "PTI", "spec_store_bypass": "SSBD"}
+_NEVER_COUNTED = ("kernel", "microcode", "smt", "pcid")
 _NO_NEWS = {NOT_REPORTED, NOT_AFFECTED}
 _LATE_PARTS = ("PBRSB", "BHI", "BHB")
 
@@ -44,19 +46,20 @@ def changes(old: State, new: State) -> list[Change]:
 def describe(changes: Sequence[Change]) -> str:
     """A phrase for a headline, such as "PTI and retpoline". Empty if nothing changed."""
     real = [change for change in changes if change.kind != "relabelled"] or changes
-    # However many mitigations changed, another kernel must not hide among "the others".
-    ordered = sorted(real, key=lambda c: c.kind != "kernel") if len(real) > MAX_PHRASES else real
-    phrases = list(dict.fromkeys(change.phrase or change.title for change in ordered))
-    if len(phrases) > MAX_PHRASES:
-        shown = MAX_PHRASES - 1
-        phrases[shown:] = [f"{len(phrases) - shown} other changes"]
+    if len(real) > MAX_PHRASES:
+        # Another kernel, or SMT, must not hide among the many mitigations that are only counted.
+        real = sorted(real, key=lambda change: change.kind not in _NEVER_COUNTED)
+    phrases = list(dict.fromkeys(change.phrase or change.title for change in real))
+    shown = MAX_PHRASES - 1 + sum(change.kind in _NEVER_COUNTED for change in real)
+    if len(phrases) > shown + 1:
+        phrases[shown:] = [f"{len(phrases) - shown} more"]
     return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
 
 
 def technique_title(name: str, entry: Vulnerability) -> str:
     if name in _NAMED_BY_TECHNIQUE and entry.active and entry.mechanism:
         return " + ".join(entry.active) if entry.recognised else entry.mechanism[:60]
-    return "PTI" if name == "meltdown" else f"{flaw(name).short} mitigation"
+    return _USUAL_TECHNIQUES.get(name, f"{flaw(name).short} mitigation")
 
 
 def entry_phrase(name: str, entry: Vulnerability, other: Vulnerability) -> str:

@@ -120,7 +120,7 @@ _MECHANISMS = {
         _row("untrained return thunk / IBPB on non-AMD based uarch", "return thunk", "vulnerable"),
     ],
     "spec_rstack_overflow": [
-        _row(" | No microcode", status="vulnerable"),
+        Mechanism("", status="vulnerable", spellings=("No microcode",)),
         _row("Safe RET", "safe RET"),
         _relabelled("Safe RET, no microcode", "safe RET"),
         _relabelled("Microcode, no safe RET | Microcode", "SRSO microcode"),

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from spectax.model.state.canonical import NO_STATE, State
+from spectax.model.state.catalog import flaw
 from spectax.model.state.differences import MAX_PHRASES, changes, entry_phrase, fact_phrase
 from spectax.model.state.parts import part_title
 from spectax.model.state.reconciling import BLANKET
@@ -49,15 +50,11 @@ def _numbered(found: list[str]) -> list[str]:
 
 def _summary(state: State) -> str:
     """For a configuration that has no sibling, or only lacks what its siblings have."""
-    own = [name for name in state.vulnerabilities if name not in state.assumed]
-    telling = [name for name in own if _is_switchable(state, name)]
-    varying = [*telling, *([BLANKET] if BLANKET in state.details else [])]
-    return ", ".join(_phrases(state, varying, [state], brief=True)) or f"kernel {state.kernel}"
-
-
-def _is_switchable(state: State, name: str) -> bool:
-    entry = state.vulnerability(name)
-    return bool(entry.active) or entry.is_off
+    told = [entry for name, entry in state.vulnerabilities.items() if name not in state.assumed]
+    if len(told) > MAX_PHRASES and any(entry.active or entry.is_off for entry in told):
+        return _in_sum(state, [state])
+    phrases = _phrases(state, [*state.vulnerabilities, BLANKET], [state], brief=True)
+    return ", ".join(phrases) or f"kernel {state.kernel}"
 
 
 def _contrast(states: Sequence[State], brief: bool) -> list[str]:
@@ -74,10 +71,17 @@ def _contrast(states: Sequence[State], brief: bool) -> list[str]:
 def _phrases(state: State, varying: list[str], others: Sequence[State], brief: bool) -> list[str]:
     entries = [n for n in varying if n in state.vulnerabilities and n not in state.assumed]
     entries = [name for name in entries if state.vulnerability(name).status != NOT_AFFECTED]
-    phrases = _entry_phrases(state, entries, others, brief)
-    if phrases != ["mitigations off"]:
+    if brief and len(entries) > MAX_PHRASES:
+        phrases = [_in_sum(state, others)]
+    else:
+        phrases = [
+            _entry_phrase(state, name, others) if brief else f"{name} {state.facts[name]}"
+            for name in entries
+        ]
         phrases += _part_phrases(state, varying)[: MAX_PHRASES if brief else None]
     phrases += [fact_phrase(fact) for name, fact in state.details.items() if name in varying]
+    if brief and len(phrases) > 1 and "SMT on" in phrases:
+        phrases.remove("SMT on")
     if state.hypervisor:
         of_host = [name.removeprefix(_HOST) for name in varying if name.startswith(_HOST)]
         hosts = [other.hypervisor or NO_STATE for other in others]
@@ -87,28 +91,27 @@ def _phrases(state: State, varying: list[str], others: Sequence[State], brief: b
     return list(dict.fromkeys(phrases))
 
 
-def _entry_phrases(
-    state: State, entries: list[str], others: Sequence[State], brief: bool
-) -> list[str]:
-    def phrase(name: str) -> str:
-        entry = state.vulnerability(name)
-        rivals = (other.vulnerability(name) for other in others)
-        unlike = (r for r in rivals if r.active and r.mechanism != entry.mechanism)
-        return entry_phrase(name, entry, next(unlike, UNREPORTED))
+def _entry_phrase(state: State, name: str, others: Sequence[State]) -> str:
+    entry = state.vulnerability(name)
+    rivals = (other.vulnerability(name) for other in others)
+    unlike = (rival for rival in rivals if rival.active and rival.mechanism != entry.mechanism)
+    return entry_phrase(name, entry, next(unlike, UNREPORTED))
 
-    if not brief or len(entries) <= MAX_PHRASES:
-        return [phrase(name) for name in entries]
-    off = [name for name in entries if state.vulnerability(name).is_off]
-    on = [name for name in entries if state.vulnerability(name).active]
-    if not off:
-        return ["mitigations on"]
-    if not on:
-        return ["mitigations off"]
-    fewer = off if len(off) <= len(on) else on
-    listed = [phrase(name) for name in fewer[:MAX_PHRASES]]
-    if len(fewer) > MAX_PHRASES:
-        return [*listed, f"{len(fewer) - MAX_PHRASES} more"]
-    return listed if fewer is off else [f"only {' + '.join(listed)}"]
+
+def _in_sum(state: State, others: Sequence[State]) -> str:
+    """Many vulnerabilities in a few words: the rule, and the exceptions to it."""
+    off = [name for name, entry in state.vulnerabilities.items() if entry.is_off]
+    on = [name for name, entry in state.vulnerabilities.items() if entry.active]
+    if not (on and off):
+        return "mitigations off" if off else "mitigations on"
+    if len(off) <= len(on):
+        return f"mitigations on except {_listed([flaw(name).short for name in off])}"
+    return f"only {_listed([_entry_phrase(state, name, others) for name in on])}"
+
+
+def _listed(words: list[str]) -> str:
+    rest = len(words) - MAX_PHRASES
+    return " + ".join(words[:MAX_PHRASES] + [f"{rest} more"] * (rest > 0))
 
 
 def _part_phrases(state: State, varying: list[str]) -> list[str]:

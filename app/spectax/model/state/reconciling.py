@@ -114,7 +114,7 @@ def _apply_switch(request: Request, found: Findings) -> None:
     effect = effect_of(request.name, request.value, found.vulnerabilities)
     entry = found.vulnerabilities.get(effect.name if effect else target_of(request.name))
     if effect is None:
-        if not (request.value == AUTO and entry and entry.origin == KERNEL):
+        if not _is_shown(request, entry, found):
             found.settings[request.name] = request.value
     elif entry is None and effect.wording:
         found.vulnerabilities[effect.name] = _asked(effect.name, effect.wording, request)
@@ -124,6 +124,18 @@ def _apply_switch(request: Request, found: Findings) -> None:
         _combine(request, effect, entry, found)
     elif not agreement:
         _contradict(request, _evidence(effect.name, entry), found)
+
+
+def _is_shown(request: Request, entry: Vulnerability | None, found: Findings) -> bool:
+    """Whether the report already holds all that came of a switch that has no one effect."""
+    if request.name == BLANKET and request.origin == CMDLINE:
+        # "auto,no_guest_host" only chooses among mitigations that are reported one by one.
+        return any(other.origin == KERNEL for other in found.vulnerabilities.values())
+    if request.name == "tsx":
+        taa = found.vulnerabilities.get("tsx_async_abort", UNREPORTED)
+        is_off = taa.mechanism == "TSX disabled"
+        return request.value == (OFF if is_off else ON) and (is_off or bool(taa.active))
+    return request.value == AUTO and entry is not None and entry.origin == KERNEL
 
 
 def _combine(request: Request, effect: Effect, entry: Vulnerability, found: Findings) -> None:

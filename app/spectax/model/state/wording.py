@@ -56,7 +56,7 @@ UNREPORTED = Vulnerability(NOT_REPORTED, verdict=NOT_REPORTED)
 def read_wording(name: str, text: str) -> Vulnerability:
     verdict, body = _split_verdict(text)
     wording, parts = _split_parts(name, body)
-    known = mechanisms_of(name).get(fold(wording))
+    known = mechanisms_of(name).get(fold(wording)) if fold(wording) else None
     verdict = verdict or (known.status if known else UNKNOWN)
     verdict = MITIGATED if verdict == PARTLY else verdict
     if known is None:
