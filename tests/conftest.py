@@ -62,7 +62,7 @@ def database(database_url):
 
 @pytest.fixture
 def connect(database_url, database):
-    """`connect(role, **settings)` gives a client of an app in this process; role None is anonymous."""
+    """`connect(role, **settings)` gives a client of an app in this process. None is no token."""
     from starlette.testclient import TestClient
 
     from spectax.store.database import new_id

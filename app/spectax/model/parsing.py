@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -40,7 +41,7 @@ def parse_bundle(data: bytes, limits: Limits = DEFAULT_LIMITS) -> Bundle:
 def parse_json(data: bytes, limits: Limits = DEFAULT_LIMITS) -> Any:
     _weigh(data, limits)
     try:
-        return json.loads(data, object_pairs_hook=_object)
+        return json.loads(data, object_pairs_hook=partial(_object, limits))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(place, f"broken JSON: {error.msg}") from None
@@ -131,7 +132,12 @@ def _weigh(data: bytes, limits: Limits) -> None:
         raise too_many
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(limits: Limits, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    # Validation would make an error of each bad entry, however many they are.
+    if len(pairs) > max(limits.max_entries, len(Bundle.model_fields)):
+        limits.enforce(
+            "max_entries", len(pairs), f"the object of {_printable(pairs[0][0])}", "entries"
+        )
     fields = dict(pairs)
     if len(fields) < len(pairs):
         [(name, _)] = Counter(name for name, _ in pairs).most_common(1)

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
-
-from sqlalchemy import Row
 
 from spectax.model.bundle import Config
 from spectax.model.records import ConfigRecord
 from spectax.model.state import STATE_VERSION, State, names, state_of
+from spectax.store.database import AnyRow
 
 
 def config_key(state: State) -> str:
@@ -36,7 +34,7 @@ def search_words(config: Config) -> str:
     return " ".join(filter(None, words)).lower()
 
 
-def config_records(rows: Sequence[Row[Any]]) -> list[ConfigRecord]:
+def config_records(rows: Sequence[AnyRow]) -> list[ConfigRecord]:
     """Records, without runs, for all of one machine's rows of `configs` in upload order."""
     labels = _labels(tuple(row.settings for row in rows))
     return [

@@ -1,13 +1,10 @@
 """Changes to what is stored: withdrawing, purging, pinning, renaming and joining."""
 
 from datetime import UTC, datetime
-from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Row,
-    Select,
     Table,
     delete,
     exists,
@@ -19,15 +16,16 @@ from sqlalchemy import (
 from spectax.model.bundle import Config, Machine
 from spectax.model.errors import ConflictError, ForbiddenError, InputError, NotFoundError
 from spectax.model.identity import machine_key
-from spectax.model.state import changes, state_of
+from spectax.model.state import changes
 from spectax.model.values import squeeze
 from spectax.store import tables as t
-from spectax.store.configs import config_key, search_words, settings_json, stored_state
-from spectax.store.database import Database, among, new_id, upsert
+from spectax.store.configs import search_words, settings_json, stored_state
+from spectax.store.database import AnyRow, AnySelect, Database, among, new_id, upsert
 from spectax.store.events import record
 from spectax.store.outputs import drop_unused_outputs
 from spectax.store.permalinks import erase_permalinks
 from spectax.store.records import resolve_configs
+from spectax.store.rows import config_key_row, machine_key_row
 from spectax.store.runs import find_run
 from spectax.store.tokens import Token
 
@@ -79,11 +77,11 @@ def rename_machine(database: Database, machine_id: str, name: str, token: Token)
     with database.write() as connection:
         pk = _lock_machine(connection, machine_id)
         old = connection.execute(select(t.machines).where(t.machines.c.pk == pk)).one()
-        header = select(t.runs.c.header).where(t.runs.c.machine_pk == pk).limit(1)
-        cpu_model = connection.execute(header).scalar_one()["machine"]["cpu_model"]
-        key = machine_key(Machine(name=name, cpu_model=cpu_model))
+        reported = select(t.machine_keys.c.cpu_model).where(t.machine_keys.c.machine_pk == pk)
+        machine = Machine(name=name, cpu_model=connection.execute(reported.limit(1)).scalar_one())
+        key = machine_key(machine)
         added = upsert(connection, t.machine_keys).on_conflict_do_nothing()
-        connection.execute(added, {"key": key, "machine_pk": pk, "name": name})
+        connection.execute(added, machine_key_row(pk, machine))
         owner = select(t.machine_keys.c.machine_pk).where(t.machine_keys.c.key == key)
         if connection.scalar(owner) != pk:
             raise ConflictError(f"another machine with this CPU has, or had, the name {name!r}")
@@ -97,10 +95,13 @@ def rename_config(database: Database, config_id: str, label: str | None, token: 
         machine_id, [row] = _lock_configs(connection, config_id)
         old = Config.model_validate_json(row.settings)
         config = old.model_copy(update={"label": label})
-        link = {"machine_pk": row.machine_pk, "key": config_key(state_of(config))}
+        link = config_key_row(row.machine_pk, row.pk, config)
         added = upsert(connection, t.config_keys).on_conflict_do_nothing()
-        connection.execute(added, {**link, "config_pk": row.pk, "label": label})
-        if connection.scalar(select(t.config_keys.c.config_pk).filter_by(**link)) != row.pk:
+        connection.execute(added, link)
+        owner = select(t.config_keys.c.config_pk).filter_by(
+            machine_pk=row.machine_pk, key=link["key"]
+        )
+        if connection.scalar(owner) != row.pk:
             raise ConflictError(
                 "another configuration with the same state has, or had, that label; "
                 "join the two to pool their runs"
@@ -148,7 +149,7 @@ def _lock_machine(connection: Connection, machine_id: str) -> int:
     raise NotFoundError(f"no machine has the id {machine_id!r}")
 
 
-def _lock_configs(connection: Connection, *config_ids: str) -> tuple[str, list[Row[Any]]]:
+def _lock_configs(connection: Connection, *config_ids: str) -> tuple[str, list[AnyRow]]:
     owners = {row.machine_id for row in resolve_configs(connection, config_ids).values()}
     if len(owners) > 1:
         raise ConflictError("these configurations belong to different machines")
@@ -165,7 +166,7 @@ def _purge(connection: Connection, which: ColumnElement[bool]) -> int:
     machines = _lock(connection, t.machines.c.pk.in_(select(t.runs.c.machine_pk).where(which)))
     pks = connection.scalars(select(t.runs.c.pk).where(which).with_for_update()).all()
 
-    def of_the_runs(table: Table, column: str) -> Select[Any]:
+    def of_the_runs(table: Table, column: str) -> AnySelect:
         return select(table.c[column]).where(among(connection, table.c.run_pk, pks)).correlate(None)
 
     def drop(table: Table, *conditions: ColumnElement[bool]) -> None:

@@ -14,6 +14,8 @@ from sqlalchemy import (
     URL,
     ColumnElement,
     Connection,
+    Row,
+    Select,
     Table,
     any_,
     create_engine,
@@ -27,6 +29,9 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql, sqlite
 
 from spectax.model.errors import InputError
+
+AnyRow = Row[*tuple[Any, ...]]
+AnySelect = Select[*tuple[Any, ...]]
 
 POOL_SIZE = 10
 WAIT_SECONDS = 60

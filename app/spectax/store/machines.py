@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Integer, Row, case, cast, distinct, exists, func, select
+from sqlalchemy import ColumnElement, Integer, case, cast, distinct, exists, func, select
 
 from spectax.model.bundle import Config
 from spectax.model.cpu import cpu_vendor
@@ -14,7 +14,7 @@ from spectax.model.state import State, exposure, state_of
 from spectax.model.values import Value, squeeze
 from spectax.store import tables as t
 from spectax.store.configs import config_records
-from spectax.store.database import Database, among
+from spectax.store.database import AnyRow, Database, among
 from spectax.store.paging import DEFAULT_LIMIT, Page, page_of
 
 MAX_SEARCH_WORDS = 10
@@ -134,7 +134,7 @@ def _mentions(word: str) -> ColumnElement[bool]:
     return described.icontains(word, autoescape=True) | in_config
 
 
-def _item(row: Row[Any], total: Row[Any]) -> dict[str, Any]:
+def _item(row: AnyRow, total: AnyRow) -> dict[str, Any]:
     return {
         **row._asdict(),
         **total._asdict(),
@@ -143,7 +143,7 @@ def _item(row: Row[Any], total: Row[Any]) -> dict[str, Any]:
     }
 
 
-def _config(row: Row[Any], record: ConfigRecord, total: Row[Any]) -> ConfigItem:
+def _config(row: AnyRow, record: ConfigRecord, total: AnyRow) -> ConfigItem:
     return ConfigItem(
         **total._asdict(),
         id=record.id,

@@ -1,7 +1,7 @@
 """The tools' raw output."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from sqlalchemy import Connection, delete, exists, insert, select
 
@@ -18,19 +18,35 @@ def keep_outputs(connection: Connection, run_pk: int, raw: Raw, kept: dict[str, 
     files = {"": raw} if isinstance(raw, str) else raw
     if not files:
         return
-    new = {text: digest(text) for text in files.values() if text not in kept}
-    if new:
-        rows = [{"digest": key, "content": zlib.compress(t.encode())} for t, key in new.items()]
+    kept |= keep_texts(connection, (text for text in files.values() if text not in kept))
+    link_outputs(connection, run_pk, {name: kept[text] for name, text in files.items()})
+
+
+def keep_texts(connection: Connection, texts: Iterable[str]) -> dict[str, str]:
+    digests = {text: digest(text) for text in texts}
+    if digests:
+        rows = [
+            {"digest": key, "content": zlib.compress(text.encode(), level=3)}
+            for text, key in sorted(digests.items())
+        ]
         connection.execute(upsert(connection, outputs).on_conflict_do_nothing(), rows)
-        kept.update(new)
-    links = [{"run_pk": run_pk, "name": name, "digest": kept[text]} for name, text in files.items()]
-    connection.execute(insert(run_outputs), links)
+    return digests
+
+
+def link_outputs(connection: Connection, run_pk: int, digests: Mapping[str, str]) -> None:
+    if digests:
+        links = [{"run_pk": run_pk, "name": name, "digest": key} for name, key in digests.items()]
+        connection.execute(insert(run_outputs), links)
+
+
+def inflate(content: bytes) -> str:
+    return zlib.decompress(content).decode()
 
 
 def read_outputs(connection: Connection, run_pk: int) -> Raw:
     query = select(run_outputs.c.name, outputs.c.content).join(outputs)
     rows = connection.execute(query.where(run_outputs.c.run_pk == run_pk).order_by("name"))
-    files = {name: zlib.decompress(content).decode() for name, content in rows}
+    files = {name: inflate(content) for name, content in rows}
     return files.get("", files or None)
 
 

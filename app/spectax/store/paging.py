@@ -1,12 +1,13 @@
 """Lists in pages, newest first."""
 
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Column, Connection, Row, Select
+from sqlalchemy import Column, Connection
 
 from spectax.model.errors import InputError
+from spectax.store.database import AnyRow, AnySelect
 
 DEFAULT_LIMIT = 100
 MAX_LIMIT = 1000
@@ -20,8 +21,8 @@ class Page(BaseModel, Generic[Item]):
 
 
 def page_of(
-    connection: Connection, query: Select[Any], pk: Column[int], limit: int, cursor: str | None
-) -> tuple[Sequence[Row[Any]], str | None]:
+    connection: Connection, query: AnySelect, pk: Column[int], limit: int, cursor: str | None
+) -> tuple[Sequence[AnyRow], str | None]:
     """Rows added while a client pages through do not shift the later pages."""
     if cursor:
         try:

@@ -41,7 +41,7 @@ def freeze(
     row = {
         # Random, so that knowing the numbers does not give the address.
         "slug": secrets.token_hex(SLUG_BYTES),
-        "digest": digest(f"{public}{snapshot}"),
+        "digest": snapshot_digest(snapshot, public),
         "snapshot": snapshot,
         "public": public,
         "created_at": datetime.now(UTC),
@@ -52,15 +52,24 @@ def freeze(
         if pk is None:
             known = select(t.permalinks.c.slug).where(t.permalinks.c.digest == row["digest"])
             return connection.execute(known).scalar_one(), False
-        its_runs = select(literal(pk), t.runs.c.pk).where(among(connection, t.runs.c.id, run_ids))
-        its_runs = its_runs.with_for_update(read=True, key_share=True)
-        linked = insert(t.permalink_runs).from_select(["permalink_pk", "run_pk"], its_runs)
-        links = connection.execute(linked.execution_options(preserve_rowcount=True)).rowcount
-        if links != len(set(run_ids)):
-            raise ConflictError("one of its runs was purged a moment ago; share it again")
+        link_runs(connection, pk, run_ids)
         if publisher:
             record(connection, publisher, "publish", str(row["slug"]))
     return str(row["slug"]), True
+
+
+def snapshot_digest(snapshot: str, public: bool) -> str:
+    return digest(f"{public}{snapshot}")
+
+
+def link_runs(connection: Connection, pk: int, run_ids: Collection[str]) -> None:
+    its_runs = select(literal(pk), t.runs.c.pk).where(among(connection, t.runs.c.id, run_ids))
+    # The lock makes a purge wait, and so find this permalink.
+    its_runs = its_runs.with_for_update(read=True, key_share=True)
+    linked = insert(t.permalink_runs).from_select(["permalink_pk", "run_pk"], its_runs)
+    links = connection.execute(linked.execution_options(preserve_rowcount=True)).rowcount
+    if links != len(set(run_ids)):
+        raise ConflictError("one of the chart's runs was purged a moment ago")
 
 
 def get_permalink(database: Database, slug: str) -> Permalink:

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Container, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, select, union_all
+from sqlalchemy import ColumnElement, Connection, select, union_all
 
 from spectax.model.bundle import Notice
 from spectax.model.errors import InputError, NotFoundError
@@ -14,7 +14,7 @@ from spectax.model.records import MachineRecord, RunRecord, hardware_facts
 from spectax.model.repeats import repeat_notice
 from spectax.store import tables as t
 from spectax.store.configs import config_records
-from spectax.store.database import Database, among
+from spectax.store.database import AnyRow, Database, among
 from spectax.store.spellings import find_tests
 
 
@@ -79,7 +79,7 @@ def load_machine(
     return Loaded(machines[0], {given: row.id for given, row in found.items()})
 
 
-def resolve_configs(connection: Connection, config_ids: Sequence[str]) -> dict[str, Row[Any]]:
+def resolve_configs(connection: Connection, config_ids: Sequence[str]) -> dict[str, AnyRow]:
     """Each id's configuration (`pk`, `id`, `machine_pk`, `machine_id`), through aliases too."""
     if not config_ids:
         return {}
@@ -111,7 +111,7 @@ def load_machines(
     config_pks: Collection[int] | None = None,
     runs: RunFilter = ALL_RUNS,
 ) -> list[MachineRecord]:
-    by_machine: defaultdict[str, list[Row[Any]]] = defaultdict(list)
+    by_machine: defaultdict[str, list[AnyRow]] = defaultdict(list)
     for row in connection.execute(_CONFIGS.where(which)):
         by_machine[row.machine_id].append(row)
     machines, configs = [], {}
@@ -125,7 +125,7 @@ def load_machines(
     return machines
 
 
-def stored_warnings(row: Row[Any], counted: Container[str]) -> list[Notice]:
+def stored_warnings(row: AnyRow, counted: Container[str]) -> list[Notice]:
     """A run's warnings. A repeat matters only while the earlier run is among those `counted`."""
     return [
         *(Notice(**notice) for notice in (*row.header.get("warnings", ()), *row.findings)),
@@ -156,7 +156,7 @@ def _load_runs(
     return [(row.config_pk, runs[row.pk]) for row in rows]
 
 
-def _run(row: Row[Any], counted: Container[str]) -> RunRecord:
+def _run(row: AnyRow, counted: Container[str]) -> RunRecord:
     header = row.header
     return RunRecord(
         id=row.id,

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from spectax.model.bundle import Better, Config, Machine, Notice
 from spectax.model.errors import GoneError, NotFoundError
@@ -15,7 +15,7 @@ from spectax.model.measurement import Test, outliers_among
 from spectax.model.values import Value
 from spectax.store import tables as t
 from spectax.store.configs import config_records
-from spectax.store.database import Database, among
+from spectax.store.database import AnyRow, Database, among
 from spectax.store.events import Event, events_of
 from spectax.store.outputs import read_outputs
 from spectax.store.paging import DEFAULT_LIMIT, Page, page_of
@@ -113,7 +113,7 @@ def list_runs(
     return Page(items=[RunItem(**row._mapping) for row in rows], next=following)
 
 
-def find_run(connection: Connection, run_id: str) -> Row[Any]:
+def find_run(connection: Connection, run_id: str) -> AnyRow:
     if row := connection.execute(_DETAILS.where(t.runs.c.id == run_id)).first():
         return row
     if any(event.action == "purge" for event in events_of(connection, run_id)):
@@ -144,14 +144,17 @@ def get_run(database: Database, run_id: str) -> Run:
 def get_bundle(database: Database, run_id: str, with_raw: bool) -> dict[str, Any]:
     with database.read() as connection:
         row = find_run(connection, run_id)
-        results = _results(connection, row.pk)
         raw = read_outputs(connection, row.pk) if with_raw else None
-    return {
-        **row.header,
-        "config": json.loads(row.settings),
-        "results": [{**test.reported(), "samples": unpack(r.samples)} for test, r in results],
-        **({} if raw is None else {"raw": raw}),
-    }
+        return reported_bundle(connection, row) | ({} if raw is None else {"raw": raw})
+
+
+def reported_bundle(connection: Connection, run: AnyRow) -> dict[str, Any]:
+    """The bundle of a row of `runs`, without `raw`."""
+    results = [
+        {**test.reported(), "samples": unpack(row.samples)}
+        for test, row in _results(connection, run.pk)
+    ]
+    return {**run.header, "config": json.loads(run.settings), "results": results}
 
 
 def get_samples(
@@ -170,14 +173,14 @@ def get_samples(
         return [RunSamples(run_id, tests[pk], unpack(packed)) for run_id, pk, packed in rows]
 
 
-def _results(connection: Connection, run_pk: int) -> list[tuple[Test, Row[Any]]]:
+def _results(connection: Connection, run_pk: int) -> list[tuple[Test, AnyRow]]:
     query = select(t.results).where(t.results.c.run_pk == run_pk).order_by(t.results.c.position)
     rows = connection.execute(query).all()
     tests = find_tests(connection, {row.test_pk for row in rows})
     return [(tests[row.test_pk], row) for row in rows]
 
 
-def _described(test: Test, row: Row[Any]) -> dict[str, Any]:
+def _described(test: Test, row: AnyRow) -> dict[str, Any]:
     samples = unpack(row.samples)
     return {
         **test.reported(),

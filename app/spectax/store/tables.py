@@ -104,7 +104,9 @@ machine_keys = Table(
     metadata,
     _required("key", Text, primary_key=True),
     _child_of("machine", index=True),
+    # What the key was derived from.
     _required("name", Text),
+    _required("cpu_model", Text),
 )
 
 configs = Table(

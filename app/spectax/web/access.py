@@ -46,7 +46,7 @@ async def admit(request: Request) -> None:
     if not site.settings.private or caller(request) or path == _SIGN_IN:
         return
     chart = _PERMALINK.fullmatch(path) if request.method == "GET" else None
-    if not (chart and await to_thread.run_sync(is_public, site.database, chart[1])):
+    if chart is None or not await to_thread.run_sync(is_public, site.database, chart[1]):
         raise _unauthorised("this server is private: sign in, or send Authorization: Bearer TOKEN")
 
 

@@ -93,7 +93,8 @@ def load_comparison(site: Site, query: CompareQuery) -> Compared:
         runs=RunFilter(query.since, query.until, query.exclude_run),
     )
     baseline = ids.get(query.baseline or "")
-    candidates, notices = [ids[config_id] for config_id in query.config], []
+    candidates = [ids[config_id] for config_id in query.config]
+    notices: list[Notice] = []
     if not candidates:
         candidates, notices = _latest_if_too_many(machine, baseline, site.settings.max_configs)
     whole = compare(machine, baseline, candidates, query.threshold)

@@ -54,10 +54,10 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
         "description": description,
         "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
     }
-    for status, description in {
-        "4XX": "Refused. `detail` names the place and the cause.",
-        503: "The database is away. Try again after `Retry-After` seconds.",
-    }.items()
+    for status, description in (
+        ("4XX", "Refused. `detail` names the place and the cause."),
+        ("503", "The database is away. Try again after `Retry-After` seconds."),
+    )
 }
 
 

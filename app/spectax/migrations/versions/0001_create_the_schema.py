@@ -110,6 +110,7 @@ def upgrade() -> None:
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("machine_pk", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("cpu_model", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["machine_pk"],
             ["machines.pk"],

@@ -1,0 +1,54 @@
+PYTHON ?= python3
+BIN := .venv/bin
+HOST ?= 127.0.0.1
+PORT ?= 8000
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --use-pep517 -c constraints.txt
+
+.PHONY: run test lint bench install pin test-programs
+
+## Install, then serve the dashboard. The first start prints an upload token.
+run: install
+	$(BIN)/spectax serve --host $(HOST) --port $(PORT) --welcome $(ARGS)
+
+install: .venv/installed
+
+## Install what the tests need, then run lint, types, import rules and tests.
+test: lint test-programs
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+## Measure Spectax beside LNT and a bare database.
+bench: .venv/installed-dev .venv/lnt/installed
+	scripts/apt-install postgresql
+	$(BIN)/python -m bench $(ARGS)
+
+## Pin the versions that are installed now.
+pin: .venv/installed-dev
+	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+test-programs:
+	scripts/apt-install postgresql chromium curl git openssl nginx redis-server wrk gcc libc6-dev
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Spectax needs Python 3.11 or later; set PYTHON")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/apt-install python3-venv
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) -e .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) -e '.[dev]'
+	@touch $@ .venv/installed
+
+# LNT pins an old SQLAlchemy, so it has an environment of its own.
+.venv/lnt/installed: bench/lnt-requirements.txt | $(BIN)/pip
+	$(PYTHON) -m venv .venv/lnt
+	.venv/lnt/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@

@@ -1,0 +1,61 @@
+"""`spectax export` and `spectax restore`."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import IO, Annotated
+
+import typer
+
+from spectax.cli.database import database
+
+Archive = Annotated[Path, typer.Argument(help="The archive, or - for a pipe.", allow_dash=True)]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(export)
+    app.command()(restore)
+
+
+def export(file: Archive) -> None:
+    """Write everything in the database to an archive. Servers may keep running."""
+    from spectax.store.export import export
+
+    with database() as opened, _replacing(file) as target:
+        counts = export(opened, target)
+    typer.echo(f"Exported {_listed(counts)}.", err=True)
+
+
+def restore(file: Archive) -> None:
+    """Load an archive into a database that has no runs, whole or not at all."""
+    from spectax.store.restore import restore
+
+    source = nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb")
+    with source as lines, database() as opened:
+        counts = restore(opened, lines)
+    typer.echo(f"Restored {_listed(counts)}.", err=True)
+
+
+@contextmanager
+def _replacing(file: Path) -> Iterator[IO[bytes]]:
+    """An export that fails leaves the last good archive in place. Only its owner can read it."""
+    if str(file) == "-" or (file.exists() and not file.is_file()):
+        with nullcontext(sys.stdout.buffer) if str(file) == "-" else file.open("wb") as stream:
+            yield stream
+        return
+    with NamedTemporaryFile(dir=file.parent, prefix=f".{file.name}.", delete=False) as draft:
+        try:
+            yield draft
+            draft.flush()
+            os.fsync(draft.fileno())
+            Path(draft.name).replace(file)
+        finally:
+            Path(draft.name).unlink(missing_ok=True)
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    kinds = ("machine", "run", "permalink", "token")
+    return ", ".join(f"{counts[kind]:,} {kind}{'s' * (counts[kind] != 1)}" for kind in kinds)

@@ -1,0 +1,142 @@
+"""An archive into a database with no runs: all of it, or nothing."""
+
+import gzip
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from typing import IO
+
+from pydantic import TypeAdapter, ValidationError
+from sqlalchemy import Connection, delete, exc, insert, select
+
+from spectax.model.bundle import Bundle
+from spectax.model.errors import ConflictError, InputError
+from spectax.model.parsing import refusal
+from spectax.store import archive
+from spectax.store import tables as t
+from spectax.store.database import Database, upsert
+from spectax.store.outputs import keep_texts, link_outputs
+from spectax.store.permalinks import link_runs, snapshot_digest
+from spectax.store.rows import NewRun, add_config, add_machine, config_key_row, machine_key_row
+from spectax.store.spellings import keep_tests
+
+_ENTRY: TypeAdapter[archive.Entry] = TypeAdapter(archive.Entry)
+_UNTOUCHED = "nothing was restored"
+
+
+def restore(database: Database, file: IO[bytes]) -> Counter[str]:
+    """Load an archive, and return how many there were of each kind."""
+    counts: Counter[str] = Counter()
+    with database.write() as connection:
+        _claim(connection, database.embedded)
+        for number, entry in _entries(file):
+            try:
+                _load(connection, entry)
+            except (ValidationError, exc.IntegrityError, exc.NoResultFound):
+                message = f"this {entry.kind} does not fit the rest; {_UNTOUCHED}"
+                raise InputError(f"archive, line {number}", message) from None
+            counts[entry.kind] += 1
+        # The planner still takes the tables for empty.
+        connection.exec_driver_sql("ANALYZE" if not database.embedded else "PRAGMA optimize")
+    return counts
+
+
+def _claim(connection: Connection, embedded: bool) -> None:
+    if not embedded:
+        # A running server's uploads wait; its readers do not.
+        connection.exec_driver_sql("LOCK TABLE machines IN EXCLUSIVE MODE")
+    if connection.scalar(select(t.runs.c.pk).limit(1)) is not None:
+        raise ConflictError(
+            "the database has runs already, and a restore needs one that has none "
+            "(`spectax examples remove` removes the examples)"
+        )
+
+
+def _entries(file: IO[bytes]) -> Iterator[tuple[int, archive.Content]]:
+    seen: Counter[str] = Counter()
+    end, number = None, 1
+    try:
+        with gzip.open(file) as lines:
+            _check_header(lines.readline(1000))
+            for number, line in enumerate(lines, 2):
+                entry = _ENTRY.validate_json(line)
+                if isinstance(entry, archive.End):
+                    end = entry
+                else:
+                    seen[entry.kind] += 1
+                    yield number, entry
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(
+            "archive", f"is cut off, damaged or no archive ({error}); {_UNTOUCHED}"
+        ) from None
+    except ValidationError as error:
+        cause = refusal(error.errors())
+        raise InputError(f"archive, line {number}", f"is damaged ({cause}); {_UNTOUCHED}") from None
+    if end is None or end.counts != seen:
+        raise InputError("archive", f"is cut off, or has lost lines; {_UNTOUCHED}")
+
+
+def _check_header(line: bytes) -> None:
+    try:
+        version = archive.Header.model_validate_json(line).version
+    except ValidationError:
+        raise InputError("archive", "does not start as `spectax export` starts one") from None
+    if version > archive.ARCHIVE_VERSION:
+        raise InputError("archive", f"has format {version}, newer than this Spectax; upgrade it")
+
+
+def _load(connection: Connection, entry: archive.Content) -> None:
+    match entry:
+        case archive.TokenEntry() | archive.EventEntry():
+            table = t.tokens if entry.kind == "token" else t.events
+            added = upsert(connection, table).on_conflict_do_nothing()
+            connection.execute(added, entry.model_dump(exclude={"kind"}))
+        case archive.MachineEntry():
+            _load_machine(connection, entry)
+        case archive.OutputEntry():
+            keep_texts(connection, [entry.text])
+        case archive.RunEntry():
+            _load_run(connection, entry)
+        case archive.PermalinkEntry():
+            _load_permalink(connection, entry)
+
+
+def _load_machine(connection: Connection, entry: archive.MachineEntry) -> None:
+    pk = add_machine(connection, entry.id, entry.name, entry.cpu_model)
+    # Should today's rules give two records one key, the first gets later uploads and both stay.
+    names = [machine_key_row(pk, machine) for machine in entry.known_as]
+    connection.execute(upsert(connection, t.machine_keys).on_conflict_do_nothing(), names)
+    for config in entry.configs:
+        config_pk = add_config(connection, config.id, pk, config.settings, config.pinned)
+        for label in config.labels:
+            key = config_key_row(pk, config_pk, config.settings.model_copy(update={"label": label}))
+            connection.execute(upsert(connection, t.config_keys).on_conflict_do_nothing(), key)
+        for alias in config.aliases:
+            connection.execute(insert(t.config_aliases), {"id": alias, "config_pk": config_pk})
+
+
+def _load_run(connection: Connection, entry: archive.RunEntry) -> None:
+    run = NewRun(Bundle.model_validate(entry.bundle))
+    owner = select(t.configs.c.pk, t.configs.c.machine_pk).filter_by(id=entry.config_id)
+    config = connection.execute(owner).one()
+    keep_tests(connection, (m.test for m in run.measurements))
+    columns = entry.model_dump(include={"id", "token_id", "withdrawn_at", "example", "repeats"})
+    pk = run.insert(
+        connection, config.machine_pk, entry.uploaded_at, config_pk=config.pk, **columns
+    )
+    link_outputs(connection, pk, entry.outputs)
+    for key, position in entry.imports:
+        connection.execute(insert(t.imports), {"key": key, "position": position, "run_pk": pk})
+
+
+def _load_permalink(connection: Connection, entry: archive.PermalinkEntry) -> None:
+    row = entry.model_dump(exclude={"kind", "run_ids"})
+    row["digest"] = entry.snapshot and snapshot_digest(entry.snapshot, entry.public)
+    connection.execute(delete(t.permalinks).filter_by(slug=entry.slug))
+    if row["digest"] and connection.scalar(
+        select(t.permalinks.c.pk).filter_by(digest=row["digest"])
+    ):
+        # Both databases froze the same view of no runs, and both slugs must open.
+        row["digest"] += entry.slug
+    pk = connection.execute(insert(t.permalinks).returning(t.permalinks.c.pk), row).scalar_one()
+    link_runs(connection, pk, entry.run_ids)

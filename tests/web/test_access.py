@@ -1,0 +1,127 @@
+import re
+
+import pytest
+from fastapi.routing import iter_route_contexts
+from sqlalchemy import select
+
+from spectax.store.tables import tokens
+from spectax.store.tokens import revoke_token
+from tests.support.bundles import bundle, upload, upload_pair
+from tests.support.history import ok
+
+OWN_PAGE = {"Origin": "http://testserver"}
+
+
+def routes(client, filler="0a"):
+    """Every method and address in the route table."""
+    found = [
+        (method, re.sub(r"\{.*?\}", filler, route.path))
+        for route in iter_route_contexts(client.app.routes)
+        for method in getattr(route, "methods", None) or ["GET"]
+    ]
+    assert len(found) > 40
+    return found
+
+
+def secret_of(client):
+    return client.headers["authorization"].removeprefix("Bearer ")
+
+
+def test_a_private_server_closes_every_route(connect):
+    machine = upload_pair(connect())[0][0]["machine_id"]
+    slug = ok(connect().post("/api/v1/permalinks", json={"query": f"machine={machine}"}))["slug"]
+    anonymous = connect(None, private=True)
+    for filler in (machine, slug):
+        open_to_all = {
+            path.split("/")[1]
+            for method, path in routes(anonymous, filler)
+            if anonymous.request(method, path).status_code != 401
+        }
+        assert open_to_all == {"healthz", "sign-in", "static"}
+    for end in (".json", ".csv", ".md", ".svg", ".png"):
+        assert anonymous.get(f"/c/{slug}{end}").status_code == 401
+        assert connect("read", private=True).get(f"/c/{slug}{end}").status_code == 200
+
+
+@pytest.mark.parametrize(("role", "status"), [(None, 401), ("read", 403)])
+def test_every_write_but_sharing_needs_a_token_that_may_write(connect, role, status):
+    client = connect(role)
+    allowed = {
+        path
+        for method, path in routes(client)
+        if method not in ("GET", "HEAD") and client.request(method, path).status_code != status
+    }
+    assert allowed == {"/api/v1/permalinks", "/sign-in", "/sign-out"}
+
+
+def test_admin_routes_refuse_an_upload_token(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    statuses = [
+        client.request(method, re.sub(r"\{.*?\}", "0a", path)).status_code
+        for path, operations in paths.items()
+        for method, operation in operations.items()
+        if "admin" in operation.get("tags", ())
+    ]
+    assert statuses == [403] * 8
+
+
+def test_tokens_are_stored_hashed(client, database):
+    with database.read() as connection:
+        assert secret_of(client)[4:] not in str(connection.execute(select(tokens)).all())
+
+
+def test_revoking_ends_the_token_and_its_sessions_at_once(connect, database):
+    client, browser = connect(name="leaver", private=True), connect(None, private=True)
+    signed_in = browser.post("/sign-in", data={"token": secret_of(client)}, follow_redirects=False)
+    cookie = signed_in.headers["set-cookie"]
+    assert "httponly" in cookie.lower()
+    assert "samesite=lax" in cookie.lower()
+    assert secret_of(client) not in cookie
+    assert client.get("/").status_code == browser.get("/").status_code == 200
+    revoke_token(database, "leaver")
+    assert client.get("/").status_code == browser.get("/").status_code == 401
+
+
+def test_a_cookie_writes_only_from_our_own_pages(connect):
+    browser, form = connect(None), {"token": secret_of(connect())}
+    foreign = {"Origin": "https://other.example"}
+    assert browser.post("/sign-in", data=form, headers=foreign).status_code == 403
+    browser.post("/sign-in", data=form, headers=OWN_PAGE)
+    for headers in ({}, foreign, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site", **OWN_PAGE}):
+        assert browser.post("/api/v1/runs", json=bundle(), headers=headers).status_code == 403
+    assert browser.post("/api/v1/runs", json=bundle(), headers=OWN_PAGE).status_code == 201
+
+
+def test_a_public_chart_is_open_nameless_and_can_be_taken_down(connect):
+    uploader, anonymous = connect(private=True), connect(None, private=True)
+    machine = upload_pair(uploader, "vault-7")[0][0]["machine_id"]
+    asked = {"query": f"machine={machine}", "public": True}
+    assert connect("read", private=True).post("/api/v1/permalinks", json=asked).status_code == 403
+    slug = ok(uploader.post("/api/v1/permalinks", json=asked))["slug"]
+    for end in ("", ".json", ".csv", ".md", ".svg"):
+        reply = anonymous.get(f"/c/{slug}{end}")
+        assert reply.status_code == 200
+        assert "vault-7" not in reply.text + str(reply.headers)
+    ok(connect("admin").delete(f"/api/v1/permalinks/{slug}"))
+    assert anonymous.get(f"/c/{slug}").status_code == 410
+
+
+def test_every_answer_has_the_policy_and_a_request_id(client):
+    for path in ("/", "/nothing", "/api/v1/runs", "/docs"):
+        headers = client.get(path).headers
+        assert "script-src 'self';" in headers["content-security-policy"]
+        assert headers["x-content-type-options"] == "nosniff"
+        assert len(headers["x-request-id"]) == 16
+    assert client.get("/api/v1/x", headers={"X-Request-ID": "a-1"}).json()["request_id"] == "a-1"
+
+
+@pytest.mark.parametrize("forwarded", ["", "/tools/spectax"])
+def test_links_come_from_the_public_address(connect, forwarded):
+    client = connect(public_url="https://lab.example/tools/spectax/")
+    run = ok(client.post(f"{forwarded}/api/v1/runs", json=bundle()))
+    assert run["url"] == f"https://lab.example/tools/spectax/runs/{run['id']}"
+    page = client.get(f"{forwarded}/runs/{run['id']}").text
+    links = re.findall(r'(?:href|src|action)="(/[^"]*)"', page)
+    assert links
+    assert all(link.startswith("/tools/spectax/") for link in links)
+    upload(connect(), bundle(), status=200)
