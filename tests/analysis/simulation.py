@@ -1,4 +1,4 @@
-"""Seeded experiments on the method. `python -m tests.analysis.simulation` prints the docs' table."""
+"""Seeded experiments on the method. `python -m tests.analysis.simulation` prints a table."""
 
 from functools import cache
 

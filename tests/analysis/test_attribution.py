@@ -49,6 +49,18 @@ def test_what_only_changed_together_stays_a_group():
     assert [exposed.name for exposed in found.closes] == ["spectre_v2", "mds"]
 
 
+def test_one_mitigation_in_two_kernels_words_is_one_cost():
+    older = {"spectre_v2": "Mitigation: Full generic retpoline"}
+    host = machine(
+        setup("4.15 off", 100, kernel="4.15"),
+        setup("4.15 on", 90, older, kernel="4.15"),
+        setup("6.1 off", 100, kernel="6.1"),
+        setup("6.1 on", 95, RETPOLINE, kernel="6.1"),
+    )
+    (cost,) = [cost for cost in attribute(host).costs if cost.title == "retpoline"]
+    assert [found.context for found in cost.contexts] == ["on kernel 4.15", "on kernel 6.1"]
+
+
 def test_no_combination_is_invented():
     found = costs(setup("off", 100), setup("pti", 90, PTI), setup("retpoline", 95, RETPOLINE))
     assert found == {("meltdown", "without retpoline"): 0.9, ("spectre_v2", "without PTI"): 0.95}

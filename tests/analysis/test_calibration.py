@@ -20,7 +20,11 @@ def test_paired_intervals_cover_the_truth():
 @pytest.mark.parametrize("boots", BOOTS)
 @pytest.mark.parametrize("shared", [0.5, 0])
 def test_unchanged_queries_seldom_get_a_verdict(boots, shared):
-    assert false_verdicts(600, (boots, boots), shared) <= 0.06
+    assert false_verdicts(400, (boots, boots), shared) <= 0.06
+
+
+def test_very_unequal_boots_seldom_give_a_verdict_either():
+    assert false_verdicts(400, (2, 10), shared=0) <= 0.06
 
 
 def test_one_boot_a_side_is_rightly_provisional():

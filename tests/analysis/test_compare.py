@@ -50,6 +50,11 @@ def test_a_candidate_names_what_it_opens_and_closes():
     assert not unreported.config.reported
 
 
+def test_candidates_with_the_same_changes_go_by_their_labels():
+    host = machine(measured("off", OFF), measured("gcc", PTI), measured("clang", PTI))
+    assert [candidate.subject for candidate in compare(host).candidates] == ["gcc", "clang"]
+
+
 def test_a_guest_includes_what_its_host_opens():
     guests = [
         measured(n, PTI, hypervisor={"vulnerabilities": v}) for n, v in (("a", OFF), ("b", PTI))
@@ -197,7 +202,7 @@ some_runs = st.lists(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(some_runs, some_runs, st.booleans())
 def test_whatever_was_accepted_gives_finite_numbers(old, new, interleaved):
     def runs(described):

@@ -206,6 +206,14 @@ def test_verdicts_follow_benjamini_hochberg():
     assert [t.note is not None for t in tests] == list(corrected_away)
 
 
+def test_two_boots_that_agree_by_luck_give_no_verdict_against_ten():
+    old, new = [94, 96, 98, 99, 100, 100, 101, 102, 104, 106], [96, 96.1]
+    (test,) = against(in_boots(old), in_boots(new)).tests
+    assert welch(old, new)[1] < 0.05 < stats.ttest_ind(old, new).pvalue
+    assert bounds(test) == approx(welch(old, new)[0])
+    assert (test.verdict, "by luck" in test.note) == ("inconclusive", True)
+
+
 @pytest.mark.parametrize(("threshold", "verdict"), [(2, "equivalent"), (0.5, "slower")])
 def test_a_small_sure_change_is_equivalent(threshold, verdict):
     old, new = in_boots([100, 100.1, 99.9]), in_boots([99, 99.1, 98.9])

@@ -61,6 +61,16 @@ class _Step(NamedTuple):
     on: Tallied
     changes: list[Change]
 
+    def switches(self) -> tuple[tuple[str, str, str], ...]:
+        """Its changes, alike however the kernels worded them."""
+        old, new = self.off.config.state, self.on.config.state
+        return tuple(
+            (c.name, old.vulnerability(c.name).mechanism, new.vulnerability(c.name).mechanism)
+            if c.name in old.vulnerabilities or c.name in new.vulnerabilities
+            else (c.name, c.old, c.new)
+            for c in self.changes
+        )
+
 
 def attribute(machine: MachineRecord, threshold: float = DEFAULT_THRESHOLD) -> Attribution:
     """Over all pairs of the configurations that `machine` holds."""
@@ -69,8 +79,8 @@ def attribute(machine: MachineRecord, threshold: float = DEFAULT_THRESHOLD) -> A
     states = [config.state for config in measured]
     found = defaultdict(list)
     used = set()
-    for changed, pair in _smallest(_steps([*map(tally, measured)]), threshold):
-        found[tuple((c.name, c.old, c.new) for c in changed)].append((changed, pair))
+    for step, pair in _smallest(_steps([*map(tally, measured)]), threshold):
+        found[step.switches()].append((step.changes, pair))
         used |= {pair.baseline.config.id, pair.candidate.config.id}
     return Attribution(
         threshold=threshold,
@@ -111,16 +121,16 @@ def _steps(sides: Sequence[Tallied]) -> Iterator[_Step]:
             yield _Step(off, on, changed)
 
 
-def _smallest(steps: Iterator[_Step], threshold: float) -> Iterator[tuple[list[Change], Pair]]:
+def _smallest(steps: Iterator[_Step], threshold: float) -> Iterator[tuple[_Step, Pair]]:
     """Each step with a change that no smaller step has shown."""
     shown: set[tuple[str, frozenset[str]]] = set()
     for _, of_a_size in groupby(sorted(steps, key=_size), key=_size):
         before = set(shown)
-        for off, on, changed in of_a_size:
-            switches = {(change.name, frozenset((change.old, change.new))) for change in changed}
-            if not switches <= before and (pair := pair_up(off, on, threshold)).workloads:
+        for step in of_a_size:
+            switches = {(name, frozenset(values)) for name, *values in step.switches()}
+            if not switches <= before and (pair := pair_up(step.off, step.on, threshold)).workloads:
                 shown |= switches
-                yield changed, pair
+                yield step, pair
 
 
 def _size(step: _Step) -> int:

@@ -1,6 +1,6 @@
 """Compare a machine's configurations with one of them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from spectax.analysis.baseline import default_baseline
@@ -41,6 +41,7 @@ def compare(
     others = [config for config in others if config is not base]
     tallied = tally(base)
     results = [_candidate(pair_up(tallied, tally(other), threshold)) for other in others]
+    _tell_apart(results)
     _warn_of_unequal_sets(results)
     runs = [run for config in (base, *others) for run in config.runs]
     return Comparison(
@@ -124,6 +125,14 @@ def _find(machine: MachineRecord, config_id: str) -> ConfigRecord:
         if config.id == config_id:
             return config
     raise NotFoundError(f"machine {machine.name} has no configuration {config_id!r}")
+
+
+def _tell_apart(candidates: Sequence[Candidate]) -> None:
+    """Two headlines must not give one subject two costs."""
+    subjects = Counter(candidate.subject for candidate in candidates)
+    for candidate in candidates:
+        if subjects[candidate.subject] > 1:
+            candidate.subject = candidate.config.label
 
 
 def _warn_of_unequal_sets(candidates: Sequence[Candidate]) -> None:

@@ -20,6 +20,10 @@ NOT_SIGNIFICANT = (
     "The interval excludes 100%, but among {n:,} results some do that by chance, "
     "and this one is not significant after the Benjamini–Hochberg correction."
 )
+LUCKY = (
+    "The interval excludes 100%, but the side with fewer boots may be steady by luck: "
+    "if it is as noisy as the other, the difference is not significant."
+)
 
 
 class Error(NamedTuple):
@@ -29,6 +33,8 @@ class Error(NamedTuple):
     degrees: float
     centre: float
     """The log ratio, or the mean of the boots' log ratios where boots are paired."""
+    pooled: tuple[float, float] | None = None
+    """The variance and degrees if both sides are equally noisy, where their boots are unequal."""
 
 
 class Estimate(NamedTuple):
@@ -44,6 +50,8 @@ class Interval(NamedTuple):
     low: float
     high: float
     p: float
+    doubted: bool
+    """`p` is the pooled test's, as that is the larger."""
 
 
 class EffectFields(TypedDict):
@@ -65,33 +73,42 @@ def critical(degrees: int) -> float:
     return float(stdtrit(degrees, 1 - ALPHA / 2))
 
 
-def welch(centre: float, one: float, one_units: int, other: float, other_units: int) -> Error:
-    """Join two sides' variances, of which at least one is above zero."""
+def welch(centre: float, one: float, m: int, other: float, n: int, basis: Basis) -> Error:
+    """Join the variances of two means, of `m` and `n` units. At least one is above zero."""
     variance = one + other
-    degrees = variance**2 / (one**2 / (one_units - 1) + other**2 / (other_units - 1))
-    return Error(variance, degrees, centre)
+    degrees = variance**2 / (one**2 / (m - 1) + other**2 / (n - 1))
+    if basis != "boots" or m == n:
+        return Error(variance, degrees, centre)
+    # Two boots often agree by luck, and Welch's test then trusts them as much as the other ten.
+    of_a_boot = (one * m * (m - 1) + other * n * (n - 1)) / (m + n - 2)
+    return Error(variance, degrees, centre, (of_a_boot * (1 / m + 1 / n), m + n - 2))
 
 
 def intervals(estimates: Sequence[Estimate]) -> list[Interval | str]:
     """Each estimate's interval and p-value, or why it has none."""
-    errors = [e.error for e in estimates if isinstance(e.error, Error)]
+    errors = [e.error[:3] for e in estimates if isinstance(e.error, Error)]
     variance, degrees, centre = np.array([*zip(*errors, strict=True)], float).reshape(3, -1)
     reaches = iter((stdtrit(degrees, 1 - ALPHA / 2) * np.sqrt(variance)).tolist())
     ps = iter((2 * stdtr(degrees, -np.abs(centre) / np.sqrt(variance))).tolist())
     return [
-        _interval(e.relative, e.error.centre, next(reaches), next(ps))
+        _interval(e.relative, e.error, next(reaches), next(ps))
         if isinstance(e.error, Error)
         else e.error
         for e in estimates
     ]
 
 
-def _interval(relative: float, centre: float, reach: float, p: float) -> Interval | str:
+def _interval(relative: float, error: Error, reach: float, p: float) -> Interval | str:
+    centre = error.centre
     if abs(centre) + reach > WIDEST:
         return TOO_WIDE
     # Paired boots of very different sizes can put the ratio of means outside their interval.
     low, high = min(math.exp(centre - reach), relative), max(math.exp(centre + reach), relative)
-    return Interval(low, high, p)
+    if error.pooled is None:
+        return Interval(low, high, p, False)
+    variance, degrees = error.pooled
+    pooled_p = 2 * float(stdtr(degrees, -abs(centre) / math.sqrt(variance)))
+    return Interval(low, high, max(p, pooled_p), pooled_p > p)
 
 
 class Correction(NamedTuple):
@@ -135,11 +152,13 @@ def judge(
 def _verdict(
     interval: Interval, correction: Correction, margin: float
 ) -> tuple[Verdict, str | None]:
-    low, high, p = interval
+    low, high, p, doubted = interval
     if 1 - margin <= low and high <= 1 + margin:
         return "equivalent", None
     if low <= 1 <= high:
         return "inconclusive", None
+    if doubted and p > ALPHA:
+        return "inconclusive", LUCKY
     if p > correction.cutoff:
         return "inconclusive", NOT_SIGNIFICANT.format(n=correction.family)
     return ("slower" if high < 1 else "faster"), None

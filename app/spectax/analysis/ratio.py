@@ -47,8 +47,8 @@ def ratio_of(key: str, baseline: Tallied, candidate: Tallied) -> Ratio | str:
 
     log_ratio = math.log(relative)
     by_boot = _by_boot(old, new, sign, log_ratio) if interleaved and len(old.boots) > 1 else {}
-    error = _paired_error(by_boot) if by_boot else _unpaired_error(old, new, log_ratio)
     basis = min(old.spread.basis, new.spread.basis, key=WEAKEST_FIRST.index)
+    error = _paired_error(by_boot) if by_boot else _unpaired_error(old, new, log_ratio, basis)
     estimate = Estimate(relative, error, basis, old.rebooted and new.rebooted, interleaved)
     return Ratio(old, new, mean, sign, by_boot, estimate)
 
@@ -86,10 +86,10 @@ def _paired_error(by_boot: dict[str, float]) -> Error | str:
     return Error(variance, len(logs) - 1, centre) if variance else SAME_RATIO
 
 
-def _unpaired_error(old: Tally, new: Tally, log_ratio: float) -> Error | str:
+def _unpaired_error(old: Tally, new: Tally, log_ratio: float, basis: Basis) -> Error | str:
     one, other = old.spread, new.spread
     if one.units < 2 or other.units < 2:
         return ONE_SAMPLE
     if not one.variance and not other.variance:
         return NO_SPREAD
-    return welch(log_ratio, one.variance, one.units, other.variance, other.units)
+    return welch(log_ratio, one.variance, one.units, other.variance, other.units, basis)

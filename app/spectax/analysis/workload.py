@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+from spectax.analysis.comparison import Basis
 from spectax.analysis.interval import Error, Estimate, welch
 from spectax.analysis.naming import count
 from spectax.analysis.ratio import WEAKEST_FIRST, Ratio
@@ -15,26 +16,29 @@ CANCELLED = "Its tests' deviations cancel exactly, so the noise of their mean is
 def estimate_workload(ratios: Sequence[Ratio], without_interval: int) -> Estimate:
     estimates = [ratio.estimate for ratio in ratios]
     log_ratio = mean_of([math.log(estimate.relative) for estimate in estimates])
+    basis = min((estimate.basis for estimate in estimates), key=WEAKEST_FIRST.index)
     if without_interval:
         error: Error | str = f"No interval for {count(without_interval, 'test')} of this workload."
     elif all(ratio.by_boot for ratio in ratios):
         error = _paired_error(ratios)
     else:
-        error = _unpaired_error(ratios, log_ratio)
+        error = _unpaired_error(ratios, log_ratio, basis)
     interleaved = all(estimate.interleaved for estimate in estimates)
     return Estimate(
         math.exp(log_ratio),
         error,
-        min((estimate.basis for estimate in estimates), key=WEAKEST_FIRST.index),
+        basis,
         all(estimate.rebooted for estimate in estimates),
         interleaved,
     )
 
 
-def _unpaired_error(ratios: Sequence[Ratio], log_ratio: float) -> Error | str:
+def _unpaired_error(ratios: Sequence[Ratio], log_ratio: float, basis: Basis) -> Error | str:
     old, old_units = _clustered([(ratio.sign, ratio.baseline.spread) for ratio in ratios])
     new, new_units = _clustered([(ratio.sign, ratio.candidate.spread) for ratio in ratios])
-    return welch(log_ratio, old, old_units, new, new_units) if old + new > ROUNDING else CANCELLED
+    if old + new <= ROUNDING:
+        return CANCELLED
+    return welch(log_ratio, old, old_units, new, new_units, basis)
 
 
 def _clustered(tests: Sequence[tuple[int, Spread]]) -> tuple[float, int]:

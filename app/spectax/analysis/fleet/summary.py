@@ -88,6 +88,8 @@ def _pairs(sides: Sequence[Tallied], pinned: str | None) -> list[tuple[Pair, lis
                 wanted = (workloads[new.id] - met[new.id]) & workloads[old.id]
                 if not wanted or (old.state.kernel == new.state.kernel) != own_kernel:
                     continue
+                if baseline.tests.keys().isdisjoint(candidate.tests):
+                    continue
                 pair = pair_up(baseline, candidate, DEFAULT_THRESHOLD)
                 if rows := [row for row in pair.workloads if row.workload in wanted]:
                     chosen.append((pair, rows))

@@ -1,0 +1,41 @@
+"""docs/method.md says what the code does."""
+
+import math
+import re
+
+from spectax.analysis.comparison import METHOD
+from spectax.analysis.interval import Error
+from spectax.analysis.pair import pair_up
+from spectax.analysis.tally import tally
+from tests.support.records import boots, config
+from tests.support.shared import ROOT
+
+PAGE = (ROOT / "docs" / "method.md").read_text()
+PROSE = " ".join(PAGE.split())
+
+
+def test_the_worked_example():
+    sides = []
+    for line in re.findall(r"^\| PTI o.*", PAGE, re.MULTILINE):
+        label, *samples, mean, error = (cell.strip() for cell in line.strip("|").split("|"))
+        sides.append(tally(config(label, boots([cell.split(",") for cell in samples]))))
+        (found,) = sides[-1].tests.values()
+        assert mean == f"{found.mean:.1f}"
+        assert error == f"{found.mean * found.spread.variance**0.5:.3f}"
+    pair = pair_up(*sides, threshold=2)
+    (test,), joined = pair.tests, pair.ratios[0].estimate.error
+    assert isinstance(joined, Error)
+    t = math.log(test.high / test.relative) / joined.variance**0.5
+    assert (
+        f"is {joined.variance**0.5:.4f} with {joined.degrees:.2f} degrees of freedom, so t is "
+        f"{t:.2f}. `relative` is {test.relative:.1%} ({test.low:.1%} to {test.high:.1%}), "
+        f"`slowdown` is {test.slowdown:.1%}, and the verdict is `{test.verdict}`."
+    ) in PROSE
+    assert f"This is method {METHOD};" in PROSE
+
+
+def test_every_warning_is_listed():
+    sources = (ROOT / "app" / "spectax" / "analysis").rglob("*.py")
+    codes = {code for path in sources for code in re.findall(r'code="(.+?)"', path.read_text())}
+    assert "few-boots" in codes
+    assert {code for code in codes if f"`{code}`" not in PAGE} == set()
