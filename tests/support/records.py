@@ -14,7 +14,7 @@ from spectax.model.bundle import Bundle, Config, Result
 from spectax.model.cpu import cpu_key, cpu_name
 from spectax.model.measurement import measure
 from spectax.model.parsing import check_bundle
-from spectax.model.records import ConfigRecord, MachineRecord, RunRecord
+from spectax.model.records import ConfigRecord, MachineRecord, RunRecord, run_record
 from spectax.model.state import names, state_of
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -89,16 +89,6 @@ def machine_of(bundles):
 
 
 def _run_of(bundle, number):
-    hardware = bundle.machine.hardware
-    return RunRecord(
-        id=f"r{number}",
-        measured_at=bundle.started_at or START + timedelta(seconds=number),
-        measurements=[measure(entry) for entry in bundle.results],
-        boot_id=bundle.boot_id,
-        interleaved=bundle.interleaved,
-        simulated=bundle.simulated,
-        source=bundle.source,
-        environment=bundle.environment,
-        hardware=hardware if isinstance(hardware, dict) else {},
-        warnings=bundle.warnings,
-    )
+    record = run_record(f"r{number}", bundle)
+    record.measured_at = bundle.started_at or START + timedelta(seconds=number)
+    return record

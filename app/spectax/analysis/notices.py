@@ -156,8 +156,10 @@ def _simulated(runs: Sequence[RunRecord]) -> Iterator[Notice]:
 
 
 def _reported(config: ConfigRecord, runs: Sequence[RunRecord]) -> Iterator[Notice]:
-    brought = [*config.state.warnings, *(notice for run in runs for notice in run.warnings)]
-    for (code, message), times in Counter((n.code, n.message) for n in brought).items():
+    of_state = Counter((notice.code, notice.message) for notice in config.state.warnings)
+    of_runs = Counter((notice.code, notice.message) for run in runs for notice in run.warnings)
+    # A run repeats its state's warnings, so the two are joined, not added.
+    for (code, message), times in (of_state | of_runs).items():
         repeats = f" ({times:,} times)" if times > 1 else ""
         yield Notice(code=code, message=f"{config.label}: {cut(message, LONGEST_MESSAGE)}{repeats}")
 
