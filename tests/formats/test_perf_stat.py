@@ -41,3 +41,7 @@ def test_a_mean_is_one_sample_and_a_table_has_them_all():
 def test_a_command_that_crashed_is_refused():
     with pytest.raises(InputError, match=r"line 1: .*Segmentation fault"):
         read("dd: Segmentation fault\n" + ONCE)
+
+
+def test_a_clock_with_no_unit_is_not_guessed_at():
+    assert "task-clock" not in metrics(read(ONCE.replace("164.10 msec", "164,100,000")))

@@ -1,5 +1,6 @@
 import pytest
 
+from spectax.formats.redis_benchmark import READER
 from spectax.model.errors import InputError
 from tests.support.tools import metrics, output, primaries, read, warnings
 
@@ -30,6 +31,7 @@ def test_each_mode(mode, params, rates, median):
         "WARNING: Could not fetch server CONFIG\n" + CSV,
         CSV.split("\n", 1)[1],
         CSV.replace('"', ""),
+        CSV.replace("\n", ",\n"),
         CSV.replace('"', "").replace(",", ";").replace(".", ","),
     ],
 )
@@ -62,3 +64,16 @@ def test_errors_are_no_throughput():
         read(output("redis-benchmark/error.txt"))
     old = "Error from server: OOM\nSET: 9.00 requests per second\nGET: 5.00 requests per second\n"
     assert primaries(read(old)) == [("redis-benchmark GET", {}, [5])]
+
+
+@pytest.mark.parametrize("quote", ['"', ""])
+@pytest.mark.parametrize("cell", ["inf", "n/a", ""])
+def test_a_row_without_a_rate_is_left_out_with_a_warning(cell, quote):
+    reading = read(CSV.replace("71942.45", cell).replace('"', quote))
+    assert metrics(reading)["throughput"] == [67340.07]
+    assert warnings(reading).startswith("line 2: ")
+
+
+def test_moved_columns_are_not_read_by_position():
+    with pytest.raises(InputError, match="line 1: these are not its columns"):
+        read(CSV.replace('"rps","avg_latency_ms"', '"avg_latency_ms","rps"'), READER)

@@ -83,8 +83,10 @@ def _counters(block: Block) -> dict[Metric, float | None]:
     # "1.234" alone is ambiguous, but the elapsed time shows the locale's decimal mark.
     grouped = _GROUPED["," if "," in block.text("elapsed") else "."]
     values: dict[Metric, float | None] = {}
-    for number, unit, event, _ in block.every("counter"):
-        unit = "ms" if "-clock" in event else "J" if unit == "Joules" else "count"
+    for number, printed, event, in_msec in block.every("counter"):
+        unit = "ms" if printed == "msec" or in_msec else "J" if printed else "count"
+        if "-clock" in event and unit != "ms":  # Milliseconds in some versions, else nanoseconds.
+            continue
         match = grouped.fullmatch(number)
         if match and not (match[2] and unit == "count"):
             whole = re.sub(r"\D", "", match[1])

@@ -20,11 +20,14 @@ from spectax.formats.metrics import LATENCY, REQUESTS, Metric, percentile
 from spectax.formats.options import ImportOptions
 from spectax.formats.reading import Reader, Reading
 from spectax.formats.tally import Run, Tally, unless_default
+from spectax.model.errors import InputError
 from spectax.model.limits import Limits
 
 _QUOTED = r'((?:(?!",").){1,5000}?)'
 _CELL = r'"?(\d{1,18}+(?:\.\d{1,9}+)?+)"?'
 _LOCAL_CELL = r'"?(\d{1,18}+(?:[.,]\d{1,9}+)?+)"?'
+_COLUMNS = ["test", "rps"]
+_COLUMNS += [f"{name}_latency_ms" for name in ("avg", "min", "p50", "p95", "p99", "max")]
 _LINES = Grammar(
     head=r"(?:[^=\n]{0,300}+)====== (.{1,5000}) ======",
     clients=rf"{COUNT} parallel clients",
@@ -36,15 +39,17 @@ _LINES = Grammar(
     rate=rf"(?:throughput summary: )?{NUMBER} requests per second",
     columns=r"avg min p50 p95 p99 max",
     latencies=" ".join([r"(\d{1,9}+\.\d{3})"] * 6),
-    header=r'(?i:"?test"?[,;]"?rps"?[,;]"?avg_latency_ms.*)',
+    header="(?i:" + "[,;] ?".join(f'"?{name}"?' for name in _COLUMNS) + ")[,;]*",
+    other_header=r"(?=.{0,300}rps).{0,300}?avg_latency_ms.*",
     short_row=rf'"{_QUOTED}","{TWO_PLACES}"',
-    row=rf'"{_QUOTED}"' + f",{_CELL}" * 7,
+    row=rf'"{_QUOTED}"' + f",{_CELL}" * 7 + "[,;]*",
     # As a spreadsheet saves it.
-    bare_row=r'([^",\n]{1,5000}+)' + f",{_CELL}" * 7,
-    local_row=r'"?([^";\n]{1,5000}+)"?' + f";{_LOCAL_CELL}" * 7,
+    bare_row=r'([^",\n]{1,5000}+)' + f",{_CELL}" * 7 + "[,;]*",
+    local_row=r'"?([^";\n]{1,5000}+)"?' + f";{_LOCAL_CELL}" * 7 + "[,;]*",
     error=rf"{LEAD}((?:Error from server|Could not connect to (?:Redis|Valkey) at)\b.*)",
     quiet=rf"(.{{1,5000}}?): {NUMBER} requests per second(?:, p50={NUMBER} msec|,.*)?",
-    garbled=r'"[^"\n]*+","(?:\d|inf).*|.{1,300}?: (?:inf requests|\d++\.\d\d r).*',
+    garbled=r'"[^"\n]*+","(?!rps").*|.{1,300}?: (?:inf requests|\d++\.\d\d r).*',
+    garbled_row=r"(?:[^,;\n]{1,5000}+[,;]++){5}.*",
     command=invocation("(?:redis|valkey)-benchmark"),
 )
 _options_in = option_reader(
@@ -58,6 +63,7 @@ _OWN_ROW = re.compile(
 )
 _FIRST_ROW = re.compile(r'^ *+(".*)', re.MULTILINE)
 _RESAVED = ("bare_row", "local_row")
+_NO_FIGURES = ("header", "columns", "garbled_row", *_RESAVED)
 _SUMMARY = (LATENCY, None, percentile("50"), percentile("95"), percentile("99"), None)
 
 
@@ -93,7 +99,9 @@ def _in_one_dialect(text: str, tally: Tally) -> Iterator[Line]:
                 tally.failed(number, as_name(fields[0]))
             else:
                 error = error or line
-        elif kind == "garbled":
+        elif kind == "other_header":
+            raise InputError(f"line {number}", "these are not its columns; read it as `format=csv`")
+        elif kind == "garbled" or (kind == "garbled_row" and headed):
             tally.incomplete(number, "its count of requests per second")
         elif kind in ("head", "quiet", "short_row", "row") or (kind in _RESAVED and headed):
             yield Line(number, "head", fields[:1])
@@ -101,9 +109,7 @@ def _in_one_dialect(text: str, tally: Tally) -> Iterator[Line]:
                 yield error
             error = None
             yield from _figures(line)
-        elif kind not in ("header", "columns", *_RESAVED) and (
-            kind != "latencies" or previous == "columns"
-        ):
+        elif kind not in _NO_FIGURES and (kind != "latencies" or previous == "columns"):
             yield line
         previous, headed = kind, headed or kind == "header"
     if error:
