@@ -22,7 +22,7 @@ Bounded = tuple[float, float | None, float | None]
 
 _TITLES = {
     "relative": "Performance relative to the baseline (100% = no impact)",
-    "slowdown": "Slowdown against the baseline (0% = no impact)",
+    "slowdown": "Slowdown, measured against the baseline (0% = no impact)",
 }
 
 

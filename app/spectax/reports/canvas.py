@@ -74,12 +74,14 @@ class Canvas:
         steps = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
         dashes = ' stroke-dasharray="6 4"' * dashed
         self.parts.append(
-            f'<polyline points="{steps}" fill="none" stroke="{colour}" stroke-width="{width}"{dashes}/>'
+            f'<polyline points="{steps}" fill="none" stroke="{colour}" '
+            f'stroke-width="{width}"{dashes}/>'
         )
 
     def box(self, x: float, y: float, width: float, height: float, fill: str) -> None:
         self.parts.append(
-            f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" fill="{fill}"/>'
+            f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" '
+            f'fill="{fill}"/>'
         )
 
     def hatch(

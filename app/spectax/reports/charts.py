@@ -1,6 +1,6 @@
 """A comparison as charts: one a workload, with its secondary metrics apart."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -19,6 +19,8 @@ from spectax.reports.words import params_text, workload_title
 MOST_BARS = 30
 """Beyond this many, a chart is a heat map unless bars were asked for."""
 MOST_ROWS = 200
+SHORT_PARAMS = 24
+"""Longer parameters label a row only where its name does not tell it apart."""
 MOST_CHARTS = 12
 """Of a workload's primary metrics, and again of its secondary ones."""
 
@@ -182,14 +184,12 @@ def _labels(tests: Sequence[TestResult]) -> tuple[str, list[Label]]:
     first = tests[0]
     same = {n: v for n, v in first.params.items() if all(t.params.get(n) == v for t in tests)}
     one_metric = all(test.metric == first.metric for test in tests)
-    parts = [
-        [
-            test.test,
-            params_text({name: v for name, v in test.params.items() if name not in same}),
-            "" if one_metric else test.metric,
-        ]
-        for test in tests
-    ]
+    uses = Counter((test.test, test.metric) for test in tests)
+    parts = []
+    for test in tests:
+        own = params_text({name: v for name, v in test.params.items() if name not in same})
+        needed = uses[test.test, test.metric] > 1 or len(own) <= SHORT_PARAMS
+        parts.append([test.test, own * needed, "" if one_metric else test.metric])
     one_name = all(part[0] == first.test and any(part[1:]) for part in parts)
     common = [first.test * one_name, params_text(same), first.metric * one_metric]
     texts = [" · ".join(filter(None, part[one_name:])) for part in parts]

@@ -10,6 +10,7 @@ from spectax.reports.geometry import BAR, LINE, cell_height, lay_out
 from spectax.reports.palette import NEUTRAL, translucent
 
 CURVE_HEIGHT = 260
+LABELS = 260
 SWATCH = 14
 
 Place = Callable[[float], float]
@@ -46,7 +47,7 @@ def _place(axis: Axis, start: float, end: float, value: float) -> float:
 
 def _row_labels(chart: Chart, room: float) -> tuple[list[list[str]], float]:
     texts = [row.text for row in chart.rows]
-    labels = fit(texts, capacity(texts, room, 12), 2)
+    labels = fit(texts, capacity(texts, room, 12), 3)
     return labels, max(text_width(line, 12) for lines in labels for line in lines) + 14
 
 
@@ -81,10 +82,11 @@ def _whisker(
 
 
 def _bars(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
-    labels, indent = _row_labels(chart, (right - left) * 0.38)
+    # The same margins for every chart, so that equal effects are equal bars.
+    labels, _ = _row_labels(chart, LABELS - 14)
     rows, top, axis = lay_out(chart, labels), canvas.y, chart.axis
     figures = max(text_width(mark.text, 12) for one in chart.series for mark in one.marks)
-    place = partial(_place, axis, left + indent, right - figures - 14)
+    place = partial(_place, axis, left + LABELS, right - max(figures, 56) - 14)
     origin, bottom = place(axis.origin or 0), top + rows.height
     for value, _ in axis.ticks:
         canvas.path([(place(value), top), (place(value), bottom)], GRID)

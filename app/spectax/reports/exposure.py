@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from spectax.analysis.comparison import ConfigRef
 from spectax.model.state import Exposure
-from spectax.reports.words import joined
+from spectax.reports.words import joined, quoted
 
 NOTHING = "leaves open none of the vulnerabilities that it reports"
 UNKNOWN = "did not report its mitigation state, so what it leaves open is unknown"
@@ -32,12 +32,12 @@ def exposure_lines(configs: Sequence[ConfigRef]) -> list[str]:
     """A line for each configuration. What all leave open is said once, first."""
     shared = [e for e in configs[0].exposure if all(_holds(c, e) for c in configs)]
     if len(configs) < 2 or not shared:
-        return [f"{config.label} {leaves_open(config)}." for config in configs]
+        return [f"{quoted(config.label)} {leaves_open(config)}." for config in configs]
     lines = [f"Every configuration here leaves open {vulnerabilities_text(shared)}."]
     names = {entry.name for entry in shared}
     for config in configs:
         if own := [entry for entry in config.exposure if entry.name not in names]:
-            lines.append(f"{config.label} also leaves open {vulnerabilities_text(own)}.")
+            lines.append(f"{quoted(config.label)} also leaves open {vulnerabilities_text(own)}.")
     return lines
 
 

@@ -73,6 +73,8 @@ def _label_axis(places: Sequence[float], texts: Sequence[str], start: float, end
         "tickvals": [*places],
         "ticktext": [*texts],
         "tickangle": 0,
+        "ticks": "",
+        "ticklabelstandoff": 4,
         "showgrid": False,
         "zeroline": False,
         "fixedrange": True,
@@ -115,47 +117,56 @@ def _rule(**ends: object) -> Json:
 
 def _rows(chart: Chart) -> tuple[list[Json], Json]:
     """Bars, or rows of dots."""
-    axis = chart.axis
     above = chart.kind == "bars" and any(len(row.text) > BESIDE for row in chart.rows)
     labels = fit([row.text for row in chart.rows], FULL_LINE if above else BESIDE + 4, 3)
     rows = lay_out(chart, labels, above)
     texts = [_text(lines, row.strong) for lines, row in zip(labels, chart.rows, strict=True)]
-    left = 12 if above else 12 + CHARACTER * max(len(line) for lines in labels for line in lines)
-    x_axis = _axis(axis, 36)
+    x_axis = _axis(chart.axis, 41)
     bottom = 44 + LINE * x_axis["title"]["text"].count("<br>")
     layout: Json = {
         "height": round(rows.height) + 4 + bottom,
-        "margin": {"l": left, "r": 16, "t": 4, "b": bottom},
+        "margin": {"l": 16 if above else _room(labels), "r": 16, "t": 4, "b": bottom},
         "xaxis": x_axis,
-        "yaxis": _label_axis(rows.labels, texts, rows.height, 0)
-        | {
-            "ticklabelposition": "inside" if above else "outside",
-            "ticklabelstandoff": 4 * (not above),
-        }
-        | {"ticklabeloverflow": "allow"},
+        "yaxis": _label_axis(rows.labels, texts, rows.height, 0) | {"showticklabels": not above},
     }
     placed = [*zip(chart.series, rows.marks, strict=True)]
     if chart.kind == "samples":
         return [trace for one, ys in placed for trace in _dots(chart, one, ys)], layout
     figures = [mark.text for one in chart.series for mark in one.marks]
     lanes = [y for ys in rows.marks for y in ys]
-    layout["margin"]["r"] = 10 + CHARACTER * max(map(len, figures))
+    layout["margin"]["r"] = _room([figures, ["(100.0%)"]])
     layout["yaxis2"] = _label_axis(lanes, figures, rows.height, 0)
-    layout["yaxis2"] |= {"overlaying": "y", "side": "right", "ticklabelstandoff": 4}
-    layout["shapes"] = [_rule(x0=axis.origin, x1=axis.origin, y0=0, y1=1, yref="paper")]
-    # A small effect is a small bar, so the whole lane answers to the pointer.
-    targets = {
+    layout["yaxis2"] |= {"overlaying": "y", "side": "right"}
+    origin = chart.axis.origin
+    layout["shapes"] = [_rule(x0=origin, x1=origin, y0=0, y1=1, yref="paper")]
+    data = [_bars(one, ys, chart.axis) for one, ys in placed]
+    if above:
+        # Tick labels inside a plot would not take the page's text colour.
+        data.append(_words([chart.axis.low] * len(texts), rows.labels, texts, "middle right"))
+    return [*data, _targets(chart, lanes)], layout
+
+
+def _room(labels: Sequence[Sequence[str]]) -> int:
+    return 12 + CHARACTER * max(len(line) for lines in labels for line in lines)
+
+
+def _words(xs: Sequence[float], ys: Sequence[float], texts: list[str], position: str) -> Json:
+    trace = {"type": "scatter", "mode": "text", "hoverinfo": "skip", "cliponaxis": False}
+    return trace | {"x": xs, "y": ys, "text": texts, "textposition": position}
+
+
+def _targets(chart: Chart, lanes: list[float]) -> Json:
+    """A small effect is a small bar, so its whole lane answers to the pointer."""
+    return _pointing(chart, chart.series) | {
         "type": "bar",
         "orientation": "h",
         "yaxis": "y2",
-        "base": axis.low,
-        "x": [_short(axis.high - axis.low)] * len(lanes),
+        "base": chart.axis.low,
+        "x": [_short(chart.axis.high - chart.axis.low)] * len(lanes),
         "y": lanes,
         "width": LANE,
-        "marker": {"color": CLEAR},
+        "marker": {"color": CLEAR, "line": {"width": 0}},
     }
-    bars = [_bars(one, ys, axis) for one, ys in placed]
-    return [*bars, targets | _pointing(chart, chart.series)], layout
 
 
 def _bars(one: Series, ys: list[float], axis: Axis) -> Json:
@@ -222,22 +233,21 @@ def _curve(chart: Chart) -> tuple[list[Json], Json]:
 def _heatmap(chart: Chart) -> tuple[list[Json], Json]:
     cells = [(column, mark) for column, one in enumerate(chart.series) for mark in one.marks]
     labels = fit([row.text for row in chart.rows], 26, 3)
-    heads = fit([one.label for one in chart.series], 18 if len(chart.series) < 3 else 11, 4)
+    heads = fit([one.label for one in chart.series], 16 if len(chart.series) < 3 else 12, 4)
     texts = [_text(lines, row.strong) for lines, row in zip(labels, chart.rows, strict=True)]
-    left = 12 + CHARACTER * max(len(line) for lines in labels for line in lines)
+    left = _room(labels)
     widest = max(map(len, [*(m.text for _, m in cells), *(line for h in heads for line in h)]))
     top = 12 + LINE * max(map(len, heads))
     xs, ys = [column for column, _ in cells], [mark.place for _, mark in cells]
-    figures = {"type": "scatter", "mode": "text", "x": xs, "y": ys, "hoverinfo": "skip"}
-    figures["text"] = [mark.text for _, mark in cells]
+    figures = _words(xs, ys, [mark.text for _, mark in cells], "middle center")
     columns = _label_axis(range(len(heads)), [*map(_text, heads)], -0.5, len(heads) - 0.5)
     rows = _label_axis(range(len(texts)), texts, len(texts) - 0.5, -0.5)
-    caption = {"text": _text(wrap(chart.axis.title, 36, 2)), "showarrow": False, "yanchor": "top"}
+    caption = {"text": _text(wrap(chart.axis.title, 41, 2)), "showarrow": False, "yanchor": "top"}
     return [_cells(chart), *_hatched_cells(cells), figures], {
         "height": top + cell_height(labels) * len(labels) + 42,
         "margin": {"l": left, "r": 4, "t": top, "b": 42},
         "xaxis": columns | {"side": "top"},
-        "yaxis": rows | {"ticklabelstandoff": 4},
+        "yaxis": rows,
         "annotations": [
             caption | {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0, "yshift": -4}
         ],

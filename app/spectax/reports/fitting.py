@@ -10,7 +10,7 @@ _PIECES = re.compile(r"[^ ,/+_-]*[ ,/+_-]*")
 
 
 def wrap(text: str, width: int, most_lines: int) -> list[str]:
-    """Lines of `width` characters. Too long a text loses its middle, as labels differ at the ends."""
+    """Lines of `width` characters. A long text loses its middle, as labels differ at the ends."""
     text = plain(text)
     if len(text) <= width:
         return [text]

@@ -11,7 +11,7 @@ from spectax.reports.headline import Opening, rough, sentence
 from spectax.reports.numbers import percent, signed, span
 from spectax.reports.palette import colour, symbol
 from spectax.reports.view import DEFAULT_VIEW, View
-from spectax.reports.words import NO_REBOOTS, PROVISIONAL, SIMULATED, joined, workload_title
+from spectax.reports.words import NO_REBOOTS, PROVISIONAL, SIMULATED, joined, quoted, workload_title
 
 MOST_ROWS = 60
 _FACETS = {"cpu": "CPU model", "vendor": "CPU vendor", "virtualization": "virtualisation"}
@@ -48,9 +48,14 @@ def leaves_open(across: Across, config: FleetConfig) -> str:
     return NOTHING if config.reported else UNKNOWN
 
 
+def faster_first(row: Row) -> tuple[FleetConfig, FleetConfig]:
+    pair = row.pair
+    return (pair.config, pair.baseline) if row.result.relative > 1 else (pair.baseline, pair.config)
+
+
 def pair_exposure(across: Across, pair: FleetPair) -> str:
     sides = pair.baseline, pair.config
-    return " ".join(f"{config.label} {leaves_open(across, config)}." for config in sides)
+    return " ".join(f"{quoted(config.label)} {leaves_open(across, config)}." for config in sides)
 
 
 def left_out_lines(across: Across) -> list[str]:
@@ -77,6 +82,14 @@ def fleet_opening(across: Across) -> Opening:
         caveats.append(PROVISIONAL if len(across.rows) == provisional else f"{some}: {NO_REBOOTS}.")
     worst = min(rows, key=lambda row: (row.result.verdict != "slower", row.result.relative))
     where = f" on {worst.machine.name}"
+    best = max(rows, key=lambda row: (row.result.verdict == "faster", row.result.relative))
+    if best.result.verdict == "faster":
+        gainer = f"{quoted(best.pair.config.label)} is faster on {best.machine.name}"
+        caveats.append(f"{gainer}; it {leaves_open(across, best.pair.config)}.")
+    if worst.pair.cross_kernel:
+        caveats.append(
+            f"The pair{where} differs in its kernel, and all that changed with it counts."
+        )
     if len(rows) == 1:
         return Opening(
             f"{sentence(worst.pair.subject, across.workload, worst.result, where)}.", caveats
@@ -165,10 +178,12 @@ def _machines(across: Across, view: View, axis: Axis, most_rows: int) -> Chart:
             marks.effect_mark(len(rows), point, result, view.values, row.machine.id, more=more)
         )
         crossing = " (across kernels)" * row.pair.cross_kernel
-        rows.append(Label(f"{machine_title(row)} · {row.pair.config.label}{crossing}"))
+        rows.append(Label(f"{row.machine.name} · {row.pair.config.label}{crossing}"))
     series = [Series("Against its own baseline", colour(1), symbol(1), bars)]
     notes = marks.interval_notes(series, axis)
     notes += marks.left_out_notes(len(bars), len(across.rows), "pairs")
     title, legend = f"{workload_title(across.workload)} by machine", marks.doubt_keys(series)
+    # Among measured machines, simulated ones lie under a heading that says so.
+    title += " (simulated)" * all(group.simulated for group in across.groups)
     subtitle = "Each against its own baseline"
     return Chart("bars", title, subtitle, axis, series, rows, None, legend, notes, across.workload)

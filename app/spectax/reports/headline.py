@@ -8,7 +8,7 @@ from spectax.analysis.comparison import Candidate, Comparison, Effect, WorkloadR
 from spectax.analysis.naming import count
 from spectax.reports.exposure import UNKNOWN, leaves_open, vulnerabilities_text
 from spectax.reports.numbers import percent, span
-from spectax.reports.words import NO_REBOOTS, PROVISIONAL, SIMULATED, workload_title
+from spectax.reports.words import NO_REBOOTS, PROVISIONAL, SIMULATED, quoted, workload_title
 
 HERE = " on this machine"
 
@@ -50,7 +50,7 @@ def opening(comparison: Comparison) -> Opening:
             "so this includes whatever else changed between the kernels."
         )
     if candidate.opens or row.verdict == "faster":
-        caveats.append(f"{candidate.config.label} {leaves_open(candidate.config)}.")
+        caveats.append(f"{quoted(candidate.config.label)} {leaves_open(candidate.config)}.")
     return Opening(_workload_sentence(subject, row, comparison.threshold, HERE), caveats)
 
 
@@ -152,10 +152,10 @@ def _provisional(comparison: Comparison, lead: WorkloadResult | None) -> list[st
 
 def _nothing(comparison: Comparison) -> str:
     if not comparison.candidates:
-        return f"There is nothing to compare with {comparison.baseline.label} yet."
+        return f"There is nothing to compare with {quoted(comparison.baseline.label)} yet."
     if any(candidate.tests for candidate in comparison.candidates):
         return "Only secondary metrics are compared here, so no workload has a summary."
-    return f"No test here gives a ratio against {comparison.baseline.label}."
+    return f"No test here gives a ratio against {quoted(comparison.baseline.label)}."
 
 
 def _subjects(comparison: Comparison) -> dict[str, str]:
@@ -166,7 +166,7 @@ def _subjects(comparison: Comparison) -> dict[str, str]:
         subject, label = candidate.subject, candidate.config.label
         if candidate.changes and subject.split(" ")[0].rstrip(",").isalpha():
             subject = subject[0].upper() + subject[1:] if subject[:2].islower() else subject
-        vague = uses[candidate.subject] > 1 or "other changes" in subject
+        vague = uses[candidate.subject] > 1 or subject.endswith((" more", " changes"))
         named = vague and label != candidate.subject
         subjects[candidate.config.id] = f"{subject} ({label})" if named else subject
     return subjects
@@ -178,10 +178,10 @@ def _trade(comparison: Comparison, candidate: Candidate) -> str:
     parts = []
     if candidate.closes:
         parts.append(
-            f"{config.label} protects better against {vulnerabilities_text(candidate.closes)}, "
+            f"{quoted(config.label)} protects better against {vulnerabilities_text(candidate.closes)}, "
             "which the baseline leaves open."
         )
     elif not baseline.reported and config.reported:
         parts.append(f"The baseline {UNKNOWN}.")
-    parts.append(f"{'It' if candidate.closes else config.label} {leaves_open(config)}.")
+    parts.append(f"{'It' if candidate.closes else quoted(config.label)} {leaves_open(config)}.")
     return " ".join(parts)

@@ -13,6 +13,7 @@ from spectax.reports.words import verdict_text
 
 T = TypeVar("T")
 
+WHISKERS = "Whiskers are 95% intervals."
 PROVISIONAL_KEY = Key("provisional: reboots not measured", NEUTRAL, hatched=True)
 INCONCLUSIVE_KEY = Key("inconclusive: figure in brackets", NEUTRAL, faded=True)
 
@@ -57,7 +58,7 @@ def interval_notes(series: Iterable[Series], axis: Axis) -> list[str]:
         return ["No intervals: the noise of these results is unknown."]
     if any(low < axis.low or high > axis.high for low, high in bounds):
         return ["Whiskers are 95% intervals; one with no end runs off the axis."]
-    return ["Whiskers are 95% intervals."]
+    return [WHISKERS]
 
 
 def distance(relative: float) -> float:

@@ -9,11 +9,19 @@ from spectax.analysis.fleet.views import Across, Row
 from spectax.analysis.naming import count, listed
 from spectax.reports import fleet
 from spectax.reports.exposure import exposure_lines
+from spectax.reports.fitting import wrap
 from spectax.reports.headline import Opening, findings, opening
 from spectax.reports.numbers import effect_text, percent, signed, span
-from spectax.reports.table import WorkloadTable, tables
+from spectax.reports.table import WorkloadTable, slowdowns_text, tables
 from spectax.reports.view import View
-from spectax.reports.words import PROVISIONAL, counts_text, test_title, verdict_text, workload_title
+from spectax.reports.words import (
+    PROVISIONAL,
+    counts_text,
+    quoted,
+    test_title,
+    verdict_text,
+    workload_title,
+)
 
 
 class Section(NamedTuple):
@@ -63,7 +71,12 @@ def body(comparison: Comparison, view: View) -> list[Section | Grid]:
     sections = [
         Section(
             _described(finding.candidate.config),
-            [*finding.sentences, *_change_lines(finding.candidate), finding.exposure],
+            [
+                *finding.sentences,
+                *_slowdown_lines(finding.candidate, view),
+                *_change_lines(finding.candidate),
+                finding.exposure,
+            ],
         )
         for finding in findings(comparison)
     ]
@@ -78,7 +91,16 @@ def _described(config: Configuration) -> str:
 
 def _credit(subject: Comparison | Across) -> str:
     sources = f" Data: {listed(subject.sources)}" if subject.sources else ""
-    return f"Spectax, method {subject.method}; equivalent means within ±{subject.threshold:g}%.{sources}"
+    threshold = f"equivalent means within ±{subject.threshold:g}%"
+    return f"Spectax, method {subject.method}; {threshold}.{sources}"
+
+
+def _slowdown_lines(candidate: Candidate, view: View) -> list[str]:
+    return [
+        f"{workload_title(row.workload)}: {text}."
+        for row in candidate.workloads
+        if view.values == "slowdown" and (text := slowdowns_text(row))
+    ]
 
 
 def _change_lines(candidate: Candidate) -> list[str]:
@@ -161,10 +183,12 @@ def _grids(table: WorkloadTable, view: View, several: bool) -> Iterable[Grid]:
 def fleet_frame(across: Across, rows: Sequence[Row]) -> Frame:
     """For `rows`, which may be fewer than the view has."""
     exposed = defaultdict(list)
-    for row in rows:
-        for config in (row.pair.baseline, row.pair.config):
+    # Where lines must be cut, those of the faster sides are the ones to keep.
+    for side in (0, 1):
+        for row in rows:
+            config = fleet.faster_first(row)[side]
             exposed[fleet.leaves_open(across, config)].append((config.label, row.machine.name))
-    lines = [f"{_sides(sides)}: {text}." for text, sides in exposed.items()]
+    lines = [f"{_sides(sides)} {text}." for text, sides in exposed.items()]
     said = [(row.machine.name, w.message) for row in rows for w in row.pair.warnings]
     warnings = [warning.message for warning in across.warnings]
     warnings += _attributed(said, [*{row.machine.name for row in rows}])
@@ -181,11 +205,14 @@ def fleet_frame(across: Across, rows: Sequence[Row]) -> Frame:
 def _sides(sides: Sequence[tuple[str, str]]) -> str:
     machines = defaultdict(list)
     for label, machine in sides:
-        machines[label].append(machine)
-    return "; ".join(f"{label} on {listed(names, most=50)}" for label, names in machines.items())
+        machines[label].append(wrap(machine, 40, 1)[0])
+    named = [
+        f"{quoted(wrap(label, 40, 1)[0])} on {listed(on, 30)}" for label, on in machines.items()
+    ]
+    return named[0] if len(named) == 1 else f"Each of {'; '.join(named)}"
 
 
-def fleet_body(across: Across, view: View) -> list[Section | Grid]:
+def fleet_body(across: Across, view: View) -> list[Grid]:
     columns = ["Machine", "CPU", "Pair", *_effect_columns(view), "Left open by the faster"]
     groups = [
         [
@@ -210,7 +237,7 @@ def fleet_body(across: Across, view: View) -> list[Section | Grid]:
 
 
 def _cells(across: Across, row: Row, view: View) -> list[str]:
-    faster = row.pair.config if row.result.relative > 1 else row.pair.baseline
+    faster = fleet.faster_first(row)[0]
     return [
         fleet.machine_title(row),
         row.machine.cpu_model,

@@ -7,6 +7,7 @@ from spectax.analysis.naming import count
 from spectax.reports.canvas import FONTS, GRID, INK, MUTED, PAPER, Canvas, paragraph
 from spectax.reports.chart import Chart, Key
 from spectax.reports.drawing import SWATCH, draw, draw_legend, draw_swatch
+from spectax.reports.marks import WHISKERS
 from spectax.reports.report import Frame, Section
 from spectax.reports.words import plain
 
@@ -15,7 +16,7 @@ LEFT, RIGHT = 36, WIDTH - 36
 CHARTS_HEIGHT = 2400
 """No chart starts below this."""
 MOST_REMARKS = 5
-MOST_EXPOSURES = 26
+MOST_EXPOSURES = 30
 
 
 def svg(frame: Frame, charts: Sequence[Chart], link: str | None = None) -> str:
@@ -29,14 +30,16 @@ def svg(frame: Frame, charts: Sequence[Chart], link: str | None = None) -> str:
         _write(canvas, caveat, 14, INK, 4)
     for line in frame.context:
         _write(canvas, line, 14, MUTED, 3)
+    said: set[str] = set()
     for drawn, chart in enumerate(charts):
         if canvas.y > CHARTS_HEIGHT:
             more = count(len(charts) - drawn, "more chart")
             _write(canvas, f"Left out of this image: {more}; the CSV has all.", 12, INK, 1)
             break
-        _chart(canvas, chart)
+        _chart(canvas, chart, [note for note in chart.notes if note not in said])
+        said |= {WHISKERS} & {*chart.notes}
     _rule(canvas)
-    _section(canvas, frame.exposure, MOST_EXPOSURES, 8)
+    _section(canvas, frame.exposure, MOST_EXPOSURES, 16)
     for section in frame.remarks:
         _section(canvas, section, MOST_REMARKS, 3)
     _write(canvas, frame.credit, 12, MUTED, 3)
@@ -75,14 +78,14 @@ def _rule(canvas: Canvas) -> None:
     canvas.y += 28
 
 
-def _chart(canvas: Canvas, chart: Chart) -> None:
+def _chart(canvas: Canvas, chart: Chart, notes: Sequence[str]) -> None:
     _rule(canvas)
     _write(canvas, chart.title, 16, INK, 2, strong=True)
     _write(canvas, chart.subtitle, 12, MUTED, 2)
     canvas.y += 8
     draw_legend(canvas, chart.legend, LEFT, RIGHT)
     draw(canvas, chart, LEFT, RIGHT)
-    _write(canvas, " ".join(chart.notes), 12, MUTED, 6)
+    _write(canvas, " ".join(notes), 12, MUTED, 6)
 
 
 def _section(canvas: Canvas, section: Section, most: int, most_lines: int) -> None:

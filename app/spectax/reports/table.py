@@ -12,7 +12,7 @@ from spectax.analysis.comparison import (
 )
 from spectax.analysis.naming import count, natural, workload_order
 from spectax.model.values import Value
-from spectax.reports.numbers import amount, effect_text
+from spectax.reports.numbers import amount, effect_text, signed
 from spectax.reports.view import DEFAULT_VIEW, View
 from spectax.reports.words import side_text, test_title, verdict_text, workload_title
 
@@ -109,10 +109,18 @@ def basis_text(effect: Effect) -> str:
     return f"{'interleaved, ' if effect.interleaved else ''}interval from {effect.basis}"
 
 
+def slowdowns_text(summary: WorkloadResult) -> str:
+    if summary.test_count == 1:
+        return ""
+    worst = f"{signed(summary.worst_slowdown)} in {test_title(summary.worst_test)}"
+    return f"mean slowdown {signed(summary.mean_slowdown)}, worst {worst}"
+
+
 def _summary_row(config: Configuration, summary: WorkloadResult) -> Row:
     title = f"Overall ({count(summary.test_count, 'test')})"
     names = (None, title, "geometric mean", True, "", "")
-    return Row(config, summary, *names, *_figures(summary), basis_text(summary))
+    evidence = "; ".join(filter(None, [basis_text(summary), slowdowns_text(summary)]))
+    return Row(config, summary, *names, *_figures(summary), evidence)
 
 
 def _test_row(config: Configuration, test: TestResult) -> Row:

@@ -50,8 +50,12 @@ def _table(grid: Grid) -> Table:
         # A number is never cut: a narrow terminal breaks its cell between words.
         words = [word for row in grid.rows for word in row[index].split()]
         least = min(13, max(map(len, words), default=0))
-        justify = "right" if column in NUMERIC else "left"
-        table.add_column(column, justify=justify, overflow="fold", min_width=least)
+        table.add_column(
+            column,
+            justify="right" if column in NUMERIC else "left",
+            overflow="fold",
+            min_width=least,
+        )
     for *cells, verdict in grid.rows:
         table.add_row(*map(_text, cells), _text(verdict, _VERDICTS.get(verdict.split(",")[0], "")))
     return table

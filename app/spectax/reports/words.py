@@ -27,6 +27,11 @@ def plain(text: str) -> str:
     return "".join(c if c.isprintable() else "\ufffd" for c in line)
 
 
+def quoted(label: str) -> str:
+    """A label within a sentence, where `no mitigations` would otherwise read as words of ours."""
+    return f"“{label}”"
+
+
 def workload_title(workload: str) -> str:
     return _WORKLOADS.get(workload, workload)
 

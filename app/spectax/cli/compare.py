@@ -1,0 +1,194 @@
+"""`spectax compare`: a comparison in a terminal or a file, and a gate for a pipeline."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
+
+import typer
+
+from spectax.cli.options import ServerOption, TokenOption, tell
+from spectax.cli.wanted import Wanted
+from spectax.model.errors import InputError
+
+if TYPE_CHECKING:
+    from spectax.analysis.comparison import Comparison
+    from spectax.cli.remote import Fetched
+    from spectax.reports.view import View
+
+Format = Literal["table", "json", "csv", "md", "svg", "png"]
+EXIT_CODES = {"pass": 0, "fail": 1, "cannot tell": 3}
+PIPE_WIDTH = 200
+"""Columns for a table that goes to a file or a log, where wrapping would only hinder."""
+
+_WHICH, _FILES, _OUTPUT, _GATE = "What to compare", "Tools' output", "Output", "Pipelines"
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(compare)
+
+
+def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel)
+
+
+Texts = list[str] | None
+
+
+def compare(
+    sources: Annotated[
+        Texts,
+        typer.Argument(
+            metavar="[SOURCE]...",
+            help="A machine on the server, a /compare or /c/ link, or local bundles, tools' "
+            "output and folders of either. LABEL=PATH names the configuration of some files.",
+        ),
+    ] = None,
+    machine: Annotated[str | None, _option(_WHICH, "NAME", "A machine's name or id.")] = None,
+    baseline: Annotated[str | None, _option(_WHICH, "LABEL", "A label or an id.")] = None,
+    config: Annotated[Texts, _option(_WHICH, "LABEL", "A candidate; by default, all.")] = None,
+    workload: Annotated[Texts, _option(_WHICH, "SLUG", "Only this workload.")] = None,
+    test: Annotated[Texts, _option(_WHICH, "NAME", "Only this test.")] = None,
+    param: Annotated[Texts, _option(_WHICH, "NAME=VALUE", "Only tests with this.")] = None,
+    threshold: Annotated[
+        float | None, _option(_WHICH, "PERCENT", "A change within it is none; by default 2.")
+    ] = None,
+    since: Annotated[str | None, _option(_WHICH, "DAY", "Only runs from then on.")] = None,
+    until: Annotated[str | None, _option(_WHICH, "DAY", "Only runs up to then.")] = None,
+    exclude_run: Annotated[Texts, _option(_WHICH, "ID", "Leave this run out.")] = None,
+    fields: Annotated[
+        Texts, _option(_FILES, "NAME=VALUE", "An option of `upload`: unit=ms.", "--import")
+    ] = None,
+    boot_per_file: Annotated[
+        bool, _option(_FILES, None, "Each file is from a boot of its own.", "--boot-per-file")
+    ] = False,
+    format: Annotated[
+        Format | None, _option(_OUTPUT, None, "By default --output's ending, else table.")
+    ] = None,
+    output: Annotated[
+        Path | None, _option(_OUTPUT, "FILE", "Write here.", "--output", "-o")
+    ] = None,
+    values: Annotated[str | None, _option(_OUTPUT, "KIND", "relative, slowdown, absolute.")] = None,
+    chart: Annotated[str | None, _option(_OUTPUT, "KIND", "auto, bars, heatmap, curve.")] = None,
+    sort: Annotated[str | None, _option(_OUTPUT, "ORDER", "name, effect.")] = None,
+    x: Annotated[str | None, _option(_OUTPUT, "NAME", "The parameter of a curve.", "--x")] = None,
+    fail_below: Annotated[
+        float | None,
+        _option(_GATE, "PERCENT", "Exit 1 if a workload is confidently below; 3 if in doubt."),
+    ] = None,
+    allow_provisional: Annotated[
+        bool, _option(_GATE, None, "Judge results from one boot too.", "--allow-provisional")
+    ] = False,
+    server: ServerOption = None,
+    token: TokenOption = None,
+) -> None:
+    """Show what a machine's configurations cost, from a server or from files."""
+    if allow_provisional and fail_below is None:
+        raise InputError("--allow-provisional", "is for --fail-below")
+    filters = config or [], workload or [], test or [], param or []
+    wanted = Wanted(machine, baseline, *filters, threshold, since, until, exclude_run or [])
+    format = format or _format_of(output)
+    if format == "png" and output is None and sys.stdout.isatty():
+        raise InputError("--format", "a PNG is not for a terminal; add --output FILE")
+    found = _load(sources or [], wanted, fields or [], boot_per_file, server, token)
+    view = _view(found.view, {"values": values, "chart": chart, "sort": sort, "x": x})
+    code, verdict = 0, list[str]()
+    if fail_below is not None:
+        code, verdict = _gate(found.comparison, wanted, fail_below, allow_provisional)
+    _show(found, view, format, output)
+    for line in verdict:
+        tell(line)
+    raise typer.Exit(code)
+
+
+def _format_of(output: Path | None) -> Format:
+    ending = output.suffix[1:].lower() if output else ""
+    formats: tuple[Format, ...] = get_args(Format)
+    return next((name for name in formats if name == ending), "table")
+
+
+def _load(
+    sources: Sequence[str],
+    wanted: Wanted,
+    fields: Sequence[str],
+    boot_per_file: bool,
+    server: str | None,
+    token: str | None,
+) -> "Fetched":
+    from dataclasses import replace
+
+    from spectax.cli.local import from_files, is_local
+    from spectax.cli.remote import Fetched, from_link, from_server
+
+    only = sources[0] if len(sources) == 1 else ""
+    is_link = only.strip().lower().startswith(("http://", "https://"))
+    is_machine = bool(only and server and not is_link and not wanted.machine and not is_local(only))
+    if sources and not is_link and not is_machine:
+        return Fetched(from_files(sources, wanted, fields, boot_per_file), {}, None)
+    if fields or boot_per_file:
+        raise InputError("--import" if fields else "--boot-per-file", "is for local files")
+    if is_link:
+        return from_link(only, server, token, wanted)
+    if not (only or wanted.machine or wanted.baseline or wanted.config):
+        raise InputError("", "name a machine, a link or files to compare; see --help")
+    if not server:
+        raise InputError("--server", "give the server's address, or set SPECTAX_URL")
+    return from_server(server, token, replace(wanted, machine=only or wanted.machine))
+
+
+def _view(linked: dict[str, Any], given: dict[str, str | None]) -> "View":
+    from pydantic import ValidationError
+
+    from spectax.reports.view import View
+
+    try:
+        return View.model_validate(linked | {name: text for name, text in given.items() if text})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f"--{fault['loc'][0]}", fault["msg"].removeprefix("Input ")) from None
+
+
+def _show(found: "Fetched", view: "View", format: Format, output: Path | None) -> None:
+    from rich.console import Console
+
+    from spectax.reports.export import render
+    from spectax.reports.terminal import terminal
+
+    if format == "table":
+        with typer.open_file(str(output or "-"), "w", encoding="utf-8") as file:
+            console = Console(file=file, width=None if file.isatty() else PIPE_WIDTH)
+            with console.capture() as captured:
+                console.print(terminal(found.comparison, view))
+            file.writelines(f"{line.rstrip()}\n" for line in captured.get().splitlines())
+        return
+    if format == "json":
+        content = f"{found.comparison.model_dump_json(indent=2)}\n".encode()
+    else:
+        content = render(found.comparison, format, view, found.link)
+    with typer.open_file(str(output or "-"), "wb") as file:
+        file.write(content)
+
+
+def _gate(
+    comparison: "Comparison", wanted: Wanted, bar: float, allow_provisional: bool
+) -> tuple[int, list[str]]:
+    """The exit code, and the reasons for it."""
+    from spectax.analysis.gate import WORST_FIRST, gate
+    from spectax.reports.words import plain
+
+    result = gate(comparison, bar, allow_provisional)
+    checks = [
+        (check.outcome, ", ".join(filter(None, [check.label, check.workload])), check.reason)
+        for check in result.checks
+    ]
+    # What was asked for and never checked must not pass.
+    checked = {check.workload for check in result.checks}
+    for slug in wanted.workload:
+        if slug.strip().casefold() not in checked:
+            checks.append(("cannot tell", slug, "no such workload was compared"))
+    for warning in comparison.warnings:
+        if warning.code == "too-many-configs":
+            checks.append(("cannot tell", "some configurations", "the server left them out"))
+    outcome = min((outcome for outcome, _, _ in checks), key=WORST_FIRST.index)
+    lines = [plain(f"{outcome}: {what}: {reason}") for outcome, what, reason in checks]
+    return EXIT_CODES[outcome], [*lines, f"--fail-below {bar:g}: {outcome}"]

@@ -1,0 +1,154 @@
+"""A comparison from files, with no server."""
+
+import glob
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from spectax.analysis.compare import compare
+from spectax.analysis.comparison import DEFAULT_THRESHOLD, Comparison
+from spectax.analysis.selection import select
+from spectax.cli.options import tell
+from spectax.cli.wanted import Wanted, choices_text, pick
+from spectax.formats.importing import missing_options, read_files, survey
+from spectax.formats.options import ImportOptions
+from spectax.formats.recognition import BUNDLE
+from spectax.formats.text import decode
+from spectax.model.bundle import Bundle
+from spectax.model.cpu import cpu_name
+from spectax.model.errors import InputError
+from spectax.model.identity import content_hash, machine_key
+from spectax.model.limits import Limits
+from spectax.model.records import ConfigRecord, MachineRecord, run_record
+from spectax.model.state import names, state_of
+
+UNTOLD = {"machine": "local files", "cpu_model": "unknown CPU", "kernel": "unknown"}
+"""What stands in for facts that a server would insist on."""
+
+# A server's limits protect it from strangers. These are the user's own files.
+_LIMITS = Limits(
+    **dict.fromkeys(
+        ("max_body_bytes", "max_results", "max_samples", "max_import_runs"), sys.maxsize
+    )
+)
+
+
+def is_local(source: str) -> bool:
+    return bool(_located(source)[1])
+
+
+def from_files(
+    sources: Sequence[str], wanted: Wanted, fields: Sequence[str], boot_per_file: bool
+) -> Comparison:
+    wanted.refuse(("since", "until", "exclude_run"), "is for a server; name only the files wanted")
+    options = _options(fields)
+    bundles = [
+        bundle
+        for (name, is_label), paths in _grouped(sources).items()
+        for bundle in _read(name, is_label, paths, options, boot_per_file)
+    ]
+    machine = _chosen(_machines(bundles), wanted.machine)
+    configs = [(config.id, config.label) for config in machine.configs]
+    comparison = compare(
+        machine,
+        wanted.baseline and pick("--baseline", wanted.baseline, configs),
+        [pick("--config", given, configs) for given in wanted.config],
+        DEFAULT_THRESHOLD if wanted.threshold is None else wanted.threshold,
+    )
+    return select(comparison, wanted.workload, wanted.test, wanted.param)
+
+
+def _options(fields: Sequence[str]) -> ImportOptions:
+    given = {}
+    for field in fields:
+        name, equals, value = field.partition("=")
+        name = name.strip().lower().replace("-", "_")
+        if not equals or name not in ImportOptions.model_fields:
+            known = ", ".join(ImportOptions.model_fields)
+            raise InputError("--import", f"{field!r} should read NAME=VALUE, with one of {known}")
+        given[name] = decode(Path(value).expanduser().read_bytes()) if name == "host" else value
+    return ImportOptions(**given)
+
+
+def _located(source: str) -> tuple[str, list[Path]]:
+    """The label, if any, and the paths. A label or a path may itself hold `=`."""
+    cuts = [index for index, character in enumerate(source) if character == "="]
+    for cut in (-1, *cuts):
+        # A shell expands neither a pattern nor `~` after `LABEL=`.
+        path = Path(source[cut + 1 :]).expanduser()
+        found = [str(path)] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
+        if found and source[cut + 1 :]:
+            return source[: max(cut, 0)], [*map(Path, found)]
+    return "", []
+
+
+def _grouped(sources: Sequence[str]) -> dict[tuple[str, bool], list[Path]]:
+    """Files by their label or, where none was given, by their argument."""
+    groups = defaultdict(list)
+    for source in dict.fromkeys(sources):
+        label, paths = _located(source)
+        if not paths:
+            raise InputError(source, "no such file or folder")
+        files = [file for path in paths for file in _files(path)]
+        if not files:
+            raise InputError(source, "is a folder with no files")
+        groups[label or source.rstrip("/"), bool(label)] += files
+    return groups
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return sorted(file for file in path.iterdir() if file.is_file() and file.name[0] != ".")
+
+
+def _read(
+    name: str, is_label: bool, paths: Sequence[Path], options: ImportOptions, boot_per_file: bool
+) -> Iterator[Bundle]:
+    files = [(str(path), path.read_bytes()) for path in dict.fromkeys(paths)]
+    missing = {problem.place for problem in missing_options(survey(files, options, _LIMITS))}
+    stand_ins = {option: text for option, text in UNTOLD.items() if option in missing}
+    found = read_files(files, options.model_copy(update=stand_ins), _LIMITS)
+    for warning in found.warnings:
+        tell(f"warning: {warning.message}")
+    for file in found.files:
+        for bundle in file.bundles:
+            is_output = file.format != BUNDLE
+            # Output that tells nothing of its system is a configuration named after its argument.
+            if is_label or (is_output and "kernel" in missing and not bundle.config.label):
+                bundle.config = bundle.config.model_copy(update={"label": name})
+            if boot_per_file and is_output and not bundle.boot_id:
+                bundle.boot_id = file.key
+            yield bundle
+
+
+def _machines(bundles: Iterable[Bundle]) -> list[MachineRecord]:
+    machines: dict[str, MachineRecord] = {}
+    configs: dict[tuple[str, str], ConfigRecord] = {}
+    distinct = {content_hash(bundle): bundle for bundle in bundles}
+    for number, bundle in enumerate(distinct.values(), 1):
+        named = bundle.machine.name, cpu_name(bundle.machine.cpu_model)
+        new = MachineRecord(f"machine-{len(machines) + 1}", *named)
+        machine = machines.setdefault(machine_key(bundle.machine), new)
+        state = state_of(bundle.config)
+        if (key := (machine.id, state.key)) not in configs:
+            configs[key] = ConfigRecord(
+                f"config-{len(configs) + 1}", "", len(machine.configs), state
+            )
+            machine.configs.append(configs[key])
+        configs[key].runs.append(run_record(f"run-{number}", bundle))
+    for machine in machines.values():
+        labels = names([config.state for config in machine.configs])
+        for config, label in zip(machine.configs, labels, strict=True):
+            config.label = label
+    return [*machines.values()]
+
+
+def _chosen(machines: Sequence[MachineRecord], given: str | None) -> MachineRecord:
+    choices = [(machine.id, machine.name) for machine in machines]
+    if given is None and len(machines) > 1:
+        message = f"a comparison is on one machine; choose from {choices_text(choices)}"
+        raise InputError("--machine", message)
+    chosen = pick("--machine", given, choices) if given else machines[0].id
+    return next(machine for machine in machines if machine.id == chosen)

@@ -1,0 +1,104 @@
+"""A comparison from a server, by names or by a pasted link."""
+
+import re
+from dataclasses import asdict
+from http import HTTPStatus
+from typing import Any, NamedTuple
+from urllib.parse import parse_qs, quote, urlencode
+
+from pydantic import ValidationError
+
+from spectax.agent.client import Client, ServerError
+from spectax.analysis.comparison import Comparison
+from spectax.analysis.selection import select
+from spectax.cli.options import tell
+from spectax.cli.wanted import Wanted, pick
+from spectax.model.errors import InputError
+
+_LINK = re.compile(
+    r"(?P<server>https?://[^?#]+?)"
+    r"(?:(?:/api/v1)?/compare|/machines/(?P<machine>[\w-]+)|/c/(?P<slug>[\w-]+)(?:\.\w+)?)"
+    r"/?(?:\?(?P<query>[^#]*))?(?:#.*)?",
+    re.IGNORECASE,
+)
+_FROZEN = ("machine", "baseline", "config", "threshold", "since", "until", "exclude_run")
+
+Query = dict[str, list[str]]
+
+
+class Fetched(NamedTuple):
+    comparison: Comparison
+    view: dict[str, Any]
+    """The display choices that a link holds."""
+    link: str | None
+
+
+def from_server(server: str, token: str | None, wanted: Wanted) -> Fetched:
+    with Client(server, token, tell=tell) as client:
+        return _live(client, {}, wanted)
+
+
+def from_link(link: str, server: str | None, token: str | None, wanted: Wanted) -> Fetched:
+    match = _LINK.fullmatch(link.strip())
+    if match is None:
+        raise InputError(link, "should be the link of a comparison, a machine or a permalink")
+    # Anyone can send a link, so the token goes only to the server that it is for.
+    trusted = match["server"].lower() == (server or "").strip().rstrip("/").lower()
+    with Client(match["server"], token if trusted else None, tell=tell) as client:
+        try:
+            if match["slug"]:
+                return _frozen(client, match["slug"], wanted)
+            machine = {"machine": [match["machine"]]} if match["machine"] else {}
+            return _live(client, parse_qs(match["query"] or "") | machine, wanted)
+        except ServerError as error:
+            if error.status == HTTPStatus.UNAUTHORIZED and not trusted:
+                hint = f"a token is sent only with --server {client.url}"
+                raise ServerError(f"{error}; {hint}") from None
+            raise
+
+
+def _frozen(client: Client, slug: str, wanted: Wanted) -> Fetched:
+    wanted.refuse(_FROZEN, "cannot change a permalink; give the link of its live view")
+    document = client.get(f"/c/{slug}.json")
+    comparison = select(_comparison(client, document), wanted.workload, wanted.test, wanted.param)
+    return Fetched(comparison, document.get("view", {}), f"{client.url}/c/{slug}")
+
+
+def _live(client: Client, linked: Query, wanted: Wanted) -> Fetched:
+    given = {name: value for name, value in asdict(wanted).items() if value not in (None, [])}
+    query = {name: values for name, values in linked.items() if name in asdict(wanted)}
+    machine = _machine(client, wanted.machine) if wanted.machine else None
+    if machine is None and query and (wanted.baseline or wanted.config):
+        machine = _machine(
+            client, _comparison(client, client.get("/api/v1/compare", query)).machine.id
+        )
+    query |= {name: v if isinstance(v, list) else [str(v)] for name, v in given.items()}
+    if machine:
+        query["machine"] = [machine["id"]]
+        configs = [(config["id"], config["label"]) for config in machine["configs"]]
+        for name in given.keys() & {"baseline", "config"}:
+            query[name] = [pick(f"--{name}", text, configs) for text in query[name]]
+    comparison = _comparison(client, client.get("/api/v1/compare", query))
+    view = {name: values[-1] for name, values in linked.items()}
+    return Fetched(comparison, view, f"{client.url}/compare?{urlencode(query, doseq=True)}")
+
+
+def _machine(client: Client, given: str) -> Any:
+    named = client.get("/api/v1/machines", {"name": given})["items"]
+    if len(named) > 1:
+        options = ", ".join(f"{item['id']} ({item['cpu_model']!r})" for item in named)
+        raise InputError("--machine", f"{given!r} names several machines; give an id: {options}")
+    try:
+        return client.get(f"/api/v1/machines/{quote(named[0]['id'] if named else given, safe='')}")
+    except ServerError as error:
+        if error.status != HTTPStatus.NOT_FOUND:
+            raise
+        raise InputError(given, f"is no file here, and no machine on {client.url}") from None
+
+
+def _comparison(client: Client, document: Any) -> Comparison:
+    try:
+        return Comparison.model_validate(document)
+    except ValidationError:
+        message = "answered with something other than a comparison on one machine"
+        raise ServerError(f"{client.url} {message}, or is of another version") from None

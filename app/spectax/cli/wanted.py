@@ -1,0 +1,48 @@
+"""Which comparison `spectax compare` was asked for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from spectax.model.errors import InputError
+from spectax.model.values import squeeze
+
+MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Wanted:
+    machine: str | None
+    baseline: str | None
+    config: Sequence[str]
+    workload: Sequence[str]
+    test: Sequence[str]
+    param: Sequence[str]
+    threshold: float | None
+    since: str | None
+    until: str | None
+    exclude_run: Sequence[str]
+
+    def refuse(self, names: Iterable[str], why: str) -> None:
+        """An option that cannot take effect must not seem to."""
+        for name in names:
+            if getattr(self, name) not in (None, []):
+                raise InputError(f"--{name.replace('_', '-')}", why)
+
+
+def pick(option: str, given: str, choices: Sequence[tuple[str, str]]) -> str:
+    """The id of the one of `choices`, each an id and a name, that `given` spells."""
+    name = squeeze(given)
+    found = (
+        [choice for choice in choices if choice[0] == name]
+        or [choice for choice in choices if squeeze(choice[1]) == name]
+        or [choice for choice in choices if squeeze(choice[1]).casefold() == name.casefold()]
+    )
+    if len(found) == 1:
+        return found[0][0]
+    cause = "fits several; give an id" if found else "is not among those there are"
+    raise InputError(option, f"{given!r} {cause}: {choices_text(found or choices)}")
+
+
+def choices_text(choices: Sequence[tuple[str, str]]) -> str:
+    shown = ", ".join(f"{name!r} ({id_})" for id_, name in choices[:MOST_LISTED])
+    return shown + ", …" * (len(choices) > MOST_LISTED)
