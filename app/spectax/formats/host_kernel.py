@@ -14,7 +14,8 @@ KNOBS = ("pti_enabled", "ibrs_enabled", "retp_enabled", "ibpb_enabled", "ssbd_en
 
 _RELEASE = r"(?P<kernel>\d+\.\d+[\w.+~-]*)"
 _KERNEL = re.compile(
-    rf"(?:\bLinux (?:version|(?P<host>[\w.-]+)(?= ))|^Linux|^(?:OS )?Kernel(?: [Vv]ersion)?:(?: +Linux)?"
+    rf"(?:\bLinux (?:version|(?P<host>[\w.-]+)(?= ))|^Linux"
+    r"|^(?:OS )?Kernel(?: [Vv]ersion)?:(?: +Linux)?"
     rf"|/osrelease:|^(?=\d+\.\d+\.\d+\S*$)) *{_RELEASE}(?= [#(]| \w+$|$)"
 )
 _NOT_THIS_BOOT = re.compile(r"GRUB_CMDLINE|Unknown kernel command line")

@@ -80,6 +80,7 @@ SAME = {
         {"hypervisor": {}},
     ],
     "other kernel": [{"kernel": "6.1.0-1"}],
+    "accents": [{"label": "caf\u00e9"}, {"label": "cafe\u0301"}],
     "label": [{"label": "a  b"}, {"label": "a b"}],
     "isolated": [{"cmdline": "isolcpus=2-3 idle=poll"}, {"cmdline": "idle=poll  isolcpus=2-3"}],
     "otherwise isolated": [{"cmdline": "isolcpus=1-3 idle=poll"}],
@@ -191,4 +192,5 @@ def test_exposure_names_only_what_is_open():
 def test_kernels_sort_oldest_first():
     kernels = ["3.10.0-693.el7", "3.10.0-1160.el7", "4.9.9", "4.9.75", "4.10", "4.19.0-rc2"]
     kernels += ["4.19-rc10", "4.19.0", "4.19.1+", "unknown"]
-    assert sorted(kernels[::-1], key=kernel_order) == kernels
+    orders = [kernel_order(kernel) for kernel in kernels]
+    assert orders == sorted(set(orders))

@@ -64,6 +64,16 @@ def test_a_new_verdict_on_the_same_mechanism_is_a_relabelling():
         ({"cmdline": "nopti nospectre_v2"}, {"flags": {"pti": 1, "retp": 1}}, "PTI and retpoline"),
         ({"flags": {"retp": 1}}, {"flags": {"ibrs": 1}}, "IBRS instead of retpoline"),
         ({"cmdline": "mitigations=off"}, {"cmdline": "mitigations=auto"}, "default mitigations"),
+        (
+            {"cmdline": "mitigations=off"},
+            {"cmdline": "nopti mds=off"},
+            "default mitigations except Meltdown + MDS",
+        ),
+        (
+            {"cmdline": "nopti mds=off"},
+            {"cmdline": "mitigations=auto"},
+            "default PTI and default MDS mitigation",
+        ),
         ({"pcid": True}, {"pcid": False}, "PCID off"),
         ({"microcode": "0x21"}, {"microcode": "0x02A"}, "microcode 0x2a"),
         ({"flags": {"thp": "never"}}, {"flags": {"thp": "always"}}, "thp=always"),

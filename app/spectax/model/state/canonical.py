@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from unicodedata import normalize
 
 from spectax.model.bundle import Config, KernelSettings, Notice
 from spectax.model.state.catalog import FLAWS, flaw_order
@@ -113,7 +114,8 @@ def _state(settings: KernelSettings, host: State | None) -> State:
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    text = normalize("NFC", json.dumps(value, sort_keys=True, ensure_ascii=False))
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _of_host(warning: Notice) -> Notice:

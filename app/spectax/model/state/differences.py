@@ -56,6 +56,11 @@ def describe(changes: Sequence[Change]) -> str:
     return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
 
 
+def listed(words: Sequence[str]) -> str:
+    rest = len(words) - MAX_PHRASES
+    return " + ".join([*words[:MAX_PHRASES], *[f"{rest} more"] * (rest > 0)])
+
+
 def technique_title(name: str, entry: Vulnerability) -> str:
     if name in _NAMED_BY_TECHNIQUE and entry.active and entry.mechanism:
         return " + ".join(entry.active) if entry.recognised else entry.mechanism[:60]
@@ -114,6 +119,8 @@ def _entry_changes(
         phrase = entry_phrase(name, new, old)
         if len(set(titles)) > 1:
             phrase = f"{titles[1]} instead of {titles[0]}"
+        elif new.status == NOT_REPORTED and old.origin != KERNEL:
+            phrase = f"default {title}"
         elif kind == "relabelled":
             phrase = f"{title} relabelled"
         yield Change(name=name, old=old.text, new=new.text, kind=kind, title=title, phrase=phrase)
@@ -155,10 +162,9 @@ def _fact_changes(old: State, new: State) -> Iterator[Change]:
         values = [fact.value if fact else NOT_REPORTED for fact in (before, after)]
         if name == BLANKET and set(values) == {AUTO, NOT_REPORTED}:
             continue
-        phrase = fact_phrase(after) if after else f"{either.title} {NOT_REPORTED}"
-        if after is None and either.kind in ("flag", "mitigation", "process"):
-            is_blanket = name == BLANKET
-            phrase = "default mitigations" if is_blanket else f"no {fact_phrase(either)}"
+        phrase = fact_phrase(after) if after else _lacking(either)
+        if name == BLANKET and values[1] in (AUTO, NOT_REPORTED):
+            phrase = _defaults(new)
         yield Change(
             name=name,
             old=values[0],
@@ -167,6 +173,19 @@ def _fact_changes(old: State, new: State) -> Iterator[Change]:
             title=either.title,
             phrase=phrase,
         )
+
+
+def _lacking(fact: Fact) -> str:
+    if fact.kind == "process":
+        return f"no {fact.title}"
+    is_setting = fact.kind in ("flag", "mitigation")
+    return f"default {fact.title}" if is_setting else f"{fact.title} {NOT_REPORTED}"
+
+
+def _defaults(state: State) -> str:
+    """What is left of `mitigations=off` must not pass for the defaults."""
+    off = [flaw(name).short for name, entry in state.vulnerabilities.items() if entry.is_off]
+    return f"default mitigations except {listed(off)}" if off else "default mitigations"
 
 
 def _host_changes(old: State, new: State) -> Iterator[Change]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
+from unicodedata import normalize
 
 from spectax.model.state.catalog import flaw
 from spectax.model.state.mechanisms import Mechanism, fold, fold_with_places, mechanisms_of
@@ -79,7 +80,7 @@ def read_wording(name: str, text: str) -> Vulnerability:
 
 
 def _split_verdict(text: str) -> tuple[str, str]:
-    plain = _PHORONIX_VERDICT.sub("Mitigation:", squeeze(text), count=1)
+    plain = _PHORONIX_VERDICT.sub("Mitigation:", normalize("NFC", squeeze(text)), count=1)
     plain = OLD_L1TF.sub(r"VMX: \2, \1", plain, count=1)
     folded, places = fold_with_places(plain)
     if match := _VERDICT.match(folded):
