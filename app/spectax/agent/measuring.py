@@ -28,7 +28,10 @@ class Sample(NamedTuple):
 
 @contextmanager
 def serving(
-    site: Site, launch: Launch, ready: Callable[[], bool], stop: signal.Signals = signal.SIGTERM
+    site: Site,
+    launch: Launch,
+    ready: Callable[[Process], bool],
+    stop: signal.Signals = signal.SIGTERM,
 ) -> Iterator[Process]:
     """A server that is ready. After a failure it is left to the site, which ends it at once."""
     server = site.start(launch)
@@ -79,8 +82,7 @@ def verify(site: Site, pids: Iterable[int]) -> None:
 def timed(site: Site, launch: Launch) -> Sample:
     """A sample whose output is the program's duration, as a shell's `time -p` would print it."""
     sample = measure(site, launch)
-    times = {"real": sample.seconds, "user": sample.usage.user, "sys": sample.usage.system}
-    return sample._replace(output="".join(f"{name} {s:.6f}\n" for name, s in times.items()))
+    return sample._replace(output=f"real {sample.seconds:.6f}\n")
 
 
 def _switch_rate(

@@ -35,6 +35,10 @@ class Bar:
             self.done, self.spent = self.done + self.step, self.spent + now - self.since
         self.activity, self.step, self.since = activity, guess, now
 
+    def discount(self) -> None:
+        """Drop the step that has just ended, as it says nothing of the pace of the others."""
+        self.guessed, self.step = self.guessed - self.step, 0
+
     def end(self, outcome: str) -> None:
         self.begin(outcome, 0)
         self.done = self.guessed

@@ -46,6 +46,7 @@ class Runner:
         with open_site(parent, self._progress.tick) as site:
             self._progress.begin(bar, "setting up", workload.setup_seconds)
             versions = workload.prepare(site)
+            bar.discount()
             host = capture()
             for number, order in enumerate(shuffled_rounds(self._variants, self._rounds), 1):
                 moment = datetime.now(UTC)

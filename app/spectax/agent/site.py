@@ -29,7 +29,7 @@ SERVER_USER = "nobody"
 # /tmp is often held in memory, where no database can exceed memory.
 DEFAULT_PARENT = Path("/var/tmp")
 
-_FOREIGN_PREFIXES = ("PG", "PSQL", "LC_", "LANG", "MAKE", "MFLAGS", "GNUMAKEFLAGS", "REDISCLI")
+_FOREIGN_PREFIXES = ("PG", "PSQL", "LC_", "LANG", "MAKE", "MFLAGS", "GNUMAKEFLAGS", "SPECTAX_")
 
 
 class Launch(NamedTuple):
@@ -168,8 +168,8 @@ class Site:
                 require_success(process)
             return process.output()
 
-    def await_ready(self, process: Process, ready: Callable[[], bool]) -> None:
-        while not ready():
+    def await_ready(self, process: Process, ready: Callable[[Process], bool]) -> None:
+        while not ready(process):
             if process.ended():
                 raise process.failure("ended as it started")
             if time.monotonic() - process.started > STARTUP_SECONDS:
@@ -216,7 +216,7 @@ def require_success(process: Process) -> None:
 
 
 def tool_environment() -> dict[str, str]:
-    """The user's environment, without what would redirect a tool or translate its output."""
+    """The user's environment, without our token and what would redirect or translate a tool."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith(_FOREIGN_PREFIXES)}
     return {**kept, "LC_ALL": "C"}
 

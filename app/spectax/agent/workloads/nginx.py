@@ -98,9 +98,12 @@ class Nginx(Workload):
         connections = 2 * max(self.settings.connections) + 32
         configuration = _CONFIGURATION.format(port=self._port, connections=connections)
         _publish(folder / "nginx.conf", configuration.encode())
-        argv: list[str | Path] = [base.path_of(NGINX), "-p", folder, "-c", "nginx.conf"]
+        # nginx would take a `$` in the folder's whole path for a variable.
+        launch = Launch(
+            [base.path_of(NGINX), "-p", ".", "-c", "nginx.conf"], cwd=folder, unprivileged=True
+        )
         # The pid file is written once the port is ours, so load can reach no other listener.
-        return serving(site, Launch(argv, unprivileged=True), (folder / "nginx.pid").exists)
+        return serving(site, launch, lambda _: (folder / "nginx.pid").exists())
 
     def take(self, site: Site, case: Case, warming: bool) -> Sample:
         connections = case.inputs["connections"]

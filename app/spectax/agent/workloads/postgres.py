@@ -41,7 +41,7 @@ def serve(site: Site, settings: Mapping[str, str | int]) -> AbstractContextManag
     options = [f"--{name}={value}" for name, value in {**_SETTINGS, **settings}.items()]
     argv: list[str | Path] = [path_of(POSTGRES), "-D", folder(site), *options]
     launch = Launch(argv, unprivileged=True, abort=signal.SIGQUIT)
-    return serving(site, launch, lambda: _ready(site), stop=signal.SIGINT)
+    return serving(site, launch, lambda _: _ready(site), stop=signal.SIGINT)
 
 
 def folder(site: Site) -> Path:

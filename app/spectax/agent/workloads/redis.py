@@ -8,7 +8,7 @@ from pathlib import Path
 from spectax.agent.measuring import Sample, measure, serving
 from spectax.agent.plan import RedisSettings
 from spectax.agent.programs import REDIS_BENCHMARK, REDIS_SERVER, Program
-from spectax.agent.site import Launch, Site
+from spectax.agent.site import Launch, Process, Site
 from spectax.agent.workloads import base
 from spectax.agent.workloads.base import Case, Workload
 from spectax.model.values import Value
@@ -52,7 +52,7 @@ class Redis(Workload):
         folder = site.folder / "redis"
         options = ("--port", 0, "--unixsocket", _SOCKET, "--save", "", "--appendonly", "no")
         launch = Launch([base.path_of(REDIS_SERVER), *options], cwd=folder, unprivileged=True)
-        with serving(site, launch, (folder / _SOCKET).exists):
+        with serving(site, launch, _ready):
             # Ten writes a key leave next to none unset, so that GET finds what it asks for.
             site.run(_benchmark(site, "-t", "set", "-n", 10 * KEYS, "-P", 64))
             yield
@@ -67,6 +67,10 @@ class Redis(Workload):
         site.run(_benchmark(site, "-n", 1, "-c", 1, "del", "mylist"))
         load = ("-t", command, "-n", requests, "-c", clients, "-P", pipeline)
         return measure(site, _benchmark(site, "--csv", *load))._replace(operations=requests)
+
+
+def _ready(server: Process) -> bool:
+    return "ready to accept connections" in server.output().lower()
 
 
 def _benchmark(site: Site, *arguments: str | int) -> Launch:

@@ -1,0 +1,51 @@
+"""Compare the olap queries at scale 1 with the answers in the `tpchgen` crate.
+
+Usage: python tests/agent/check_answers.py CRATE/src/q_and_a/answers_sf1.rs
+"""
+
+import re
+import sys
+from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
+from pathlib import Path
+
+from spectax.agent.plan import OlapSettings
+from spectax.agent.site import open_site, work_parent
+from spectax.agent.workloads import postgres
+from spectax.agent.workloads.olap import Olap, queries
+
+
+def cell(text):
+    """The answers give numbers to two places, and pad their text."""
+    try:
+        return Decimal(text).quantize(Decimal("0.01"), ROUND_HALF_UP)
+    except InvalidOperation:
+        return text.strip()
+
+
+def rows(text):
+    return [[cell(each) for each in line.split("|")] for line in text.strip().splitlines()]
+
+
+def report(name, ours, theirs):
+    print(f"{name}: {len(ours)} rows, and {len(theirs)} in the answer")
+    for column in range(len(theirs[0])):
+        pairs = [(a[column], b[column]) for a, b in zip(ours, theirs, strict=False)]
+        if unequal := [f"{a} for {b}" for a, b in pairs if a != b]:
+            print(f"  column {column + 1} differs in {len(unequal)}: {', '.join(unequal[:3])}")
+
+
+def main(answers_file):
+    found = re.findall(r'(Q\d+)_ANSWER: &str = r#"(.*?)"#', Path(answers_file).read_text(), re.S)
+    answers = {name: rows(text)[1:] for name, text in found}
+    olap = Olap(OlapSettings(scale=1))
+    with open_site(work_parent(None)) as site:
+        olap.prepare(site)
+        with olap.serve(site):
+            for name, sql in queries().items():
+                (site.folder / "query.sql").write_text(sql)
+                psql = postgres.psql(site, "-At", "--set=scale=1", "-f", site.folder / "query.sql")
+                report(name, rows(site.run(psql)), answers[name])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,99 @@
+import pytest
+
+from spectax.agent.choice import chosen_workloads, obstacles
+from spectax.agent.plan import make_plan
+from spectax.agent.variants import read_variants
+from spectax.agent.workloads.nginx import threads_for
+from spectax.agent.workloads.oltp import BYTES_A_SCALE, disk_scale
+from spectax.model.errors import InputError
+
+GIB = 1024**3
+
+
+@pytest.fixture
+def plan_of(tmp_path):
+    def make(text, **options):
+        (tmp_path / "plan.toml").write_text(text)
+        return make_plan(tmp_path / "plan.toml", options)
+
+    return make
+
+
+def test_options_outrank_the_plan_which_outranks_quick(plan_of):
+    plan = plan_of(
+        "quick = true\nrepeats = 7\n[oltp]\nrepeats = 9\nclients = [3]\nduration = 40",
+        duration=11,
+        warmups=None,
+        nginx={"connections": "2, 4,2", "sizes": "512,4K,1MiB"},
+    )
+    assert (plan.oltp.repeats, plan.redis.repeats, plan.redis.warmups) == (9, 7, 1)
+    assert (plan.oltp.duration, plan.oltp.clients, plan.oltp.scales) == (11, [3], [5])
+    assert (plan.nginx.connections, plan.nginx.sizes) == ([2, 4], [512, 4096, 1024**2])
+
+
+def test_paths_are_relative_to_the_plan(plan_of, tmp_path):
+    assert plan_of('\ufeff[compile]\ntree = "linux"').compile.tree == tmp_path / "linux"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("repeat = 3", "repeat: unknown field"),
+        ("[oltp]\nclient = [1]", r"oltp\.client: unknown field"),
+        ("[olap]\nduration = 1", r"olap\.duration: unknown field"),
+        ("oltp = 3", r"oltp: should be a table"),
+        ("[oltp]\nscales = ['huge']", r"oltp\.scales\[0\]: should be buffers, memory, disk or"),
+        ("[oltp]\nclients = []", r"oltp\.clients: should not be empty"),
+        ("[olap]\nscale = nan", r"olap\.scale"),
+        ("[nginx]\nsizes = ['1 ton']", r"nginx\.sizes\[0\]: should be a size"),
+        ("workloads = ['mysql']", r"workloads\[0\]: should be 'oltp'"),
+        ("repeats = 0", "repeats: should be greater than 0$"),
+        ("rounds = 1", "rounds"),
+        ("quick = ", "plan.toml: is not a TOML plan.*"),
+    ],
+)
+def test_a_bad_plan_is_refused_by_name(plan_of, text, message):
+    with pytest.raises(InputError, match=message):
+        plan_of(text)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "name a workload"),
+        ({"command": {"run": "true"}}, "--test"),
+        ({"command": {"run": "true", "format": "jmeter"}}, "format: .* is none of"),
+        ({"command": {"run": "true", "test": "a", "params": "size"}}, "params"),
+        ({"workloads": "redis", "command": {"test": "a"}}, "--command gives none"),
+        ({"workloads": "redis", "variants": ["a:true", "b:false"]}, "cannot vary redis"),
+        ({"variants": ["a:true"]}, "--command: is needed for the variant default"),
+    ],
+)
+def test_options_that_do_not_fit_together_are_refused(options, message):
+    plan = make_plan(None, options)
+    with pytest.raises(InputError, match=message):
+        chosen_workloads(plan, read_variants(plan.variants))
+
+
+def test_a_scale_past_the_free_disk_cannot_run(tmp_path):
+    [oltp] = chosen_workloads(make_plan(None, {"workloads": "oltp", "oltp": {"scales": 10**9}}), [])
+    [obstacle] = obstacles(oltp, tmp_path)
+    assert "GiB of free disk" in obstacle
+
+
+def test_the_disk_scale_exceeds_memory_and_holds_from_boot_to_boot():
+    assert disk_scale(int(15.4 * GIB)) == disk_scale(int(15.6 * GIB))
+    assert disk_scale(16 * GIB) * BYTES_A_SCALE >= 24 * GIB
+
+
+def test_no_test_is_named_by_the_count_of_cores(monkeypatch):
+    def cases(cores):
+        monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(cores)))
+        plan = make_plan(None, {"workloads": "oltp olap redis nginx compile"})
+        return [(c.title, c.params) for w in chosen_workloads(plan, []) for c in w.cases()]
+
+    assert cases(8) == cases(16)
+
+
+def test_wrk_gets_threads_that_keep_every_connection():
+    assert [threads_for(n) for n in (1, 16, 17, 50, 256)] == [1, 1, 1, 2, 16]

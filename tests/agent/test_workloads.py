@@ -1,0 +1,141 @@
+"""The five workloads, for real and at a tiny size."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from spectax.agent.plan import WORKLOADS
+from spectax.agent.programs import MAKE
+from tests.support.agent import Agent, connection
+
+COSTS = {f"{name} per operation" for name in ("user CPU", "system CPU", "context switches")}
+UNHELPFUL = {
+    "LC_ALL": "de_DE.UTF-8",
+    "LANGUAGE": "de",
+    "PGDATABASE": "other",
+    "PGUSER": "other",
+    "PGPORT": "no port",
+    "PGOPTIONS": "-c default_transaction_read_only=on",
+    "PGSERVICE": "missing",
+    "MAKEFLAGS": "--no-such-option",
+}
+
+
+@pytest.fixture(scope="module")
+def measured(server, tmp_path_factory):
+    """Two configurations of all five on the server, and the second one's bundles and output."""
+    agent = Agent(tmp_path_factory.mktemp("five"))
+    run = ("run", *WORKLOADS, "--plan", agent.plan, "--machine", "five")
+    agent(*run, "--label", "first", **connection(server), **UNHELPFUL)
+    saved = agent.folder / "saved"
+    both = ("--output", saved, "--server", server.url, "--token", server.token)
+    done = agent(*run, "--label", "second", *both)
+    assert agent.bundles() == []
+    return done, {bundle["results"][0]["workload"]: bundle for bundle in agent.bundles(saved)}
+
+
+def primaries(bundle):
+    return [(r["test"], r["params"]) for r in bundle["results"] if r["primary"]]
+
+
+def test_five_workloads_give_five_charts(measured, server):
+    link = measured[0].stdout.splitlines()[0]
+    with server.client() as client:
+        comparison = client.get(link.replace("/compare", "/api/v1/compare")).json()
+        page = client.get(link).text
+    [candidate] = comparison["candidates"]
+    assert {each["workload"] for each in candidate["workloads"]} == set(WORKLOADS)
+    assert sum(test["primary"] for test in candidate["tests"]) == 2 + 22 + 4 + 2 + 1
+    assert len(re.findall(r"<\w+[^>]*\sdata-chart[\s=>]", page)) == 5
+
+
+def test_it_ends_with_the_link_the_boots_and_the_advice(measured, server):
+    link, *boots, advice = measured[0].stdout.splitlines()
+    assert link.startswith(f"{server.url}/compare?")
+    assert sorted(boots) == ["first: 1 boot, 2 more to take", "second: 1 boot, 2 more to take"]
+    assert "three boots" in advice
+    assert re.search(r"olap: Q22 \(about 0:\d\d:\d\d left\)", measured[0].stderr)
+
+
+def test_whatever_changes_a_measurement_is_a_parameter(measured):
+    tests = {name: primaries(bundle) for name, bundle in measured[1].items()}
+    assert all(params.pop("quick") is True for each in tests.values() for _, params in each)
+    oltp = {"scale": 1, "clients": 2, "threads": "auto"}
+    assert tests["oltp"] == [("pgbench select-only", oltp), ("pgbench simple-update", oltp)]
+    assert tests["olap"] == [(f"Q{n}", {"scale": 0.002}) for n in range(1, 23)]
+    assert tests["redis"] == [
+        (f"redis-benchmark {command}", {"pipeline": pipeline, "clients": 50})
+        for command in ("GET", "LPUSH")
+        for pipeline in (1, 16)
+    ]
+    assert tests["nginx"] == [("static file", {"size": "1 KiB", "connections": n}) for n in (1, 32)]
+    assert tests["compile"] == [
+        ("clean build", {"project": "generated", "files": 1, "jobs": "all"})
+    ]
+
+
+@pytest.mark.parametrize(
+    ("workload", "tool", "printed"),
+    [
+        ("oltp", "postgresql", "tps = "),
+        ("olap", "tpchgen-cli", "Time: "),
+        ("redis", "redis", '"GET",'),
+        ("nginx", "wrk", "99%"),
+        ("compile", "compiler", "real "),
+    ],
+)
+def test_a_bundle_has_costs_versions_and_the_raw_output(measured, workload, tool, printed):
+    bundle = measured[1][workload]
+    metrics = {result["metric"] for result in bundle["results"] if not result["primary"]}
+    # On a stalled machine, pgbench's connections may close before their switches are read.
+    assert COSTS - metrics <= ({"context switches per operation"} if workload == "oltp" else set())
+    assert re.search(r"\d+\.\d+", bundle["environment"][tool])
+    assert printed in "".join(bundle["raw"].values())
+    assert bundle["boot_id"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="the other tests ran without root already")
+def test_servers_run_without_root_too():
+    probe = [sys.executable, "-c", "import spectax"]
+    if subprocess.run(["runuser", "-u", "nobody", "--", *probe], capture_output=True).returncode:
+        pytest.skip("only root can read this installation")
+    with tempfile.TemporaryDirectory(prefix="a folder, with 'odd' $name ", dir="/var/tmp") as name:
+        shutil.chown(name, "nobody")
+        agent = Agent(Path(name))
+        options = ("--plan", agent.plan, "--work-dir", name, "--connections", 1, "--pipelines", 1)
+        agent("run", "olap", "redis", "nginx", *options, user="nobody")
+        assert len(agent.bundles()) == 3
+        assert sorted(path.name for path in agent.folder.iterdir()) == ["spool", "tiny.toml"]
+
+
+def test_a_tree_is_built_clean_each_time_in_a_copy(agent):
+    tree = agent.folder / "my project"
+    tree.mkdir()
+    log = agent.folder / "builds"
+    (tree / "Makefile").write_text(f"out:\n\techo built >> {log}; touch out\nclean:\n\trm -f out\n")
+    (tree / "out").write_text("the user's own build")
+    agent("run", "compile", "--tree", tree, "--jobs", 3, "--repeats", 2)
+    [bundle] = agent.bundles()
+    assert primaries(bundle) == [("clean build", {"project": "my project", "jobs": 3})]
+    assert len(bundle["results"][0]["samples"]) == 2
+    assert log.read_text() == "built\n" * 3
+    assert (tree / "out").read_text() == "the user's own build"
+
+
+def test_missing_programs_are_all_named_before_anything_starts(agent):
+    (agent.folder / "make").symlink_to(MAKE.locate())
+    run = ("run", "redis", "nginx", "compile")
+    done = agent(*run, code=2, PATH=str(agent.folder), CC="")
+    packages = re.findall(r"(\S+) is missing; install it with `apt install (\S+)`", done.stderr)
+    assert packages == [
+        ("redis-server", "redis-server"),
+        ("redis-benchmark", "redis-tools"),
+        ("wrk", "wrk"),
+        ("cc", "build-essential"),
+    ]
