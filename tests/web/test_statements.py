@@ -23,7 +23,6 @@ def test_statements_do_not_depend_on_size(postgres_url, connect, machines, boots
             off, on = (upload(client, document(machine, boot, s)) for s in (PTI_OFF, PTI_ON))
     pair = f"baseline={off['config_id']}&config={on['config_id']}"
     link = ok(client.post("/api/v1/permalinks", json={"query": pair}))["url"]
-    test = ok(client.get(f"/api/v1/compare?{pair}"))["candidates"][0]["tests"][0]["id"]
     statements = []
 
     @event.listens_for(client.app.state.site.database.engine, "before_cursor_execute")

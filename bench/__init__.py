@@ -1,0 +1,1 @@
+"""Speed, size and memory, as ratios within one run. See docs/performance.md."""

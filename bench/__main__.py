@@ -1,0 +1,44 @@
+"""Run Spectax, LNT and a bare database on one throw-away PostgreSQL."""
+
+import argparse
+import os
+
+from bench import peers
+from bench.contenders import running_lnt, running_spectax
+from bench.growth import measure_growth
+from bench.largest import measure_largest
+from bench.resources import settle
+from spectax.agent.host import capture
+from tests.support.postgres import Postgres
+
+PARTS = ("peers", "growth", "largest")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("--only", choices=PARTS, action="append", help="default: all")
+    parser.add_argument("--rounds", type=int, default=7)
+    options = parser.parse_args()
+    parts, rounds = options.only or PARTS, options.rounds
+    print(
+        f"{capture()['machine']['cpu_model']}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}."
+    )
+    print(f"Medians of {rounds} interleaved rounds, with their range.")
+    with Postgres(durable=True) as postgres:
+        if "peers" in parts or "growth" in parts:
+            urls = {name: postgres.new_database() for name in peers.UPLOADS}
+            with running_lnt(urls["LNT"]) as lnt:
+                with running_spectax(urls["Spectax"]) as spectax:
+                    comparisons = peers.store_runs(spectax, lnt)
+                    for url in urls.values():
+                        settle(url)
+                    if "peers" in parts:
+                        peers.compare_pages(spectax, lnt, comparisons, rounds)
+                        peers.compare_uploads(spectax, lnt, urls, rounds)
+                if "growth" in parts:
+                    measure_growth(postgres, peers.lnt_page(lnt), rounds)
+        if "largest" in parts:
+            measure_largest(postgres)
+
+
+main()
