@@ -1,6 +1,8 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from spectax.model.state import exposure, kernel_order
+from spectax.model.state import changes, describe, exposure, kernel_order, names
 from tests.support.hosts import MITIGATED, UNMITIGATED, WITHOUT_SMT, state
 
 PTI = {"meltdown": "Mitigation: PTI"}
@@ -194,3 +196,50 @@ def test_kernels_sort_oldest_first():
     kernels += ["4.19-rc10", "4.19.0", "4.19.1+", "unknown"]
     orders = [kernel_order(kernel) for kernel in kernels]
     assert orders == sorted(set(orders))
+
+
+SWITCHES = st.dictionaries(
+    st.sampled_from(
+        [
+            "pti",
+            "kpti",
+            "nopti",
+            "retp",
+            "ibrs",
+            "ibpb",
+            "ssbd",
+            "smt",
+            "pcid",
+            "mds",
+            "l1tf",
+            "tsx",
+            "mitigations",
+            "spectre_v2",
+            "spectre_bhi",
+            "retbleed",
+            "kernel",
+            "thp",
+        ]
+    ),
+    st.sampled_from(["on", "off", 0, 1, 2, "auto", "auto,nosmt", "full", "ibrs", ""]),
+    max_size=4,
+)
+CONFIGS = st.fixed_dictionaries(
+    {
+        "flags": SWITCHES,
+        "cmdline": SWITCHES.map(lambda words: " ".join(f"{n}={v}" for n, v in words.items())),
+        "vulnerabilities": st.sampled_from([{}, PTI, MITIGATED, UNMITIGATED, WITHOUT_SMT]),
+    }
+)
+
+
+@settings(max_examples=300)
+@given(CONFIGS, CONFIGS)
+def test_any_two_configurations_compare_alike_in_both_directions(one, other):
+    old, new = state(**one), state(**other)
+    assert old.key == state(**one | {"flags": dict(reversed(one["flags"].items()))}).key
+    forth, back = changes(old, new), changes(new, old)
+    assert {(c.name, c.old, c.new) for c in forth} == {(c.name, c.new, c.old) for c in back}
+    assert not (forth and old.key == new.key)
+    assert bool(describe(forth)) == bool(forth)
+    assert len(set(names([old, new]))) == 2
