@@ -58,7 +58,10 @@ def numbers(found):
 
 @pytest.mark.parametrize("name", [reader.name for reader in READERS])
 def test_each_reader_has_a_fixture_that_it_recognises_and_a_row_in_the_docs(name):
-    readable = [data for key, data in FILES.items() if key.startswith(f"{name}/") and outcome(data)]
+    own = (f"{name}/", f"public/tools/{name}/")
+    readable = [data for key, data in FILES.items() if key.startswith(own) and outcome(data)]
+    if name == "memtier" and not DATA.is_dir():
+        pytest.skip("memtier's only real output is among the public files")
     assert {imported(data).files[0].format for data in readable} == {name}
     assert f"| `{name}` |" in (ROOT / "docs/formats.md").read_text()
 

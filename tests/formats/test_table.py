@@ -39,6 +39,7 @@ def german(text):
         lambda text: text.replace(",", "\t"),
         lambda text: text.replace(",", " , "),
         lambda text: text.replace("1200.25", '"1,200.25"'),
+        lambda text: "Model name: AMD EPYC 7601 32-Core Processor\n" + text,
         lambda text: "Results, March 2018\n\n" + text,
         lambda text: "Meltdown results,,,\nKernel,4.15,,\n,,,\n" + text,
         lambda text: text.replace("\n", "\n,,\n\n"),
@@ -238,6 +239,56 @@ def test_a_last_number_that_was_cut_is_left_out(end):
 )
 def test_a_wrong_mapping_says_what_there_is(columns, words):
     assert words in str(refusal(LONG, columns=columns))
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [("a,12.5\na,11.5\na,12", 12), ("a,101\na,102\na,99", 99), ("b,1400.25\nc,13.5\na,8", 8)],
+)
+def test_a_spreadsheets_last_number_is_kept_without_a_line_end(text, last):
+    assert samples(f"test,value\n{text}", unit="s")[None, "a"][-1] == last
+
+
+def test_a_row_of_units_under_the_header():
+    for first in ("query", "what"):
+        assert samples(f"{first},off,on\n,ms,[ms]\nq1,1.5,2.5\nq1,1200.25,\n") == SAMPLES
+
+
+def test_configurations_can_be_named_where_they_look_like_metrics():
+    text = "test,min,max\na,1,2\n"
+    assert "configs=NAME" in str(refusal(text, unit="s"))
+    found = samples(text, unit="s", columns="configs=min+max")
+    assert found == {("min", "a"): [1], ("max", "a"): [2]}
+
+
+def test_the_gaps_of_merged_cells_are_no_configuration():
+    assert 'line 3: column "config" is empty' in str(refusal("config,value\noff,1\n,2\n", unit="s"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "config,test,run 1,run 2\noff,q1,1.5,1200.25\non,q1,2.5,\n",
+        "| test | off | on |\n|---|:-:|---|\n| q1 | 1.5 | 2.5 |\n| q1 | 1200.25 | |\n",
+        "config,test,value\n" + "off,q1,failed\n" * 7 + "off,q1,1.5\noff,q1,1200.25\non,q1,2.5\n",
+        "test,off,on\n" + "q1,n/a,n/a\n" * 3 + "q1,1.5,2.5\nq1,1200.25,\n",
+    ],
+)
+def test_other_shapes(text):
+    assert samples(text, unit="ms") == SAMPLES
+
+
+def test_names_that_look_like_numbers_or_summaries():
+    assert set(samples("4.9.74,4.9.75\n1,2\n", unit="s")) == {("4.9.74", "csv"), ("4.9.75", "csv")}
+    assert samples("config,value\nmax,2\n", unit="s") == {("max", "csv"): [2]}
+
+
+def test_a_table_whose_only_value_is_bad_names_the_line():
+    assert 'line 2: "-5" in column "value" is negative' in str(refusal("test,value\na,-5\n"))
+
+
+def test_a_header_alone_is_no_table():
+    assert "holds no table" in str(refusal("test,value\n"))
 
 
 def test_a_stray_quote_swallows_no_rows():

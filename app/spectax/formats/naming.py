@@ -35,7 +35,9 @@ def to_results(measured: Iterable[Measured]) -> list[Result]:
     """One result a test: repeats are more samples, in the unit of the first."""
     joined: dict[str, Measured] = {}
     for each in measured:
-        first = joined.setdefault(key_of(each), replace(each, samples=[]))
+        if (key := key_of(each)) not in joined:
+            joined[key] = replace(each, samples=[])
+        first = joined[key]
         first.primary |= each.primary
         if each.unit == first.unit:
             first.samples += each.samples

@@ -17,6 +17,8 @@ from spectax.model.limits import Limits
 
 _NUMBER = re.compile(r"(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,2})?", re.ASCII)
 _ROUNDING = 0.01
+_Fault = tuple[str, str]
+"""A warning's code, and the cause."""
 
 
 def recognises(text: str) -> bool:
@@ -67,13 +69,15 @@ def _read_result(
     entries = defaultdict(list)
     for entry in result.findall("Data/Entry"):
         entries[child(entry, "Identifier")].append(entry)
-    if child(result, "Proportion").upper() not in ("HIB", "LIB") and options.better:
+    is_directed = child(result, "Proportion").upper() in ("HIB", "LIB")
+    if not is_directed and options.better:
         test.better = read_better(options.better, "better")
+    unfit = _unfit(result, is_directed or bool(options.better))
     for name, repeats in entries.items():
         twins = systems.setdefault(name, [Reading()])
         for index, entry in enumerate(repeats):
             reading = twins[index % len(twins)]
-            fault = _fault(result, entry, options)
+            fault = _fault(entry, unfit)
             if len(twins) not in (1, len(repeats)):
                 fault = "ambiguous-system", f"different systems are all called {quoted(name)}"
             if fault:
@@ -83,21 +87,24 @@ def _read_result(
                 reading.results.append(replace(test, samples=_samples(entry, test, reading)))
 
 
-def _fault(result: Element, entry: Element, options: ImportOptions) -> tuple[str, str] | None:
-    """Why an entry gives no samples, after a warning's code."""
-    value, display = child(entry, "Value"), child(result, "DisplayFormat").upper()
-    if not value:
-        error = (notes_of(entry) or {}).get("error", "it has no value")
-        return "failed-run", f"it failed ({printable(error.rstrip('.'), 200)})"
-    if display not in ("BAR_GRAPH", ""):
-        return "skipped-graph", f"it is a sensor or other graph ({display}), not a measurement"
-    if not _NUMBER.fullmatch(value):
-        return "unreadable-result", f"its value {quoted(value)} is not a number of zero or more"
+def _unfit(result: Element, is_directed: bool) -> _Fault | None:
+    """Why none of a result's entries gives samples."""
+    if (display := child(result, "DisplayFormat").upper()) not in ("BAR_GRAPH", ""):
+        return "skipped-graph", f"it is a sensor or other graph ({quoted(display)})"
     if not child(result, "Scale"):
         return "unreadable-result", "it has no unit in <Scale>"
-    if child(result, "Proportion").upper() not in ("HIB", "LIB") and not options.better:
+    if not is_directed:
         return "unreadable-result", "it has no direction; add `better=higher` or `better=lower`"
     return None
+
+
+def _fault(entry: Element, unfit: _Fault | None) -> _Fault | None:
+    if not (value := child(entry, "Value")):
+        error = (notes_of(entry) or {}).get("error", "it has no value")
+        return "failed-run", f"it failed ({printable(error.rstrip('.'), 200)})"
+    if not unfit and not _NUMBER.fullmatch(value):
+        return "unreadable-result", f"its value {quoted(value)} is not a number of zero or more"
+    return unfit
 
 
 def _samples(entry: Element, test: Measured, reading: Reading) -> list[float]:

@@ -32,9 +32,9 @@ _OWN_PARAMS = ("profile", "version", "arguments")
 def read_tests(results: Sequence[Element], limits: Limits) -> list[Measured]:
     """Each result's test, without samples. Its direction is for the caller to check."""
     for result in results:
-        for tag in ("Identifier", "Title", "Description", "Arguments", "Scale"):
-            found = len(child(result, tag))
-            limits.enforce("max_text_length", found, place_of(result), f"characters in <{tag}>")
+        for part in result:
+            found = len(part.text or "")
+            limits.enforce("max_text_length", found, place_of(result), "characters in an element")
     profiles = {child(r, "Title"): name for r in results if (name := child(r, "Identifier"))}
     tests = [_test(result, profiles) for result in results]
     primaries: dict[str, Measured] = {}

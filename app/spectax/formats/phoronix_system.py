@@ -54,6 +54,7 @@ def read_system(system: Element, client: str, limits: Limits) -> Reading:
         if counts[2] or (version and int(version[0]) >= _COUNTS_THREADS_SINCE):
             facts["cores"], reading.config["smt"] = cores, threads > cores
     reading.machine = {"hardware": facts, **_names(hardware, facts)}
+    limits.enforce("max_text_length", len(notes.get("security", "")), place, "characters in a note")
     _read_notes(reading, notes)
     for name, component in (("os", "OS"), ("compiler", "Compiler"), ("filesystem", "File-System")):
         if component in software:

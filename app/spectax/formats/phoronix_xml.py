@@ -16,6 +16,7 @@ from spectax.model.values import squeeze
 ROOT = re.compile(r"<PhoronixTestSuite[\s>/]")
 _END = "</PhoronixTestSuite>"
 _DECLARATION = re.compile(r"<!(?:DOCTYPE|ENTITY)")
+_MAX_NOTES = 1_000_000
 _PLACED = ("System", "Result", "Entry")
 
 
@@ -77,10 +78,13 @@ def place_of(element: Element) -> str:
 
 
 def notes_of(element: Element) -> dict[str, str] | None:
-    """The texts in an element's JSON; None if that is broken."""
+    """The texts in an element's JSON; None if that is broken, or too long to parse cheaply."""
+    text = child(element, "JSON") or "{}"
     try:
-        notes = json.loads(child(element, "JSON") or "{}")
+        notes = json.loads(text) if len(text) <= _MAX_NOTES else None
     except (ValueError, RecursionError):
+        return None
+    if notes is None:
         return None
     pairs = notes.items() if isinstance(notes, dict) else ()
     return {name: squeeze(text) for name, text in pairs if isinstance(text, str) and text.strip()}

@@ -41,16 +41,13 @@ def format_of(text: str, options: ImportOptions) -> str:
     if text.lstrip().startswith("{") and _is_bundle(text):
         return BUNDLE
     chosen, known = chosen_format(options), readers()
-    if chosen in known and known[chosen].recognises(text):
-        return HOST if chosen == TABLE and is_host_text(text) else chosen
-    # A tool's log may quote `lscpu`, and almost anything can pass for a table, so that comes last.
-    tool = next((name for name in known if name != TABLE and known[name].recognises(text)), None)
-    if tool is None and is_host_text(text):
+    # A tool's log or a table's title may quote `lscpu`, so a host's description comes last.
+    order = [chosen, *known] if chosen in known else known
+    found = next((name for name in order if known[name].recognises(text)), None)
+    if found is None and is_host_text(text):
         return HOST
-    if name := chosen or tool:
+    if name := chosen or found or (options.columns and TABLE):
         return name
-    if options.columns or known[TABLE].recognises(text):
-        return TABLE
     raise InputError(
         "",
         f"unknown format: not the output of a tool that Spectax reads ({format_names()}); "

@@ -1,5 +1,6 @@
 """CSV and TSV: a row a sample, or a column a configuration."""
 
+import re
 from collections.abc import Sequence
 
 from spectax.formats.host import read_flags
@@ -22,6 +23,9 @@ _RUN_ROLES = ("machine", "cpu_model", "config", "kernel", "microcode", "flags", 
 
 
 def recognises(text: str) -> bool:
+    first = text[:1000].lstrip().partition("\n")[0]
+    if "value" in map(fold, re.split(r"[,;\t]", first)):
+        return True
     grid = None if text.lstrip().startswith(("{", "<?xml")) else find_grid(text, header_names({}))
     if grid is None:
         return False
@@ -41,6 +45,8 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
             "separated by commas, semicolons or tabs",
         )
     limits.enforce("max_import_runs", len(grid.header.cells), f"line {grid.header.line}", "columns")
+    # Twice the limit leaves room for an empty row after each.
+    limits.enforce("max_samples", text.count("\n") // 2, "", "rows or more")
     layout = lay_out(grid, mapping)
     rows = Rows(layout, limits, None if text.endswith("\n") else text.count("\n") + 1)
     rows.read(rows_of(text, grid))
@@ -48,10 +54,12 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
     if not series:
         causes = [warning.message for warning in rows.left_out[:3]]
         raise InputError("", " ".join(["the table holds no values.", *causes]))
+    _refuse_gaps(series, layout, options)
     warnings = [*layout.warnings, *rows.unread_columns(), *rows.left_out]
     digits = (number for each in series for number in each.digits)
     mark = chosen_mark(options.decimal) or decimal_mark(digits, grid.separator)
     runs: dict[tuple[str, ...], Reading] = {}
+    measured: list[Measured] = []
     for each, (unit, better) in zip(series, _scales(series, layout, options), strict=True):
         facts = {role: _cell(each, layout, role) for role in _RUN_ROLES}
         facts["config"] = facts["config"] or each.column.config
@@ -60,12 +68,22 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
             limits.enforce("max_import_runs", len(runs) + 1, f"line {each.row.line}", "runs")
             runs[key] = _run(facts, each.row.line)
         samples = [to_float(d, mark, line) for d, line in zip(each.digits, each.lines, strict=True)]
-        runs[key].results.append(_measured(each, layout, unit, better, samples))
+        measured.append(_measured(each, layout, unit, better, samples))
+        runs[key].results.append(measured[-1])
+    _choose_primaries(measured)
     shown = bounded(warnings)
     for run in runs.values():
         run.warnings = shown
-        _choose_primaries(run)
     return list(runs.values())
+
+
+def _refuse_gaps(series: Sequence[Series], layout: Layout, options: ImportOptions) -> None:
+    """Merged cells are saved as one name and gaps, which must not become a nameless group."""
+    for role in ("test",) if options.label else ("config", "test"):
+        gaps = [each.row.line for each in series if not _cell(each, layout, role)]
+        if 0 < len(gaps) < len(series):
+            name = quoted(layout.header[layout.roles[role][0]])
+            raise InputError(f"line {gaps[0]}", f"column {name} is empty; fill it in on every row")
 
 
 def _cell(series: Series, layout: Layout, role: str) -> str:
@@ -165,10 +183,10 @@ def _measured(
     )
 
 
-def _choose_primaries(run: Reading) -> None:
-    """A test's first metric is its primary one."""
+def _choose_primaries(measured: Sequence[Measured]) -> None:
+    """A test's first metric in the table is its primary one."""
     firsts: dict[str, Measured] = {}
-    for each in run.results:
+    for each in measured:
         first = firsts.setdefault(repr((each.workload, each.test, each.params)), each)
         same_kind = unit_of(first.unit).dimension == unit_of(each.unit).dimension
         each.primary = same_kind and first.metric == each.metric

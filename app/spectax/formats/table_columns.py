@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spectax.formats.notices import listed, notice, quoted
 from spectax.formats.options import read_pairs
 from spectax.formats.table_grid import Grid, bare, fold
-from spectax.formats.table_numbers import is_known, split_number
+from spectax.formats.table_numbers import NO_VALUE, is_known, split_number
 from spectax.model.bundle import Notice
 from spectax.model.errors import InputError
 
@@ -27,9 +27,10 @@ ROLES = {
     "microcode": ("microcode",),
     "flags": ("flags",),
     "params": ("params",),
+    "configs": (),
     "ignore": (),
 }
-_SEVERAL = ("config", "test", "value", "flags", "params", "ignore")
+_SEVERAL = ("config", "configs", "test", "value", "flags", "params", "ignore")
 _PARAMS = re.compile(
     r"clients?|threads?|connections?|concurrency|scale( factor)?|size|jobs|pipeline|workers|users"
 )
@@ -122,6 +123,8 @@ def lay_out(grid: Grid, mapping: dict[str, str]) -> Layout:
     free = [i for i in free if i not in roles["params"] and not _REMARK.fullmatch(names[i])]
     if "value" in roles:
         layout.values = _value_columns(header, roles["value"])
+    elif "configs" in roles:
+        layout.values = _config_columns(header, roles.pop("configs"))
     else:
         _find_values(grid, layout, free)
     used = {column.position for column in layout.values}.union(*roles.values())
@@ -150,14 +153,28 @@ def _refuse_twins(header: list[str], position: int) -> None:
 
 def _value_columns(header: list[str], positions: list[int]) -> list[ValueColumn]:
     parts = [(i, *split_unit(header[i], any_unit=True)) for i in positions]
-    return [ValueColumn(i, unit, metric=name if len(parts) > 1 else "") for i, name, unit in parts]
+    one_metric = len(parts) == 1 or _are_repeats(header, positions)
+    return [ValueColumn(i, unit, metric="" if one_metric else name) for i, name, unit in parts]
+
+
+def _are_repeats(header: list[str], positions: list[int]) -> bool:
+    """Whether columns are called "run 1", "run 2" and so on."""
+    stems = {bare(header[i]).rstrip("0123456789 ") for i in positions}
+    return len(stems) == 1 and all(stem and REPEAT.fullmatch(stem) for stem in stems)
+
+
+def _config_columns(header: list[str], positions: list[int]) -> list[ValueColumn]:
+    parts = [(i, *split_unit(header[i])) for i in positions]
+    return [ValueColumn(i, unit, config=label) for i, label, unit in parts]
 
 
 def _find_values(grid: Grid, layout: Layout, free: list[int]) -> None:
     """With no `value`: the one column of numbers, or else a column a configuration."""
     header, roles = layout.header, layout.roles
     rows = [row.cells for row in grid.head if len(row.cells) > 1 or len(header) == 1]
-    cells = {i: [row[i] for row in rows if i < len(row) and row[i]] for i in free}
+    cells = {
+        i: [row[i] for row in rows if i < len(row) and not NO_VALUE.fullmatch(row[i])] for i in free
+    }
     numeric = [i for i in free if sum(bool(split_number(c)) for c in cells[i]) * 2 > len(cells[i])]
     texts = [i for i in free if cells[i] and i not in numeric]
     texts = [i for i in texts if not (header[i] and REPEAT.fullmatch(fold(header[i])))]
@@ -171,19 +188,21 @@ def _find_values(grid: Grid, layout: Layout, free: list[int]) -> None:
         numeric = [i for i in numeric if i not in derived]
     if len(numeric) > 1 and _is_axis(rows, numeric, layout):
         numeric.pop(0)
-    if numeric and "config" not in roles and not any(_is_measure(header[i]) for i in numeric):
+    is_long = not roles.keys().isdisjoint(("config", "kernel", "flags"))
+    is_long = is_long or _are_repeats(header, numeric)
+    if numeric and not is_long and not any(_is_measure(header[i]) for i in numeric):
         # A configuration that failed most tests, or ran only later ones, is still one.
         later = [i for i in free if i > numeric[0] and i not in derived and header[i]]
-        for i in [numeric[0], *(i for i in later if i in numeric or _mostly_gaps(cells[i]))]:
-            label, unit = split_unit(header[i])
-            layout.values.append(ValueColumn(i, unit, config=label))
-    elif len(numeric) == 1:
+        later = [i for i in later if i in numeric or _mostly_gaps(cells[i])]
+        layout.values = _config_columns(header, [numeric[0], *later])
+    elif len(numeric) == 1 or _are_repeats(header, numeric):
         layout.values = _value_columns(header, numeric)
     else:
         raise InputError(
             "columns",
             f"which of {listed(filter(None, header), 30)} holds the values? Add "
-            "`columns=value=NAME`, or `value=NAME+NAME` for several metrics",
+            "`columns=value=NAME`, `value=NAME+NAME` for several metrics, or `configs=NAME+NAME` "
+            "for a column a configuration",
         )
 
 

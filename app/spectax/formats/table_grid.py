@@ -7,10 +7,12 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from spectax.formats.table_numbers import split_number
+from spectax.formats.table_numbers import is_known, split_number
 from spectax.model.errors import InputError
 
 _SEPARATORS = "\t;,|"
+_BLANK = f' "\n-=+:{_SEPARATORS}'
+"""All that an empty row or a rule under the header holds."""
 _HEAD_CHARACTERS = 200_000
 _HEAD_LINES = 300
 _MAX_LINE = 100_000
@@ -42,15 +44,35 @@ def bare(name: str) -> str:
 def find_grid(text: str, names: Collection[str]) -> Grid | None:
     """The table whose header holds the most of `names`, or else stands above the numbers."""
     lines = text[:_HEAD_CHARACTERS].split("\n")
-    filled = ((n, line) for n, line in enumerate(lines, 1) if line.strip(f' "{_SEPARATORS}'))
+    filled = ((n, line) for n, line in enumerate(lines, 1) if line.strip(_BLANK))
     head = [(n, line) for n, line in islice(filled, _HEAD_LINES) if len(line) < _MAX_LINE]
     found = []
     for separator in _SEPARATORS:
         rows = [Row(n, _cells(line, separator)) for n, line in head]
         if (index := _header(rows, names)) is not None:
-            grid = Grid(separator, rows[index], rows[index + 1 :])
+            grid = _with_units(Grid(separator, rows[index], rows[index + 1 :]))
             found.append((_known(rows[index], names), grid))
     return max(found, key=lambda pair: pair[0])[1] if found else _one_column(head, names)
+
+
+def _with_units(grid: Grid) -> Grid:
+    """A row of units under the header becomes part of it."""
+    line, cells = grid.head[0]
+    units = [cell.strip("()[]") for cell in cells]
+    names = grid.header.cells
+    if len(units) != len(names) or not _holds_a_unit(grid.head[0]):
+        return grid
+    if any(split_number(cell) for cell in cells) or any(map(_is_unit_column, names)):
+        return grid
+    named = [
+        f"{name} ({unit})" if unit and is_known(unit) else name
+        for name, unit in zip(names, units, strict=True)
+    ]
+    return Grid(grid.separator, Row(line, named), grid.head[1:])
+
+
+def _is_unit_column(name: str) -> bool:
+    return fold(name).endswith(("unit", "units"))
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -72,18 +94,21 @@ def _header(rows: list[Row], names: Collection[str]) -> int | None:
     width = max(spans, key=lambda span: (spans[span], span), default=0)
     best, best_rank = None, (0, False)
     for index, row in enumerate(rows[:-1]):
-        if sum(map(bool, row.cells)) < 2 or not any(numeric[index + 1 : index + 6]):
-            continue
         known = _known(row, names)
-        if known < 2 and _span(row) < width:
+        heads_numbers = _span(row) >= width and any(numeric[index + 1 : index + 6])
+        if sum(map(bool, row.cells)) < 2 or (known < 2 and not heads_numbers):
             continue
         if (known, not numeric[index]) > best_rank:
             best, best_rank = index, (known, not numeric[index])
         elif numeric[index] and best is not None and _span(rows[best]) >= width and not known:
             break  # The data has begun.
-        elif best_rank == (0, True) and not numeric[index] and len(row.cells) >= width:
+        elif best_rank == (0, True) and not numeric[index] and not _holds_a_unit(row):
             best = index  # What stood above was a title.
     return best
+
+
+def _holds_a_unit(row: Row) -> bool:
+    return any(is_known(cell.strip("()[]")) for cell in row.cells if cell)
 
 
 def _one_column(head: list[tuple[int, str]], names: Collection[str]) -> Grid | None:
@@ -117,4 +142,4 @@ def _lines(text: str, skipped: int) -> Iterator[str]:
     for number, line in enumerate(islice(_LINE.finditer(text), skipped, None), skipped + 1):
         if line.end() - line.start() > _MAX_LINE:
             raise InputError(f"line {number}", f"past the limit of {_MAX_LINE:,} characters a row")
-        yield line[0]
+        yield line[0] if line[0].strip(_BLANK) or '"' in line[0] else "\n"

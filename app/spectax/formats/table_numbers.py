@@ -24,6 +24,10 @@ _SHAPES = {
     )
     for mark, group in (".,", ",.")
 }
+NO_VALUE = re.compile(
+    r"|[-–—?x]+|n/?a|n\.a\.|nan|null|none|\\n|#\S+|fail(ed)?|err(or)?|time(d )?out|skip(ped)?|dnf",
+    re.IGNORECASE,
+)
 _MARKS = {"point": ".", "dot": ".", ".": ".", "comma": ",", ",": ","}
 _ADVICE = "add `decimal=point` or `decimal=comma`"
 
@@ -46,7 +50,9 @@ def split_number(cell: str) -> Number | None:
     # A lone letter may be a multiplier, as in 12k.
     if unit and unit != "%" and not is_known(unit) and (len(unit) < 3 or " " in unit):
         return None
-    return Number(match[1].translate(_NO_GAPS), unit)
+    digits = match[1].translate(_NO_GAPS)
+    is_whole = _SHAPES["."].fullmatch(digits) or _SHAPES[","].fullmatch(digits)
+    return Number(digits, unit) if is_whole else None
 
 
 def chosen_mark(option: str) -> str | None:

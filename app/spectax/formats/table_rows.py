@@ -8,16 +8,12 @@ from spectax.formats.notices import notice, quoted
 from spectax.formats.reading import enforce_totals
 from spectax.formats.table_columns import REPEAT, Layout, ValueColumn
 from spectax.formats.table_grid import Row, fold
-from spectax.formats.table_numbers import split_number
+from spectax.formats.table_numbers import NO_VALUE, is_known, split_number
 from spectax.model.bundle import Notice
 from spectax.model.errors import InputError
 from spectax.model.limits import Limits
 
-_NO_VALUE = re.compile(
-    r"|[-–—?x]+|n/?a|n\.a\.|nan|null|none|\\n|#\S+|fail(ed)?|err(or)?|time(d )?out|skip(ped)?|dnf",
-    re.IGNORECASE,
-)
-# A test may be called "sum" or "max"; a boot or a repeat is not.
+# A test or a configuration may be called "sum" or "max"; a boot or a repeat is not.
 _SUMMARY_TESTS = re.compile(r"(grand |sub)?totals?:?|(geo(metric)? ?)?mean:?|average:?")
 _SUMMARIES = re.compile(rf"{_SUMMARY_TESTS.pattern}|(sum|avg|median|min|max|std ?dev|stdev|sd):?")
 _AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)")
@@ -70,10 +66,13 @@ class Rows:
         if cells[0].startswith("#") and not cells[0][1:2].isalnum():
             return False
         if len(cells) < width or width == 1:
-            has_value = any(
-                c.position < len(cells) and split_number(cells[c.position]) for c in layout.values
+            numbers = (
+                split_number(cells[c.position]) for c in layout.values if c.position < len(cells)
             )
-            if len(cells) == 1 and not has_value and not (width == 1 and cells[0][0].isdigit()):
+            has_value = any(n and (not n.unit or is_known(n.unit)) for n in numbers)
+            # In a table of one column, a mistyped number must not pass for a note.
+            is_text = width > 1 or " " in cells[0] or not re.search(r"\d", cells[0])
+            if len(cells) == 1 and not has_value and is_text:
                 return False  # A prompt, a log line or a note.
             if len(cells) < width and (row.line == self._unfinished or not has_value):
                 self._leave_out(row.line, f"it has only {len(cells)} of {width} cells")
@@ -88,7 +87,8 @@ class Rows:
         if layout.is_google_benchmark:
             return self._is_repetition(row)
         first = next(i for i, cell in enumerate(cells) if cell)
-        summaries = _SUMMARY_TESTS if first in layout.roles.get("test", ()) else _SUMMARIES
+        is_name = first in layout.roles.get("test", []) + layout.roles.get("config", [])
+        summaries = _SUMMARY_TESTS if is_name else _SUMMARIES
         if first not in layout.roles.get("metric", ()) and summaries.fullmatch(
             cells[first].lower()
         ):
@@ -117,7 +117,7 @@ class Rows:
         number = split_number(cell)
         if number is None:
             name = quoted(self._layout.header[column.position])
-            if not _NO_VALUE.fullmatch(cell):
+            if not NO_VALUE.fullmatch(cell):
                 what = "is negative" if re.match(r"[-−]\d", cell) else "is not a number"
                 raise InputError(f"line {row.line}", f"{quoted(cell)} in column {name} {what}")
             if cell or len(self._layout.values) == 1:
@@ -149,15 +149,11 @@ class Rows:
         for series in column:
             if series.lines[-1] != self._unfinished or series.cell_unit:
                 continue
-            cut = series.digits[-1]
-            others = series.digits[:-1] or [d for s in column if s is not series for d in s.digits]
+            cut, repeats = series.digits[-1], series.digits[:-1]
+            others = repeats or [d for each in column if each is not series for d in each.digits]
             if not others or len(cut) >= min(map(len, others)):
                 continue
-            whole = min(len(re.split("[.,]", other)[0]) for other in others)
-            bare = cut.rstrip(".,")
-            lost_fraction = bare.isdigit() and not any(map(str.isdigit, others))
-            lost_digits = bare.isdigit() and len(bare) < whole and bare[0] not in "789"
-            if lost_fraction or lost_digits or not bare.strip("0.,"):
+            if _looks_cut(cut, others, are_repeats=bool(repeats)):
                 why = f"the file ends in {quoted(cut)}, which looks cut off; if not, add a line end"
                 self._leave_out(series.lines.pop(), why)
                 series.digits.pop()
@@ -194,3 +190,16 @@ class Rows:
             message = f"Rows that differ only in {quoted(name)} count as repeats; if not, {advice}."
             notices.append(notice("unread-column", message))
         return notices
+
+
+def _looks_cut(number: str, longer: list[str], are_repeats: bool) -> bool:
+    parts = [re.split("[.,]", other) for other in longer]
+    places = {len(part[-1]) if len(part) > 1 else 0 for part in parts}
+    # A spreadsheet trims 12.0 to 12, but then its other numbers seldom all have as many decimals.
+    lost_fraction = len(longer) > 1 and len(places) == 1 and min(places) > 1
+    # Among 101 and 102, a 99 is a sample and a 10 is not.
+    lost_digits = are_repeats and len(number) < min(len(part[0]) for part in parts)
+    lost_digits = lost_digits and (number[0] not in "6789" or len(number) + 1 < len(parts[0][0]))
+    if number.isdigit() and (lost_fraction or lost_digits):
+        return True
+    return number[-1] in ".," or not number.strip("0.,")
