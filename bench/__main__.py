@@ -20,9 +20,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7)
     options = parser.parse_args()
     parts, rounds = options.only or PARTS, options.rounds
-    print(
-        f"{capture()['machine']['cpu_model']}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}."
-    )
+    cpu = capture()["machine"]["cpu_model"]
+    print(f"{cpu}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}.")
     print(f"Medians of {rounds} interleaved rounds, with their range.")
     with Postgres(durable=True) as postgres:
         if "peers" in parts or "growth" in parts:

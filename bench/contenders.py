@@ -97,7 +97,8 @@ class Floor:
         with psycopg.connect(url) as connection:
             connection.execute("CREATE TABLE runs (id serial PRIMARY KEY, machine text)")
             connection.execute(
-                "CREATE TABLE results (run int, test int, samples float8[], PRIMARY KEY (run, test))"
+                "CREATE TABLE results"
+                " (run int, test int, samples float8[], PRIMARY KEY (run, test))"
             )
 
     def upload(self, bundles: Iterable[Document]) -> float:

@@ -45,7 +45,7 @@ def make_history(admin):
         f"{gone}.json",
         share(f"machine={machine}") + ".json",
         share(f"machine={machine}&values=slowdown", public=True) + ".json",
-        share("workload=oltp", view="workloads") + ".json",
+        share("workload=oltp", view="across") + ".json",
         *(f"/api/v1/runs/{run}{part}" for run in runs for part in ("", "/bundle")),
     ]
 

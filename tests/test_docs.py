@@ -1,0 +1,55 @@
+"""The docs stay complete, and their examples work."""
+
+import json
+import re
+
+import pytest
+
+from spectax.model.bundle import Bundle, Config, Machine, Result
+from spectax.model.parsing import parse_bundle
+from spectax.web.app import create_app
+from spectax.web.settings import Settings
+from tests.support.shared import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def test_every_route_is_listed(sqlite_url):
+    paths = create_app(Settings(database_url=sqlite_url)).openapi()["paths"]
+    routes = {
+        f"{method.upper()} {path}" for path in paths if "/api/" in path for method in paths[path]
+    }
+    assert set(re.findall(r"`([A-Z]+ /api/[^`]+)`", page("api.md"))) == routes
+
+
+def test_every_field_of_a_bundle_is_explained_and_the_example_is_one():
+    text = page("api.md")
+    for model, prefix in ((Bundle, ""), (Result, ""), (Machine, "machine."), (Config, "config.")):
+        for name in set(model.model_json_schema()["properties"]) - {"machine", "config"}:
+            assert f"`{prefix}{name}`" in text
+    example = re.search(r"```json\n(.*?)```", text, re.DOTALL)[1]
+    assert parse_bundle(example.encode()).machine.name == json.loads(example)["machine"]["name"]
+
+
+def test_every_setting_is_listed_with_its_default_and_reaches_the_container():
+    compose = (ROOT / "docker-compose.yml").read_text()
+    for name, field in Settings.model_fields.items():
+        variable = field.validation_alias or f"SPECTAX_{name.upper()}"
+        default = f" {field.default:,} |" if name.startswith("max_") else ""
+        assert f"| `{variable}` |{default}" in page("operations.md")
+        assert f"{variable}:" in compose
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    assert path.name == "README.md" or f"(docs/{path.name})" in PAGES[0].read_text()
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text()):
+        target = path.parent / file if file else path
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
