@@ -1,18 +1,11 @@
 """The pages, rendered on the server."""
 
-from fastapi import APIRouter, FastAPI
-from starlette.requests import Request
-from starlette.responses import Response
+from spectax.web.api import permalinks, views
+from spectax.web.pages import comparison, fleet, frozen, records, session, tools
+from spectax.web.pages.assets import mount_assets
+from spectax.web.pages.errors import error_page
 
-from spectax.web.problems import Problem, problem_response
+__all__ = ["API_ROUTERS", "PAGE_ROUTERS", "error_page", "mount_assets"]
 
-API_ROUTERS: list[APIRouter] = []
-PAGE_ROUTERS: list[APIRouter] = []
-
-
-def mount_assets(app: FastAPI) -> None:
-    pass
-
-
-def error_page(request: Request, problem: Problem, headers: dict[str, str]) -> Response:
-    return problem_response(problem, headers)
+API_ROUTERS = [views.router, permalinks.router]
+PAGE_ROUTERS = [page.router for page in (comparison, fleet, frozen, records, session, tools)]

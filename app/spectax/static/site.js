@@ -1,0 +1,83 @@
+// Menus, filter forms, sharing, and the forms that call the API.
+
+import { call, element, root, say } from "./api.js";
+
+const openMenus = () => document.querySelectorAll("details.menu[open]");
+let typing = false;
+
+document.addEventListener("pointerdown", () => (typing = false));
+document.addEventListener("click", (event) => {
+  for (const menu of openMenus()) menu.open = menu.contains(event.target);
+});
+document.addEventListener("keydown", (event) => {
+  typing = true;
+  if (event.key !== "Escape") return;
+  for (const menu of openMenus()) {
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  }
+});
+
+for (const select of document.querySelectorAll("select[data-submits]")) {
+  // Arrow keys change a closed list at each step, so a keyboard applies it with the button.
+  select.addEventListener("change", () => typing || select.form.requestSubmit());
+}
+
+for (const form of document.querySelectorAll("form[data-view]")) {
+  form.addEventListener("formdata", ({ formData }) => {
+    for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
+  });
+  // After Back, the fields must say what the page shows, not what was chosen on leaving it.
+  window.addEventListener("pageshow", (event) => event.persisted && form.reset());
+}
+
+for (const form of document.querySelectorAll("form[data-call]")) {
+  const fault = element("p", { className: "note fault", role: "alert", hidden: true });
+  form.append(fault);
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (form.dataset.confirm && !confirm(form.dataset.confirm)) return;
+    const fields = [...new FormData(form)].map(([name, value]) => [name, value.trim() || null]);
+    try {
+      await call(...form.dataset.call.split(" "), fields.length ? Object.fromEntries(fields) : null);
+      if (form.dataset.then) location.assign(root + form.dataset.then);
+      else location.reload();
+    } catch (error) {
+      say(fault, error.message);
+    }
+  });
+}
+
+async function copy(link) {
+  link.select();
+  try {
+    await navigator.clipboard.writeText(link.value);
+    return "Link copied.";
+  } catch {
+    return "Copy the link below.";
+  }
+}
+
+async function share(isPublic) {
+  const panel = document.querySelector("#shared");
+  const [status, result] = [panel.querySelector("[role=status]"), panel.querySelector(".row")];
+  const { query, view } = panel.dataset;
+  panel.hidden = false;
+  result.hidden = true;
+  say(status, "Freezing this view…");
+  try {
+    const { url } = await call("POST", "/api/v1/permalinks", { query, view, public: isPublic });
+    const link = result.querySelector("input");
+    link.value = result.querySelector("a").href = url;
+    result.hidden = false;
+    const meaning = isPublic
+      ? "Anyone who has it can see this chart, without machine names."
+      : "It keeps these numbers and this view for good.";
+    say(status, `${await copy(link)} ${meaning}`);
+  } catch (error) {
+    say(status, error.message);
+  }
+}
+
+document.querySelector("#share")?.addEventListener("click", () => share(false));
+document.querySelector("#publish")?.addEventListener("click", () => share(true));

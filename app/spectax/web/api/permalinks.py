@@ -1,0 +1,53 @@
+"""Freezing a view behind a link."""
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field, StrictBool
+
+from spectax.model.bundle import Part, Text
+from spectax.model.errors import InputError
+from spectax.store.names import machine_names
+from spectax.store.permalinks import freeze
+from spectax.web.access import ration, require
+from spectax.web.anonymity import anonymised
+from spectax.web.site import public_url, site_of
+from spectax.web.snapshots import Kind, take_snapshot
+
+router = APIRouter(tags=["sharing"])
+
+
+class Share(Part):
+    query: Text = Field(description="The page's query string. For `across`, add `workload=SLUG`.")
+    view: Kind = Field("compare", description="`across` is the page `/workloads/{slug}`.")
+    public: StrictBool = Field(
+        False,
+        description="Leave out the machines' names, and open the chart to everyone even on a "
+        "private server. It takes an upload token.",
+    )
+
+
+class Shared(BaseModel):
+    url: str = Field(description="Also with `.json`, `.csv`, `.md`, `.svg` or `.png`.")
+    slug: str
+    public: bool
+
+
+@router.post(
+    "/api/v1/permalinks",
+    status_code=201,
+    responses={200: {"model": Shared, "description": "The same snapshot was frozen before."}},
+)
+def create_permalink(request: Request, response: Response, share: Share) -> Shared:
+    """Freeze the numbers and the view for good."""
+    site = site_of(request)
+    publisher = require(request, "upload") if share.public else None
+    ration(request, "shares")
+    if "%00" in share.query:
+        raise InputError("query", "holds a NUL character")
+    snapshot = take_snapshot(site, share.view, share.query)
+    run_ids = snapshot.run_ids
+    if share.public:
+        snapshot = anonymised(snapshot, machine_names(site.database, snapshot.machine_ids))
+    text = snapshot.model_dump_json(by_alias=True)
+    slug, created = freeze(site.database, text, run_ids, publisher)
+    response.status_code = 201 if created else 200
+    return Shared(url=public_url(request, f"/c/{slug}"), slug=slug, public=share.public)

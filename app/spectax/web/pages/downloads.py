@@ -1,0 +1,21 @@
+"""A view as a file."""
+
+from fastapi import Request, Response
+
+from spectax.analysis.comparison import Comparison
+from spectax.analysis.fleet import Across
+from spectax.model.errors import NotFoundError
+from spectax.reports import export
+from spectax.reports.view import View
+from spectax.web.access import ration
+
+
+def download(
+    request: Request, subject: Comparison | Across, format: str, view: View, link: str
+) -> Response:
+    if format not in export.MEDIA_TYPES:
+        raise NotFoundError(f"there is no format {format!r}; try {', '.join(export.MEDIA_TYPES)}")
+    media_type = export.MEDIA_TYPES[format]
+    if media_type.startswith("image/"):
+        ration(request, "images")
+    return Response(export.render(subject, format, view, link), media_type=media_type)

@@ -1,0 +1,16 @@
+"""A problem, as a page with the same status."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from spectax.web.pages.address import Address
+from spectax.web.pages.rendering import render
+from spectax.web.pages.session import sign_in_form
+from spectax.web.problems import Problem
+
+
+def error_page(request: Request, problem: Problem, headers: dict[str, str]) -> Response:
+    if problem.status != 401:
+        return render(request, "error.html", problem.status, headers, problem=problem)
+    target = Address(request).here if request.method == "GET" else "/"
+    return sign_in_form(request, target, 401)

@@ -1,0 +1,71 @@
+"""The choices that a page's filter menus offer."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from spectax.analysis.fleet import Across
+from spectax.analysis.naming import natural, workload_order
+from spectax.reports.fleet import facet_title
+from spectax.reports.words import value_text, workload_title
+from spectax.web.comparing import Compared, CompareQuery
+
+MOST_CHOICES = 200
+
+
+class Menu(NamedTuple):
+    name: str
+    title: str
+    choices: list[tuple[str, str, bool]]
+    """Each one's value, its text, and whether it is chosen."""
+    chosen: int
+
+
+def comparison_menus(compared: Compared, query: CompareQuery) -> list[Menu]:
+    whole = compared.whole
+    rows = {row.id: row for c in whole.candidates for row in (*c.tests, *c.skipped)}.values()
+    workloads = sorted({row.workload for row in rows}, key=workload_order)
+    pairs = {(name, value_text(value)) for row in rows for name, value in row.params.items()}
+    values = Counter(name for name, _ in pairs)
+    params = [f"{name}={value}" for name, value in pairs if values[name] > 1]
+    configs = {config.id: config.label for config in compared.machine.configs}
+    # The baseline is ticked too, so that it becomes a candidate when another takes its place.
+    ticked = [config.id for config in whole.configurations] if query.config else []
+    return [
+        _menu("config", "Configurations", configs, ticked),
+        _menu("workload", "Workloads", {w: workload_title(w) for w in workloads}, query.workload),
+        _menu("test", "Tests", _in_order({row.test for row in rows}), query.test),
+        _menu("param", "Parameters", _in_order(params), query.param),
+    ]
+
+
+def across_menus(across: Across) -> list[Menu]:
+    return [
+        _menu(
+            facet,
+            capitalised(facet_title(facet)),
+            {choice.value: f"{choice.value} ({choice.machines})" for choice in choices},
+            getattr(across.filters, facet),
+        )
+        for facet, choices in across.facets.items()
+    ]
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _in_order(values: Iterable[str]) -> dict[str, str]:
+    return {value: value for value in sorted(values, key=natural)}
+
+
+def _menu(name: str, title: str, offered: Mapping[str, str], chosen: Iterable[str]) -> Menu:
+    """Whatever the address chose stays among the choices, or the form would drop it."""
+    left = {value.casefold(): value for value in chosen}
+    count, choices = len(left), []
+    for place, (value, text) in enumerate(offered.items()):
+        ticked = left.pop(value.casefold(), None) is not None
+        if ticked or place < MOST_CHOICES:
+            choices.append((value, text, ticked))
+    choices += [(value, value, True) for value in left.values()]
+    return Menu(name, title, choices if count or len(choices) > 1 else [], count)

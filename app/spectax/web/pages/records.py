@@ -1,0 +1,65 @@
+"""The pages of a machine and of a run."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from fastapi import APIRouter, Request, Response
+
+from spectax.analysis.fleet import overview
+from spectax.model.state import exposure, state_of
+from spectax.store.machines import ConfigItem, get_machine
+from spectax.store.runs import get_run, list_runs
+from spectax.web.comparing import read_query
+from spectax.web.fleet import ROWS_A_PAGE, PageQuery, slice_of
+from spectax.web.pages.rendering import render
+from spectax.web.site import site_of
+
+router = APIRouter()
+CONFIGS_A_PAGE = 24
+RESULTS_A_PAGE = 500
+
+
+@router.get("/machines/{machine_id}")
+def machine_page(request: Request, machine_id: str, cursor: str | None = None) -> Response:
+    site = site_of(request)
+    machine, summary = get_machine(site.database, machine_id), site.summaries.of(machine_id)
+    page = read_query(PageQuery, request.url.query).page
+    configs = slice_of(machine.configs, page, CONFIGS_A_PAGE)
+    differing, shared = _facts(configs.items)
+    return render(
+        request,
+        "machine.html",
+        machine=machine,
+        costs=overview([summary]).rows[0] if summary else None,
+        configs=configs,
+        by_id={config.id: config for config in machine.configs},
+        exposed={config.id: exposure(config.state()) for config in configs.items},
+        twins=_twins(machine.configs),
+        differing=differing,
+        shared=shared,
+        runs=list_runs(site.database, machine_id, None, ROWS_A_PAGE, cursor),
+    )
+
+
+@router.get("/runs/{run_id}")
+def run_page(request: Request, run_id: str) -> Response:
+    run = get_run(site_of(request).database, run_id)
+    page, state = read_query(PageQuery, request.url.query).page, state_of(run.config)
+    results = slice_of(run.results, page, RESULTS_A_PAGE)
+    return render(request, "run.html", run=run, results=results, state=state, open=exposure(state))
+
+
+def _facts(configs: Sequence[ConfigItem]) -> tuple[dict[str, list[str]], dict[str, str]]:
+    """The facts that differ, with each configuration's value, and those that all share."""
+    names = dict.fromkeys(name for config in configs for name in config.facts)
+    values = {name: [c.facts.get(name, "not reported") for c in configs] for name in names}
+    differing = {name: found for name, found in values.items() if len(set(found)) > 1}
+    return differing, {name: found[0] for name, found in values.items() if name not in differing}
+
+
+def _twins(configs: Sequence[ConfigItem]) -> dict[str, list[ConfigItem]]:
+    """For each configuration, those that differ from it only in label, and so can be joined."""
+    alike = defaultdict(list)
+    for config in configs:
+        alike[config.state().key_without_label].append(config)
+    return {config.id: group for group in alike.values() for config in group}

@@ -1,0 +1,91 @@
+"""A comparison arranged for a page, live or frozen: a section for each workload."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from spectax.analysis.comparison import Comparison, Configuration
+from spectax.analysis.naming import workload_order
+from spectax.analysis.selection import select
+from spectax.reports.chart import Chart
+from spectax.reports.charts import charts
+from spectax.reports.headline import findings, opening
+from spectax.reports.report import warning_lines
+from spectax.reports.table import Row, WorkloadTable, tables
+from spectax.reports.view import View
+
+MOST_WORKLOADS = 100
+MOST_ROWS = 1000
+"""Of one table. The downloads have them all."""
+
+
+class Part(NamedTuple):
+    """A workload's primary metrics, or its secondary ones."""
+
+    charts: list[Chart]
+    rows: list[Row]
+    left_out: int
+    notes: dict[str, int]
+    """Each note's number, so that one that many rows share is printed once."""
+
+
+class Section(NamedTuple):
+    workload: str
+    title: str
+    sentences: list[tuple[Configuration, str]]
+    primary: Part
+    secondary: Part
+
+
+def comparison_context(comparison: Comparison, view: View) -> dict[str, Any]:
+    slugs = {test.workload for candidate in comparison.candidates for test in candidate.tests}
+    shown = comparison
+    if len(slugs) > MOST_WORKLOADS:
+        shown = select(comparison, sorted(slugs, key=workload_order)[:MOST_WORKLOADS])
+    return {
+        "comparison": comparison,
+        "view": view,
+        "opening": opening(comparison),
+        "warnings": warning_lines(comparison),
+        "sections": _sections(shown, view),
+        "more_workloads": max(0, len(slugs) - MOST_WORKLOADS),
+        "summaries": summaries_of(shown),
+    }
+
+
+def summaries_of(comparison: Comparison) -> dict[str, dict[str, Any]]:
+    """Each workload's results, by the candidate's id."""
+    found: dict[str, dict[str, Any]] = defaultdict(dict)
+    for candidate in comparison.candidates:
+        for row in candidate.workloads:
+            found[row.workload][candidate.config.id] = row
+    return {slug: found[slug] for slug in sorted(found, key=workload_order)[:MOST_WORKLOADS]}
+
+
+def _sections(comparison: Comparison, view: View) -> list[Section]:
+    drawn, sentences = defaultdict(list), defaultdict(list)
+    for chart in charts(comparison, view):
+        drawn[chart.workload].append(chart)
+    for finding in findings(comparison):
+        for row, sentence in zip(finding.candidate.workloads, finding.sentences, strict=True):
+            sentences[row.workload].append((finding.candidate.config, sentence))
+    return [
+        Section(
+            table.workload,
+            table.title,
+            sentences[table.workload],
+            _part(table, drawn[table.workload], primary=True),
+            _part(table, drawn[table.workload], primary=False),
+        )
+        for table in tables(comparison, view)
+    ]
+
+
+def _part(table: WorkloadTable, drawn: list[Chart], primary: bool) -> Part:
+    rows = [row for row in table.rows if row.primary == primary]
+    notes = dict.fromkeys(row.effect.note for row in rows[:MOST_ROWS] if row.effect.note)
+    return Part(
+        [chart for chart in drawn if chart.secondary != primary],
+        rows[:MOST_ROWS],
+        max(0, len(rows) - MOST_ROWS),
+        {note: number for number, note in enumerate(notes, 1)},
+    )

@@ -1,0 +1,86 @@
+"""The Chromium on PATH, and pages that notice anything that a page must never do."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+# Generous, as the machine may be busy; nothing waits this long unless it fails.
+PATIENCE_MS = 90_000
+WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 390, "height": 800}
+_OFFLINE = (
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+)
+
+
+@contextmanager
+def chromium():
+    program = os.environ.get("SPECTAX_TEST_CHROMIUM") or shutil.which("chromium")
+    assert program, "install Chromium, or name it in SPECTAX_TEST_CHROMIUM"
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def watched_page(browser, base_url, refusals=(), **options):
+    """Fails on a console error, or on a request that leaves `base_url`.
+
+    `refusals` are the statuses that the test provokes, which Chromium logs as errors.
+    """
+    context = browser.new_context(**{"base_url": f"{base_url}/", "viewport": WIDE, **options})
+    context.set_default_timeout(PATIENCE_MS)
+    context.grant_permissions(["clipboard-read", "clipboard-write"])
+    faults, page = [], context.new_page()
+
+    def on_message(message):
+        provoked = any(f"status of {status}" in message.text for status in refusals)
+        if message.type == "error" and not provoked:
+            faults.append(f"{page.url}: {message.text}")
+
+    def on_request(request):
+        if not request.url.startswith((f"{base_url}/", "data:")):
+            faults.append(f"{page.url} asked for {request.url}")
+
+    page.on("console", on_message)
+    page.on("pageerror", lambda error: faults.append(f"{page.url}: {error}"))
+    page.on("request", on_request)
+    try:
+        yield page
+    finally:
+        context.close()
+    assert faults == []
+
+
+def drawn(page, workload=None):
+    """A workload's first chart, or the page's, once Plotly has drawn it."""
+    chart = page.locator(f'[data-chart="{workload}"]' if workload else "[data-chart]").first
+    chart.scroll_into_view_if_needed()
+    expect(chart.locator(".nsewdrag").first).to_be_attached()
+    return chart
+
+
+def draw_all(page):
+    for chart in page.locator("[data-chart]:visible").all():
+        chart.scroll_into_view_if_needed()
+        expect(chart.locator(".nsewdrag").first).to_be_attached()
+    page.evaluate("scrollTo(0, 0)")
+
+
+def serious_findings(page):
+    violations = Axe().run(page).response["violations"]
+    return [
+        (found["id"], [node["html"][:200] for node in found["nodes"][:3]])
+        for found in violations
+        if found["impact"] in ("serious", "critical")
+    ]
+
+
+def overflow(page):
+    """By how many pixels the page is wider than its window."""
+    return page.evaluate("document.documentElement.scrollWidth - innerWidth")
