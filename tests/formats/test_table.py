@@ -250,8 +250,8 @@ def test_a_spreadsheets_last_number_is_kept_without_a_line_end(text, last):
 
 
 def test_a_row_of_units_under_the_header():
-    for first in ("query", "what"):
-        assert samples(f"{first},off,on\n,ms,[ms]\nq1,1.5,2.5\nq1,1200.25,\n") == SAMPLES
+    for header in ("query,off,on", "what,off,on", "query,off (ms),on"):
+        assert samples(f"{header}\n,ms,[ms]\nq1,1.5,2.5\nq1,1200.25,\n") == SAMPLES
 
 
 def test_configurations_can_be_named_where_they_look_like_metrics():

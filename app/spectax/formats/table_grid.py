@@ -65,7 +65,9 @@ def _with_units(grid: Grid) -> Grid:
     if any(split_number(cell) for cell in cells) or any(map(_is_unit_column, names)):
         return grid
     named = [
-        f"{name} ({unit})" if unit and is_known(unit) else name
+        f"{name} ({unit})"
+        if is_known(unit) and name[-len(unit) - 2 :].strip("()[]") != unit
+        else name
         for name, unit in zip(names, units, strict=True)
     ]
     return Grid(grid.separator, Row(line, named), grid.head[1:])
