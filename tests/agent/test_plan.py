@@ -75,6 +75,11 @@ def test_options_that_do_not_fit_together_are_refused(options, message):
         chosen_workloads(plan, read_variants(plan.variants))
 
 
+def test_quick_alone_means_all_five():
+    workloads = chosen_workloads(make_plan(None, {"quick": True}), [])
+    assert [each.name for each in workloads] == ["oltp", "olap", "redis", "nginx", "compile"]
+
+
 def test_a_scale_past_the_free_disk_cannot_run(tmp_path):
     [oltp] = chosen_workloads(make_plan(None, {"workloads": "oltp", "oltp": {"scales": 10**9}}), [])
     [obstacle] = obstacles(oltp, tmp_path)

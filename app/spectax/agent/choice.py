@@ -22,8 +22,10 @@ _KINDS: dict[str, Callable[[Any], Workload]] = {
 
 
 def chosen_workloads(plan: Plan, variants: Sequence[Variant]) -> list[Workload]:
-    workloads = [_KINDS[name](getattr(plan, name)) for name in dict.fromkeys(plan.workloads)]
     commands = [variant for variant in variants if variant.command]
+    everything = plan.quick and not (plan.workloads or commands or plan.command.run)
+    names = WORKLOADS if everything else dict.fromkeys(plan.workloads)
+    workloads = [_KINDS[name](getattr(plan, name)) for name in names]
     if commands and workloads:
         raise InputError(
             f"--variant {commands[0].label}",

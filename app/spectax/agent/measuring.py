@@ -12,6 +12,8 @@ from spectax.agent.host import process_state
 from spectax.agent.site import Launch, Process, Site, require_success
 from spectax.agent.usage import Snapshot, Usage, snapshot
 
+OUTPUT_BYTES = 32 * 1024**2
+"""Of a longer output only the end is read, where tools put their summaries."""
 GLANCE_SECONDS = 0.3
 """How long before a client's end its passing server processes are looked at."""
 
@@ -62,7 +64,7 @@ def measure(site: Site, launch: Launch, connected_for: float | None = None) -> S
         served = used_since(site, servers, before)
         if connected_for:
             served = served._replace(switches=None if rate is None else rate * seconds)
-        return Sample(client.output(), used.plus(served), load, seconds=seconds)
+        return Sample(client.output(OUTPUT_BYTES), used.plus(served), load, seconds=seconds)
 
 
 def used_since(site: Site, servers: list[int], before: Snapshot) -> Usage:

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import sysconfig
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ def postgresql_tool(name: str) -> Program:
     return Program(str(server.resolve().with_name(name)) if server else name, POSTGRES.remedy)
 
 
-def compiler(command: str) -> Program:
-    """The program of a `CC` such as `gcc -m32`."""
-    return Program(command.split()[0], "apt install build-essential")
+def compiler(environment: Mapping[str, str]) -> Program:
+    """The one that make would use. `CC` may hold options too: `gcc -m32`."""
+    name, *_ = environment.get("CC", "").split() or ["cc"]
+    return Program(name, "apt install build-essential")

@@ -45,13 +45,14 @@ class Runner:
         """Each bundle, once it is in the spool. Raises WorkloadError after those that count."""
         with open_site(parent, self._progress.tick) as site:
             self._progress.begin(bar, "setting up", workload.setup_seconds)
-            versions = workload.prepare(site)
+            workload.prepare(site)
             bar.discount()
             host = capture()
             for number, order in enumerate(shuffled_rounds(self._variants, self._rounds), 1):
                 moment = datetime.now(UTC)
                 for variant in order:
                     site.variant, site.state = variant, self._states[variant.label]
+                    versions = workload.versions(site)
                     recording = Recording(workload, self._quick)
                     failure = self._record(workload, site, recording, host, bar, number)
                     if recording.results:

@@ -1,10 +1,10 @@
 """CPU time and context switches of a server's processes, from /proc."""
 
+import io
 import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 TICK = 1 / os.sysconf("SC_CLK_TCK")
@@ -62,9 +62,9 @@ def family(roots: list[int]) -> list[int]:
     if not roots:
         return []
     children = defaultdict(list)
-    for entry in Path("/proc").iterdir():
-        if entry.name.isdigit() and (stat := _stat(int(entry.name))):
-            children[int(stat[1])].append(int(entry.name))
+    for pid in _ids("/proc"):
+        if stat := _stat(pid):
+            children[int(stat[1])].append(pid)
     found = [pid for pid in roots if _stat(pid)]
     for pid in found:
         found.extend(children[pid])
@@ -73,20 +73,26 @@ def family(roots: list[int]) -> list[int]:
 
 def _stat(pid: int) -> list[bytes]:
     """The fields of /proc/PID/stat after the name; none for a process that has been reaped."""
-    fields = _read(Path(f"/proc/{pid}/stat")).rpartition(b")")[2].split()
+    fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
     return [] if fields[:1] == [b"X"] else fields
 
 
 def _switches(pid: int) -> int:
+    threads = (_read(f"/proc/{pid}/task/{thread}/status") for thread in _ids(f"/proc/{pid}/task"))
+    return sum(int(count) for status in threads for count in _SWITCHES.findall(status))
+
+
+# These two run for every process of the machine, and pathlib would take most of their time.
+def _ids(folder: str) -> list[int]:
     try:
-        threads = list(Path(f"/proc/{pid}/task").iterdir())
+        return [int(entry.name) for entry in os.scandir(folder) if entry.name.isdigit()]
     except OSError:
-        return 0
-    return sum(int(n) for thread in threads for n in _SWITCHES.findall(_read(thread / "status")))
+        return []
 
 
-def _read(path: Path) -> bytes:
+def _read(path: str) -> bytes:
     try:
-        return path.read_bytes()
+        with io.FileIO(path) as file:
+            return file.readall()
     except OSError:
         return b""

@@ -1,5 +1,6 @@
 """`spectax run`: measure here, then upload or save."""
 
+import platform
 import shlex
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from spectax.cli.options import NOT_SENT, ServerOption, SpoolOption, TokenOption, tell
+from spectax.model.errors import InputError
 
 if TYPE_CHECKING:
     from spectax.agent.delivery import Delivery
@@ -89,6 +91,8 @@ def run(
     spool: SpoolOption = None,
 ) -> None:
     """Run benchmarks on this machine, and upload or save the results."""
+    if platform.system() != "Linux":
+        raise InputError("", "`spectax run` measures Linux hosts only")
     options = {
         "workloads": " ".join(workloads) if workloads else None,
         "quick": quick or None,

@@ -68,8 +68,12 @@ class Workload(ABC):
         return case.seconds
 
     @abstractmethod
-    def prepare(self, site: Site) -> dict[str, Value]:
-        """Make the data that all variants share, and give the tools' versions."""
+    def prepare(self, site: Site) -> None:
+        """Make the data that all variants share."""
+
+    @abstractmethod
+    def versions(self, site: Site) -> dict[str, Value]:
+        """Those of the tools that the current variant uses."""
 
     def serve(self, site: Site) -> AbstractContextManager[object]:
         """Its server, started anew for each run so that it inherits the variant."""

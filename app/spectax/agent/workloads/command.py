@@ -49,7 +49,10 @@ class Command(Workload):
         test = self.settings.test or ""
         return [Case(test or self.name, 1, test=test, typed_params=self.settings.params)]
 
-    def prepare(self, site: Site) -> dict[str, Value]:
+    def prepare(self, site: Site) -> None:
+        """A command brings its own data."""
+
+    def versions(self, site: Site) -> dict[str, Value]:
         return {}
 
     def take(self, site: Site, case: Case, warming: bool) -> Sample:

@@ -25,10 +25,9 @@ class Compile(Workload):
     def __init__(self, settings: CompileSettings) -> None:
         self.settings = settings
         self.jobs = settings.jobs or len(os.sched_getaffinity(0))
-        self.compiler = compiler(os.environ.get("CC", "").strip() or "cc")
 
     def programs(self) -> list[Program]:
-        return [MAKE, self.compiler]
+        return [MAKE, compiler(os.environ)]
 
     def check(self, parent: Path) -> None:
         tree = self.settings.tree
@@ -49,7 +48,7 @@ class Compile(Workload):
             params["target"] = s.target
         return [Case("clean build", seconds, test="clean build", params=params)]
 
-    def prepare(self, site: Site) -> dict[str, Value]:
+    def prepare(self, site: Site) -> None:
         if tree := self.settings.tree:
             # `make clean` must never run in the user's own tree.
             with site.ticking():
@@ -57,7 +56,10 @@ class Compile(Workload):
                 shutil.copytree(tree, site.folder / "tree", symlinks=True, ignore=ignore)
         else:
             project.generate(site.folder / "tree", self.settings.files)
-        about = site.run(Launch([base.path_of(self.compiler), "--version"]), check=False)
+
+    def versions(self, site: Site) -> dict[str, Value]:
+        used = compiler({**os.environ, **site.variant.environment})
+        about = site.run(Launch([base.path_of(used), "--version"]), check=False)
         return {
             "make": base.version_of(site, MAKE),
             "compiler": about.partition("\n")[0],

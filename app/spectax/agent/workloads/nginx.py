@@ -82,10 +82,12 @@ class Nginx(Workload):
     def guess(self, case: Case, warming: bool) -> float:
         return base.run_seconds(self.settings.duration, warming)
 
-    def prepare(self, site: Site) -> dict[str, Value]:
+    def prepare(self, site: Site) -> None:
         folder = site.server_folder("nginx")
         for size in self.settings.sizes:
             _publish(folder / f"{size}.bin", random.Random(size).randbytes(size))
+
+    def versions(self, site: Site) -> dict[str, Value]:
         return {
             "nginx": base.version_of(site, NGINX, "-v"),
             "wrk": base.version_of(site, WRK, "-v"),

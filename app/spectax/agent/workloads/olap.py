@@ -56,7 +56,7 @@ class Olap(Workload):
             if int(name[1:]) in s.queries
         ]
 
-    def prepare(self, site: Site) -> dict[str, Value]:
+    def prepare(self, site: Site) -> None:
         postgres.create(site)
         folder = postgres.folder(site)
         scale = f"--scale-factor={self.settings.scale}"
@@ -66,6 +66,8 @@ class Olap(Workload):
             site.run(postgres.psql(site, "--file=schema.sql"))
         for table in folder.glob("*.csv"):
             table.unlink()
+
+    def versions(self, site: Site) -> dict[str, Value]:
         return {
             "postgresql": base.version_of(site, POSTGRES),
             "tpchgen-cli": base.version_of(site, TPCHGEN),

@@ -77,7 +77,7 @@ class Oltp(Workload):
     def guess(self, case: Case, warming: bool) -> float:
         return base.run_seconds(self.settings.duration, warming)
 
-    def prepare(self, site: Site) -> dict[str, Value]:
+    def prepare(self, site: Site) -> None:
         postgres.create(site)
         with self.serve(site):
             for scale in self.scales:
@@ -85,6 +85,8 @@ class Oltp(Workload):
                 site.run(
                     postgres.client(site, "pgbench", "-i", "-q", "-s", scale, f"scale_{scale}")
                 )
+
+    def versions(self, site: Site) -> dict[str, Value]:
         return {"postgresql": base.version_of(site, POSTGRES)}
 
     def serve(self, site: Site) -> AbstractContextManager[object]:

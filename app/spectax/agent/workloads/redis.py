@@ -43,8 +43,10 @@ class Redis(Workload):
             for command, pipeline, clients in product(s.commands, s.pipelines, s.clients)
         ]
 
-    def prepare(self, site: Site) -> dict[str, Value]:
+    def prepare(self, site: Site) -> None:
         site.server_folder("redis")
+
+    def versions(self, site: Site) -> dict[str, Value]:
         return {"redis": base.version_of(site, REDIS_SERVER)}
 
     @contextmanager
