@@ -52,7 +52,8 @@ def test_five_workloads_give_five_charts(measured, server):
     [candidate] = comparison["candidates"]
     assert {each["workload"] for each in candidate["workloads"]} == set(WORKLOADS)
     assert sum(test["primary"] for test in candidate["tests"]) == 2 + 22 + 4 + 2 + 1
-    assert len(re.findall(r"<\w+[^>]*\sdata-chart[\s=>]", page)) == 5
+    # A workload's secondary metrics have a further chart, under the same name.
+    assert set(re.findall(r'\sdata-chart="([^"]*)"', page)) == set(WORKLOADS)
 
 
 def test_it_ends_with_the_link_the_boots_and_the_advice(measured, server):
