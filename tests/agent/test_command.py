@@ -1,3 +1,5 @@
+import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -77,6 +79,18 @@ def test_a_failed_workload_keeps_the_others_and_sets_the_exit_code(agent):
     assert "compile failed: make exited with code 2\nno rule for that" in done.stderr
     [bundle] = agent.bundles(agent.folder / "out")
     assert bundle["results"][0]["workload"] == "command"
+
+
+def test_tests_that_finished_before_a_failure_are_kept(agent):
+    # redis-benchmark, until it is asked for LPUSH.
+    wrapper = agent.folder / "redis-benchmark"
+    real = shutil.which("redis-benchmark")
+    wrapper.write_text(f'#!/bin/sh\ncase "$*" in *lpush*) exit 1;; esac\nexec {real} "$@"\n')
+    wrapper.chmod(0o755)
+    agent("run", "redis", "--plan", agent.plan, PATH=f"{agent.folder}:{os.environ['PATH']}", code=1)
+    [bundle] = agent.bundles()
+    assert {result["test"] for result in bundle["results"]} == {"redis-benchmark GET"}
+    assert "incomplete" in {warning["code"] for warning in bundle["warnings"]}
 
 
 def test_a_label_that_no_bundle_could_hold_is_refused_before_measuring(agent):

@@ -56,6 +56,13 @@ def test_a_warning_is_shown_and_recorded_under_a_bar(tmp_path, monkeypatch):
     assert "━" in console.file.getvalue()
 
 
+def test_a_busy_machine_is_recorded(tmp_path, monkeypatch):
+    loads = iter([Load(), Load(wall=1, busy=10_000)])
+    monkeypatch.setattr("spectax.agent.conditions.machine_load", lambda: next(loads))
+    [path] = run_on([HOST, HOST], tmp_path, monkeypatch, Console(file=io.StringIO())).saved
+    assert '"code": "busy"' in path.read_text()
+
+
 def test_a_state_that_changes_voids_the_run(tmp_path, monkeypatch):
     changed = copy.deepcopy(HOST)
     changed["config"]["vulnerabilities"]["meltdown"] = "Vulnerable"

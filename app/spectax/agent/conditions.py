@@ -17,6 +17,7 @@ STEAL_SHARE = 0.02
 """Of the time for which the machine's CPUs wanted to run."""
 SLACK_SECONDS = 0.1
 """The counters move in ticks, so less than this proves nothing."""
+REST_SECONDS = 0.3
 SAVING_GOVERNORS = ("powersave", "conservative", "ondemand", "schedutil")
 
 
@@ -61,6 +62,13 @@ def load_warnings(load: Load, own_seconds: float) -> list[Notice]:
         )
         warnings.append(Notice(code="steal", message=message))
     return warnings
+
+
+def warnings_at_rest() -> list[Notice]:
+    """A look while nothing of ours runs: under load, a benchmark can crowd the others out."""
+    before = machine_load()
+    time.sleep(REST_SECONDS)
+    return load_warnings(machine_load().since(before), 0)
 
 
 def governor_warnings(environment: Mapping[str, Value]) -> list[Notice]:

@@ -26,7 +26,7 @@ MAX_WARNINGS = 50
 class Recording:
     """One run of one workload."""
 
-    def __init__(self, workload: Workload, quick: bool) -> None:
+    def __init__(self, workload: Workload, quick: bool, warnings: Sequence[Notice]) -> None:
         self._workload = workload
         self._params: dict[str, Value] = {"quick": True} if quick else {}
         self._started = datetime.now(UTC)
@@ -34,7 +34,7 @@ class Recording:
         self._environment: dict[str, Value] = {}
         self._load, self._own_seconds = Load(), 0.0
         self.results: list[Measured] = []
-        self.warnings: list[Notice] = []
+        self.warnings = list(warnings)
 
     def read(self, case: Case, sample: Sample) -> list[Reading]:
         """Refuses the output of a run that measured failure, such as a flood of errors."""

@@ -41,7 +41,9 @@ class Runner:
         )
         return workload.setup_seconds + a_run * self._rounds * len(self._variants)
 
-    def run(self, workload: Workload, parent: Path, bar: Bar) -> Iterator[tuple[Path, Bundle]]:
+    def run(
+        self, workload: Workload, parent: Path, bar: Bar, warnings: Sequence[Notice]
+    ) -> Iterator[tuple[Path, Bundle]]:
         """Each bundle, once it is in the spool. Raises WorkloadError after those that count."""
         with open_site(parent, self._progress.tick) as site:
             self._progress.begin(bar, "setting up", workload.setup_seconds)
@@ -53,7 +55,7 @@ class Runner:
                 for variant in order:
                     site.variant, site.state = variant, self._states[variant.label]
                     versions = workload.versions(site)
-                    recording = Recording(workload, self._quick)
+                    recording = Recording(workload, self._quick, warnings)
                     failure = self._record(workload, site, recording, host, bar, number)
                     if recording.results:
                         described = self._subject.describe(host, variant, site.state)

@@ -1,14 +1,13 @@
 """One `spectax run`: every workload in turn, each kept and sent as it ends."""
 
 import signal
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
 from spectax.agent.choice import chosen_workloads, obstacles
-from spectax.agent.conditions import governor_warnings, load_warnings, machine_load
+from spectax.agent.conditions import governor_warnings, warnings_at_rest
 from spectax.agent.delivery import Delivery
 from spectax.agent.errors import WorkloadError
 from spectax.agent.host import capture
@@ -22,7 +21,6 @@ from spectax.agent.workloads.base import Workload
 from spectax.model.bundle import Notice
 from spectax.model.errors import InputError
 
-FIRST_LOOK_SECONDS = 0.4
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -58,7 +56,6 @@ class Session:
         progress = self._progress
         bars = [progress.add(w.name, self._runner.guess_seconds(w)) for w in self._workloads]
         with _interruptible(), progress:
-            self._first_look()
             for workload, bar in zip(self._workloads, bars, strict=True):
                 self._run(workload, bar)
                 # A server that is away gets its next try at the end, and holds nothing up.
@@ -77,16 +74,12 @@ class Session:
             self.failed.append(workload.name)
         return not found
 
-    def _first_look(self) -> None:
-        """Warn while there is time to mend it. A bundle records what held during its samples."""
-        before = machine_load()
-        time.sleep(FIRST_LOOK_SECONDS)
-        self._warn(load_warnings(machine_load().since(before), 0))
-        self._warn(governor_warnings(capture()["environment"]))
-
     def _run(self, workload: Workload, bar: Bar) -> None:
+        at_rest = warnings_at_rest()
+        # Told at once, while there is time to mend it.
+        self._warn(at_rest + governor_warnings(capture()["environment"]))
         try:
-            for path, bundle in self._runner.run(workload, self._parent, bar):
+            for path, bundle in self._runner.run(workload, self._parent, bar, at_rest):
                 self.saved.append(path)
                 self.machine = bundle.machine.name
                 self._warn(bundle.warnings)

@@ -46,7 +46,7 @@ def run(
     scales: Annotated[
         str | None, _option("LIST", _SIZES, "oltp: buffers, memory, disk, or pgbench scales.")
     ] = None,
-    clients: Annotated[str | None, _option("LIST", _SIZES, "oltp: counts of clients.")] = None,
+    clients: Annotated[str | None, _option("LIST", _SIZES, "oltp, redis: client counts.")] = None,
     olap_scale: Annotated[float | None, _option("N", _SIZES, "olap: the scale factor.")] = None,
     requests: Annotated[int | None, _option("N", _SIZES, "redis: requests a sample.")] = None,
     pipelines: Annotated[str | None, _option("LIST", _SIZES, "redis: pipeline depths.")] = None,
@@ -107,7 +107,7 @@ def run(
         "hypervisor": hypervisor,
         "oltp": {"scales": scales, "clients": clients},
         "olap": {"scale": olap_scale},
-        "redis": {"requests": requests, "pipelines": pipelines},
+        "redis": {"requests": requests, "pipelines": pipelines, "clients": clients},
         "nginx": {"sizes": sizes, "connections": connections},
         "compile": {"tree": tree, "jobs": jobs},
         "command": {
