@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 Format = Literal["table", "json", "csv", "md", "svg", "png"]
 EXIT_CODES = {"pass": 0, "fail": 1, "cannot tell": 3}
-PIPE_WIDTH = 200
-"""Columns for a table that goes to a file or a log, where wrapping would only hinder."""
 
 _WHICH, _FILES, _OUTPUT, _GATE = "What to compare", "Tools' output", "Output", "Pipelines"
 
@@ -88,14 +86,19 @@ def compare(
     filters = config or [], workload or [], test or [], param or []
     wanted = Wanted(machine, baseline, *filters, threshold, since, until, exclude_run or [])
     format = format or _format_of(output)
-    if format == "png" and output is None and sys.stdout.isatty():
+    to_terminal = output is None and sys.stdout.isatty()
+    if format == "png" and to_terminal:
         raise InputError("--format", "a PNG is not for a terminal; add --output FILE")
     found = _load(sources or [], wanted, fields or [], boot_per_file, server, token)
     view = _view(found.view, {"values": values, "chart": chart, "sort": sort, "x": x})
     code, verdict = 0, list[str]()
     if fail_below is not None:
         code, verdict = _gate(found.comparison, wanted, fail_below, allow_provisional)
-    _show(found, view, format, output)
+    content = _content(found, view, format, to_terminal)
+    if output:
+        output.write_bytes(content)
+    else:
+        typer.echo(content, nl=False)
     for line in verdict:
         tell(line)
     raise typer.Exit(code)
@@ -148,25 +151,15 @@ def _view(linked: dict[str, Any], given: dict[str, str | None]) -> "View":
         raise InputError(f"--{fault['loc'][0]}", fault["msg"].removeprefix("Input ")) from None
 
 
-def _show(found: "Fetched", view: "View", format: Format, output: Path | None) -> None:
-    from rich.console import Console
-
+def _content(found: "Fetched", view: "View", format: Format, to_terminal: bool) -> bytes:
     from spectax.reports.export import render
     from spectax.reports.terminal import terminal
 
     if format == "table":
-        with typer.open_file(str(output or "-"), "w", encoding="utf-8") as file:
-            console = Console(file=file, width=None if file.isatty() else PIPE_WIDTH)
-            with console.capture() as captured:
-                console.print(terminal(found.comparison, view))
-            file.writelines(f"{line.rstrip()}\n" for line in captured.get().splitlines())
-        return
+        return terminal(found.comparison, view, to_terminal).encode()
     if format == "json":
-        content = f"{found.comparison.model_dump_json(indent=2)}\n".encode()
-    else:
-        content = render(found.comparison, format, view, found.link)
-    with typer.open_file(str(output or "-"), "wb") as file:
-        file.write(content)
+        return f"{found.comparison.model_dump_json(indent=2)}\n".encode()
+    return render(found.comparison, format, view, found.link)
 
 
 def _gate(

@@ -2,7 +2,7 @@
 
 import glob
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -15,12 +15,13 @@ from spectax.formats.importing import missing_options, read_files, survey
 from spectax.formats.options import ImportOptions
 from spectax.formats.recognition import BUNDLE
 from spectax.formats.text import decode
-from spectax.model.bundle import Bundle
+from spectax.model.bundle import Bundle, Notice
 from spectax.model.cpu import cpu_name
 from spectax.model.errors import InputError
 from spectax.model.identity import content_hash, machine_key
 from spectax.model.limits import Limits
-from spectax.model.records import ConfigRecord, MachineRecord, run_record
+from spectax.model.records import ConfigRecord, MachineRecord, RunRecord, run_record
+from spectax.model.repeats import repeat_notice, repeats
 from spectax.model.state import names, state_of
 
 UNTOLD = {"machine": "local files", "cpu_model": "unknown CPU", "kernel": "unknown"}
@@ -32,6 +33,10 @@ _LIMITS = Limits(
         ("max_body_bytes", "max_results", "max_samples", "max_import_runs"), sys.maxsize
     )
 )
+
+
+_Seen = dict[tuple[str, float], tuple[str, list[float]]]
+"""A configuration's runs and their samples, by test and first sample."""
 
 
 def is_local(source: str) -> bool:
@@ -85,22 +90,24 @@ def _located(source: str) -> tuple[str, list[Path]]:
 
 def _grouped(sources: Sequence[str]) -> dict[tuple[str, bool], list[Path]]:
     """Files by their label or, where none was given, by their argument."""
-    groups = defaultdict(list)
+    groups: dict[tuple[str, bool], list[Path]] = defaultdict(list)
     for source in dict.fromkeys(sources):
         label, paths = _located(source)
         if not paths:
             raise InputError(source, "no such file or folder")
-        files = [file for path in paths for file in _files(path)]
+        files = [file for path in paths for file in _files(path, deep=bool(label))]
         if not files:
-            raise InputError(source, "is a folder with no files")
+            raise InputError(source, "holds no files; LABEL=FOLDER reads the folders within too")
         groups[label or source.rstrip("/"), bool(label)] += files
     return groups
 
 
-def _files(path: Path) -> list[Path]:
+def _files(path: Path, deep: bool) -> list[Path]:
+    """Folders within a folder may be different configurations, so only a label joins them."""
     if not path.is_dir():
         return [path]
-    return sorted(file for file in path.iterdir() if file.is_file() and file.name[0] != ".")
+    found = (file for file in path.glob("**/*" if deep else "*") if file.is_file())
+    return sorted(f for f in found if not any(p[0] == "." for p in f.relative_to(path).parts))
 
 
 def _read(
@@ -112,11 +119,12 @@ def _read(
     found = read_files(files, options.model_copy(update=stand_ins), _LIMITS)
     for warning in found.warnings:
         tell(f"warning: {warning.message}")
+    nameless = "kernel" in missing or options.kernel or options.host
     for file in found.files:
         for bundle in file.bundles:
             is_output = file.format != BUNDLE
             # Output that tells nothing of its system is a configuration named after its argument.
-            if is_label or (is_output and "kernel" in missing and not bundle.config.label):
+            if is_label or (is_output and nameless and not bundle.config.label):
                 bundle.config = bundle.config.model_copy(update={"label": name})
             if boot_per_file and is_output and not bundle.boot_id:
                 bundle.boot_id = file.key
@@ -126,6 +134,7 @@ def _read(
 def _machines(bundles: Iterable[Bundle]) -> list[MachineRecord]:
     machines: dict[str, MachineRecord] = {}
     configs: dict[tuple[str, str], ConfigRecord] = {}
+    seen: dict[tuple[str, str], _Seen] = defaultdict(dict)
     distinct = {content_hash(bundle): bundle for bundle in bundles}
     for number, bundle in enumerate(distinct.values(), 1):
         named = bundle.machine.name, cpu_name(bundle.machine.cpu_model)
@@ -137,12 +146,25 @@ def _machines(bundles: Iterable[Bundle]) -> list[MachineRecord]:
                 f"config-{len(configs) + 1}", "", len(machine.configs), state
             )
             machine.configs.append(configs[key])
-        configs[key].runs.append(run_record(f"run-{number}", bundle))
+        run = run_record(f"run-{number}", bundle)
+        run.warnings += _repeat_notices(run, bundle, seen[key])
+        configs[key].runs.append(run)
     for machine in machines.values():
         labels = names([config.state for config in machine.configs])
         for config, label in zip(machine.configs, labels, strict=True):
             config.label = label
     return [*machines.values()]
+
+
+def _repeat_notices(run: RunRecord, bundle: Bundle, seen: _Seen) -> list[Notice]:
+    """A log and a longer copy of it are two bundles, but not two measurements."""
+    earlier: Counter[str] = Counter()
+    for measurement, result in zip(run.measurements, bundle.results, strict=True):
+        start = measurement.test.key, result.samples[0]
+        run_id, samples = seen.setdefault(start, (run.id, result.samples))
+        if run_id != run.id and repeats(samples, result.samples):
+            earlier[run_id] += 1
+    return [repeat_notice(run.id, run_id, tests) for run_id, tests in earlier.items()]
 
 
 def _chosen(machines: Sequence[MachineRecord], given: str | None) -> MachineRecord:

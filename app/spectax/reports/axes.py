@@ -13,7 +13,9 @@ LEAST_GAIN = 2
 """Percentage points that an axis always shows on each side of no impact."""
 LONGEST_REACH = 2.5
 """How far intervals may stretch an axis, against what the values need. Longer ones run off it."""
-MOST_TICKS = 6
+MOST_TICKS = 5
+AXIS_CHARACTERS = 38
+"""About what fits along an axis on a phone."""
 LOGARITHMIC = 16
 """A parameter whose values span this factor gets a logarithmic axis."""
 
@@ -22,7 +24,7 @@ Bounded = tuple[float, float | None, float | None]
 
 _TITLES = {
     "relative": "Performance relative to the baseline (100% = no impact)",
-    "slowdown": "Slowdown, measured against the baseline (0% = no impact)",
+    "slowdown": "Slowdown against the baseline (0% = no impact)",
 }
 
 
@@ -90,8 +92,9 @@ def parameter_axis(name: str, xs: Iterable[float]) -> tuple[Axis, dict[float, fl
     low, high = places[ordered[0]], places[ordered[-1]]
     ticks: list[tuple[float, str]] = []
     for x, place in places.items():
-        if not ticks or place - ticks[-1][0] >= (high - low) / (MOST_TICKS + 3):
-            ticks.append((place, compact(x)))
+        text = compact(x)
+        if not ticks or place - ticks[-1][0] >= (high - low) * (len(text) + 1) / AXIS_CHARACTERS:
+            ticks.append((place, text))
     margin = (high - low) / 25 or 1
     title = f"{name} (logarithmic)" if logarithmic else name
     return Axis(title, low - margin, high + margin, ticks), places

@@ -60,7 +60,7 @@ def _first_few(found: list[Chart]) -> list[Chart]:
 
 
 def _finished(chart: Chart, comparison: Comparison, primary: bool) -> Chart:
-    title = workload_title(chart.workload) + ("" if primary else ", secondary metrics")
+    title = chart.title + ("" if primary else ", secondary metrics")
     title += " (simulated)" if comparison.simulated else ""
     return replace(chart, title=title, secondary=not primary)
 
@@ -111,7 +111,9 @@ def _effects(comparison: Comparison, part: Workload, view: View, axis: Axis) -> 
             mark = marks.effect_mark(row, point, test, view.values, test.id, more=more)
             found[config.id].append(mark)
     series = _series(comparison.configurations, found)
-    chart = Chart("bars", "", subtitle, axis, series, rows, workload=part.slug)
+    chart = Chart(
+        "bars", workload_title(part.slug), subtitle, axis, series, rows, workload=part.slug
+    )
     return _as_asked(chart, part.tests, view)
 
 
@@ -129,7 +131,8 @@ def _absolute(comparison: Comparison, workload: str, tests: Sequence[Results], v
         point = _in_unit((first.baseline_mean, *bounds), first.unit, unit)
         text = amount(point[0])
         mark = Mark(row, *axes.scaled(point, scale), text, f"{text} {unit}", first.id)
-        found[comparison.baseline.id].append(mark._replace(shade=shade(1)))
+        hatched = all(test.provisional for _, test in results)
+        found[comparison.baseline.id].append(mark._replace(shade=shade(1), hatched=hatched))
         for config, test in results:
             point = _in_unit((test.mean, test.side.low, test.side.high), test.unit, unit)
             text, drawn = amount(point[0]), axes.scaled(point, scale)
@@ -142,7 +145,9 @@ def _absolute(comparison: Comparison, workload: str, tests: Sequence[Results], v
     axis = axes.absolute_axis(points, axes.unit_title(metric, unit, firsts[0].better, scale))
     subtitle, rows = _labels(firsts)
     chart = _as_asked(
-        Chart("bars", "", subtitle, axis, series, rows, workload=workload), tests, view
+        Chart("bars", workload_title(workload), subtitle, axis, series, rows, workload=workload),
+        tests,
+        view,
     )
     if chart.kind == "heatmap":
         title = axes.unit_title(metric, unit, firsts[0].better, 1)

@@ -10,7 +10,7 @@ from spectax.reports.chart import Axis, Chart, Key, Mark, Series
 from spectax.reports.numbers import amount, percent
 from spectax.reports.palette import colour, symbol
 from spectax.reports.view import View
-from spectax.reports.words import params_text
+from spectax.reports.words import params_text, workload_title
 
 LEAST_POINTS = 4
 """Fewer make a curve only when curves are asked for."""
@@ -147,4 +147,5 @@ def _chart(
     if (total := len(curve.series[0].points)) > MOST_POINTS:
         notes.append(f"Only some of the {total:,} points are drawn; the CSV has all.")
     subtitle = " · ".join(filter(None, [curve.test, params_text(curve.params), curve.metric]))
-    return Chart("curve", "", subtitle, axis, series, [], across, legend, notes, curve.workload)
+    title = f"{workload_title(curve.workload)} by {curve.parameter}"
+    return Chart("curve", title, subtitle, axis, series, [], across, legend, notes, curve.workload)

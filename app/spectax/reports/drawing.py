@@ -7,7 +7,7 @@ from spectax.reports.canvas import GRID, INK, MUTED, Canvas, capacity, text_widt
 from spectax.reports.chart import Axis, Chart, Key, Mark
 from spectax.reports.fitting import fit, wrap
 from spectax.reports.geometry import BAR, LINE, cell_height, lay_out
-from spectax.reports.palette import NEUTRAL, translucent
+from spectax.reports.palette import translucent
 
 CURVE_HEIGHT = 260
 LABELS = 260
@@ -90,6 +90,8 @@ def _bars(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
     origin, bottom = place(axis.origin or 0), top + rows.height
     for value, _ in axis.ticks:
         canvas.path([(place(value), top), (place(value), bottom)], GRID)
+    for edge in rows.edges:
+        canvas.path([(left, top + edge), (right, top + edge)], GRID, 0.6)
     canvas.path([(origin, top), (origin, bottom)], MUTED, 1.4)
     for lines, row, middle in zip(labels, chart.rows, rows.labels, strict=True):
         _lines(canvas, left, top + middle, lines, row.strong)
@@ -110,19 +112,20 @@ def _heatmap(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
     labels, indent = _row_labels(chart, (right - left) * (0.38 if len(chart.series) < 7 else 0.24))
     width, height = min(200, (right - left - indent) / len(chart.series)), cell_height(labels)
     names = [one.label for one in chart.series]
-    heads = fit(names, capacity(names, width - 6, 12), 4)
+    head_size = 12 if width > 80 else 10
+    heads = fit(names, capacity(names, width - 2, head_size), 4)
     top = canvas.y + LINE * max(map(len, heads)) + 4
     for row, lines in enumerate(labels):
         _lines(canvas, left, top + (row + 0.5) * height, lines, chart.rows[row].strong)
     for column, (one, head) in enumerate(zip(chart.series, heads, strict=True)):
         x = left + indent + column * width
         for n, line in enumerate(reversed(head)):
-            canvas.text(x + width / 2, top - 11 - n * LINE, line, anchor="middle")
+            canvas.text(x + width / 2, top - 11 - n * LINE, line, head_size, anchor="middle")
         for mark in one.marks:
             cell = x + 1, top + mark.place * height + 1, width - 2, height - 2
             canvas.box(*cell, mark.shade)
             if mark.hatched:
-                canvas.hatch(*cell, translucent(NEUTRAL, 0.35), 0.8)
+                canvas.hatch(*cell, translucent(INK, 0.25), 0.8)
             y, strong = top + (mark.place + 0.5) * height, chart.rows[int(mark.place)].strong
             size = min(12, round((width - 4) / text_width(mark.text, 1)))
             canvas.text(

@@ -1,5 +1,6 @@
 """What a configuration leaves open, in words that go beside its savings."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from spectax.analysis.comparison import ConfigRef
@@ -29,15 +30,19 @@ def leaves_open(config: ConfigRef) -> str:
 
 
 def exposure_lines(configs: Sequence[ConfigRef]) -> list[str]:
-    """A line for each configuration. What all leave open is said once, first."""
+    """What all leave open, said once; then the rest, for those together that agree in it."""
     shared = [e for e in configs[0].exposure if all(_holds(c, e) for c in configs)]
-    if len(configs) < 2 or not shared:
-        return [f"{quoted(config.label)} {leaves_open(config)}." for config in configs]
-    lines = [f"Every configuration here leaves open {vulnerabilities_text(shared)}."]
-    names = {entry.name for entry in shared}
+    names = {entry.name for entry in shared} if len(configs) > 1 else set()
+    labels = defaultdict(list)
     for config in configs:
-        if own := [entry for entry in config.exposure if entry.name not in names]:
-            lines.append(f"{quoted(config.label)} also leaves open {vulnerabilities_text(own)}.")
+        if not names:
+            labels[leaves_open(config)].append(quoted(config.label))
+        elif own := [entry for entry in config.exposure if entry.name not in names]:
+            labels[f"also leaves open {vulnerabilities_text(own)}"].append(quoted(config.label))
+    lines = [f"Every configuration here leaves open {vulnerabilities_text(shared)}."] * bool(names)
+    for text, who in labels.items():
+        subject = f"Each of {joined(who)}" if len(who) > 1 else who[0]
+        lines.append(f"{subject} {text}.")
     return lines
 
 

@@ -11,7 +11,15 @@ from spectax.reports.headline import Opening, rough, sentence
 from spectax.reports.numbers import percent, signed, span
 from spectax.reports.palette import colour, symbol
 from spectax.reports.view import DEFAULT_VIEW, View
-from spectax.reports.words import NO_REBOOTS, PROVISIONAL, SIMULATED, joined, quoted, workload_title
+from spectax.reports.words import (
+    NO_REBOOTS,
+    PROVISIONAL,
+    SIMULATED,
+    joined,
+    quoted,
+    shortened,
+    workload_title,
+)
 
 MOST_ROWS = 60
 _FACETS = {"cpu": "CPU model", "vendor": "CPU vendor", "virtualization": "virtualisation"}
@@ -81,7 +89,7 @@ def fleet_opening(across: Across) -> Opening:
         some = f"{provisional:,} of {len(across.rows):,} results are provisional"
         caveats.append(PROVISIONAL if len(across.rows) == provisional else f"{some}: {NO_REBOOTS}.")
     worst = min(rows, key=lambda row: (row.result.verdict != "slower", row.result.relative))
-    where = f" on {worst.machine.name}"
+    where = f" on {shortened(worst.machine.name)}"
     best = max(rows, key=lambda row: (row.result.verdict == "faster", row.result.relative))
     if best.result.verdict == "faster":
         gainer = f"{quoted(best.pair.config.label)} is faster on {best.machine.name}"

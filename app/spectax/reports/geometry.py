@@ -19,6 +19,8 @@ class Rows(NamedTuple):
     """The middle of each row's label."""
     marks: list[list[float]]
     """The middle of each mark, by series."""
+    edges: list[float]
+    """Where one row ends and the next begins."""
     height: float
 
 
@@ -26,9 +28,10 @@ def lay_out(chart: Chart, labels: Sequence[Sequence[str]], above: bool = False) 
     """Bars take a lane each, and dots share their row's. Labels lie beside them, or `above`."""
     stacked = chart.kind == "bars"
     lanes = Counter(int(mark.place) for one in chart.series for mark in one.marks)
-    top, middles, next_lane = 0.0, [], []
+    top, middles, next_lane, edges = 0.0, [], [], []
     for row, lines in enumerate(labels):
         text, bars = len(lines) * LINE, LANE * (lanes[row] if stacked else min(1, lanes[row]))
+        edges.append(top)
         top += GAP if chart.rows[row].strong and row else 0
         height = text + bars if above else max(text, bars)
         middles.append(top + GAP / 2 + (text if above else height) / 2)
@@ -39,7 +42,7 @@ def lay_out(chart: Chart, labels: Sequence[Sequence[str]], above: bool = False) 
         marks.append([next_lane[int(mark.place)] for mark in one.marks])
         for mark in one.marks:
             next_lane[int(mark.place)] += LANE * stacked
-    return Rows(middles, marks, top)
+    return Rows(middles, marks, edges[1:], top)
 
 
 def cell_height(labels: Sequence[Sequence[str]]) -> int:

@@ -8,7 +8,14 @@ from spectax.analysis.comparison import Candidate, Comparison, Effect, WorkloadR
 from spectax.analysis.naming import count
 from spectax.reports.exposure import UNKNOWN, leaves_open, vulnerabilities_text
 from spectax.reports.numbers import percent, span
-from spectax.reports.words import NO_REBOOTS, PROVISIONAL, SIMULATED, quoted, workload_title
+from spectax.reports.words import (
+    NO_REBOOTS,
+    PROVISIONAL,
+    SIMULATED,
+    quoted,
+    shortened,
+    workload_title,
+)
 
 HERE = " on this machine"
 
@@ -163,11 +170,11 @@ def _subjects(comparison: Comparison) -> dict[str, str]:
     uses = Counter(candidate.subject for candidate in comparison.candidates)
     subjects = {}
     for candidate in comparison.candidates:
-        subject, label = candidate.subject, candidate.config.label
+        subject, label = shortened(candidate.subject, 120), shortened(candidate.config.label)
         if candidate.changes and subject.split(" ")[0].rstrip(",").isalpha():
             subject = subject[0].upper() + subject[1:] if subject[:2].islower() else subject
         vague = uses[candidate.subject] > 1 or subject.endswith((" more", " changes"))
-        named = vague and label != candidate.subject
+        named = vague and candidate.config.label != candidate.subject
         subjects[candidate.config.id] = f"{subject} ({label})" if named else subject
     return subjects
 
@@ -178,8 +185,8 @@ def _trade(comparison: Comparison, candidate: Candidate) -> str:
     parts = []
     if candidate.closes:
         parts.append(
-            f"{quoted(config.label)} protects better against {vulnerabilities_text(candidate.closes)}, "
-            "which the baseline leaves open."
+            f"{quoted(config.label)} protects better against "
+            f"{vulnerabilities_text(candidate.closes)}, which the baseline leaves open."
         )
     elif not baseline.reported and config.reported:
         parts.append(f"The baseline {UNKNOWN}.")

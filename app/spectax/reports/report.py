@@ -9,7 +9,6 @@ from spectax.analysis.fleet.views import Across, Row
 from spectax.analysis.naming import count, listed
 from spectax.reports import fleet
 from spectax.reports.exposure import exposure_lines
-from spectax.reports.fitting import wrap
 from spectax.reports.headline import Opening, findings, opening
 from spectax.reports.numbers import effect_text, percent, signed, span
 from spectax.reports.table import WorkloadTable, slowdowns_text, tables
@@ -18,6 +17,7 @@ from spectax.reports.words import (
     PROVISIONAL,
     counts_text,
     quoted,
+    shortened,
     test_title,
     verdict_text,
     workload_title,
@@ -86,7 +86,7 @@ def body(comparison: Comparison, view: View) -> list[Section | Grid]:
 
 def _described(config: Configuration) -> str:
     counts = counts_text(config.boots, config.runs, config.samples)
-    return f"{config.label} (kernel {config.kernel}; {counts})"
+    return f"{shortened(config.label)} (kernel {shortened(config.kernel)}; {counts})"
 
 
 def _credit(subject: Comparison | Across) -> str:
@@ -116,7 +116,7 @@ def _attributed(said: Iterable[tuple[str, str]], labels: Sequence[str]) -> list[
     for label, message in said:
         concerned[message][label] = None
     return [
-        message if len(who) == len(labels) else f"{listed(who)}: {message}"
+        message if len(who) == len(labels) else f"{listed(map(shortened, who))}: {message}"
         for message, who in concerned.items()
     ]
 
@@ -205,10 +205,8 @@ def fleet_frame(across: Across, rows: Sequence[Row]) -> Frame:
 def _sides(sides: Sequence[tuple[str, str]]) -> str:
     machines = defaultdict(list)
     for label, machine in sides:
-        machines[label].append(wrap(machine, 40, 1)[0])
-    named = [
-        f"{quoted(wrap(label, 40, 1)[0])} on {listed(on, 30)}" for label, on in machines.items()
-    ]
+        machines[label].append(shortened(machine))
+    named = [f"{quoted(label)} on {listed(on, 30)}" for label, on in machines.items()]
     return named[0] if len(named) == 1 else f"Each of {'; '.join(named)}"
 
 

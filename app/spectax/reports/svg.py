@@ -24,10 +24,10 @@ def svg(frame: Frame, charts: Sequence[Chart], link: str | None = None) -> str:
     canvas.y = 28
     _write(canvas, frame.title, 14, MUTED, 2)
     canvas.y += 4
-    _write(canvas, frame.opening.sentence, 22, INK, 4, strong=True)
+    _write(canvas, frame.opening.sentence, 22, INK, 5, strong=True)
     canvas.y += 4
     for caveat in frame.opening.caveats:
-        _write(canvas, caveat, 14, INK, 4)
+        _write(canvas, caveat, 14, INK, 10)
     for line in frame.context:
         _write(canvas, line, 14, MUTED, 3)
     said: set[str] = set()

@@ -1,9 +1,11 @@
 """A comparison in a terminal. Everything is `Text`, so that no label is read as markup."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from rich import box
-from rich.console import Group, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -12,10 +14,20 @@ from spectax.reports.report import NUMERIC, Grid, Section, body, frame
 from spectax.reports.view import DEFAULT_VIEW, View
 from spectax.reports.words import plain
 
+LOG_WIDTH = 240
+"""Columns for a file or a log, where wrapping would only hinder a search."""
 _VERDICTS = {"slower": "red", "faster": "blue", "inconclusive": "dim"}
 
 
-def terminal(comparison: Comparison, view: View = DEFAULT_VIEW) -> Group:
+def terminal(comparison: Comparison, view: View = DEFAULT_VIEW, live: bool = False) -> str:
+    """If `live`, in colour and as wide as the terminal."""
+    console = Console() if live else Console(width=LOG_WIDTH, color_system=None)
+    with console.capture() as captured:
+        console.print(_report(comparison, view, console.width))
+    return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
+
+
+def _report(comparison: Comparison, view: View, width: int) -> Group:
     around = frame(comparison)
     top = [
         _text(around.title, "dim"),
@@ -23,7 +35,7 @@ def terminal(comparison: Comparison, view: View = DEFAULT_VIEW) -> Group:
         *map(_text, [*around.opening.caveats, *around.context]),
     ]
     blocks = [*body(comparison, view), around.exposure, *around.remarks]
-    parts = [part for block in blocks for part in _block(block)]
+    parts = [part for block in blocks for part in _block(block, width)]
     return Group(*top, *parts, Text(), _text(around.credit, "dim"))
 
 
@@ -31,10 +43,10 @@ def _text(text: str, style: str = "") -> Text:
     return Text(plain(text), style, overflow="fold")
 
 
-def _block(block: Section | Grid) -> Iterator[RenderableType]:
+def _block(block: Section | Grid, width: int) -> Iterator[RenderableType]:
     if isinstance(block, Grid) or block.lines:
         yield from (Text(), _text(block.title, "bold"))
-        yield _table(block) if isinstance(block, Grid) else _bullets(block)
+        yield from _table(block, width) if isinstance(block, Grid) else [_bullets(block)]
 
 
 def _bullets(section: Section) -> Table:
@@ -44,18 +56,37 @@ def _bullets(section: Section) -> Table:
     return table
 
 
-def _table(grid: Grid) -> Table:
+def _table(grid: Grid, width: int) -> Iterator[RenderableType]:
+    """Columns where every row fits on a line; else each test as a heading over its figures."""
+    needed = [
+        max(map(cell_len, column)) + 2 for column in zip(grid.columns, *grid.rows, strict=True)
+    ]
+    if sum(needed) > width:
+        yield from _stacked(grid)
+        return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, column in enumerate(grid.columns):
-        # A number is never cut: a narrow terminal breaks its cell between words.
-        words = [word for row in grid.rows for word in row[index].split()]
-        least = min(13, max(map(len, words), default=0))
-        table.add_column(
-            column,
-            justify="right" if column in NUMERIC else "left",
-            overflow="fold",
-            min_width=least,
-        )
+    for column in grid.columns:
+        table.add_column(column, justify="right" if column in NUMERIC else "left")
     for *cells, verdict in grid.rows:
-        table.add_row(*map(_text, cells), _text(verdict, _VERDICTS.get(verdict.split(",")[0], "")))
-    return table
+        table.add_row(*map(_text, cells), _text(verdict, _style(verdict)))
+    yield table
+
+
+def _stacked(grid: Grid) -> Iterator[RenderableType]:
+    widths = [max(len(row[column]) for row in grid.rows) for column in (-3, -2, -1)]
+    for (title, baseline), rows in groupby(grid.rows, key=lambda row: (row[0], row[-5])):
+        yield _text(f"{title}, baseline {baseline}" if baseline else title)
+        table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+        for width in widths:
+            table.add_column(min_width=width, no_wrap=True)
+        for _, *config, _, value, figure, interval, verdict in rows:
+            # The heading has the unit.
+            rest = ", ".join(filter(None, [value.partition(" ")[0], *config]))
+            table.add_row(
+                figure.rjust(widths[0]), interval, _text(verdict, _style(verdict)), _text(rest)
+            )
+        yield table
+
+
+def _style(verdict: str) -> str:
+    return _VERDICTS.get(verdict.partition(",")[0], "")

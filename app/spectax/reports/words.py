@@ -27,9 +27,14 @@ def plain(text: str) -> str:
     return "".join(c if c.isprintable() else "\ufffd" for c in line)
 
 
+def shortened(label: str, most: int = 80) -> str:
+    """A long label must not crowd out what is said of it. Labels differ at their ends."""
+    return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
+
+
 def quoted(label: str) -> str:
     """A label within a sentence, where `no mitigations` would otherwise read as words of ours."""
-    return f"“{label}”"
+    return f"“{shortened(label)}”"
 
 
 def workload_title(workload: str) -> str:

@@ -1,0 +1,123 @@
+"""The pieces of Plotly's figures. All text is escaped here."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spectax.reports.chart import Axis, Chart, Mark, Series
+from spectax.reports.fitting import wrap
+from spectax.reports.palette import NEUTRAL, translucent
+
+Json = dict[str, Any]
+
+ABSENT = "none"
+"""For a missing whisker: Plotly would read null as zero, and draw a perfect interval."""
+CHARACTER = 7
+"""Pixels, generously, for a character of a label."""
+FULL_LINE = 42
+
+
+def _escaped(text: str) -> str:
+    """Plotly reads tags and entities in any text, and `%{…}` in some."""
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return text.replace("%{", "%&#123;")
+
+
+def markup(lines: Sequence[str], strong: bool = False) -> str:
+    text = "<br>".join(map(_escaped, lines))
+    return f"<b>{text}</b>" if strong else text
+
+
+def short(value: float) -> float:
+    return float(f"{value:.6g}")
+
+
+def axis_title(axis: Axis) -> str:
+    """Its remark in brackets gets a line of its own where both do not fit in one."""
+    name, bracket, remark = axis.title.rpartition(" (")
+    if bracket and len(axis.title) > FULL_LINE:
+        return markup([*wrap(name, FULL_LINE, 1), f"({remark}"])
+    return markup(wrap(axis.title, FULL_LINE, 2))
+
+
+def value_axis(axis: Axis) -> Json:
+    return {
+        "title": {"text": axis_title(axis), "font": {"size": 12}, "standoff": 8},
+        "range": [axis.low, axis.high],
+        "tickvals": [value for value, _ in axis.ticks],
+        "ticktext": [text for _, text in axis.ticks],
+        "tickangle": 0,
+        "gridcolor": translucent(NEUTRAL, 0.2),
+        "zeroline": False,
+        "fixedrange": True,
+    }
+
+
+def label_axis(places: Sequence[float], texts: Sequence[str], start: float, end: float) -> Json:
+    return {
+        "range": [start, end],
+        "tickvals": [*places],
+        "ticktext": [*texts],
+        "tickangle": 0,
+        "ticks": "",
+        "ticklabelstandoff": 4,
+        "showgrid": False,
+        "zeroline": False,
+        "fixedrange": True,
+    }
+
+
+def pointing(chart: Chart, series: Sequence[Series]) -> Json:
+    """What the marks tell when pointed at, and the test that a click opens."""
+    rows = [markup(wrap(row.text, FULL_LINE, 4), strong=True) + "<br>" for row in chart.rows]
+    texts = []
+    for one in series:
+        name = markup(wrap(one.label, FULL_LINE, 3))
+        texts += [
+            f"{rows[int(mark.place)] if rows else ''}{name}<br>"
+            + markup(
+                [part for line in mark.detail.split("\n") for part in wrap(line, FULL_LINE, 3)]
+            )
+            for mark in one.marks
+        ]
+    ids = [mark.test_id for one in series for mark in one.marks]
+    return {"hoverinfo": "text", "hovertext": texts, "customdata": ids}
+
+
+def whiskers(marks: Sequence[Mark], axis: Axis, colour: str) -> Json:
+    # Past the axis a whisker is clipped, and so shows no end.
+    reach = axis.high - axis.low
+    below = [ABSENT if m.low is None else short(min(m.value - m.low, reach * 2)) for m in marks]
+    above = [ABSENT if m.high is None else short(min(m.high - m.value, reach * 2)) for m in marks]
+    return {"array": above, "arrayminus": below, "color": colour, "thickness": 1.3, "width": 3}
+
+
+def rings(xs: Sequence[float], ys: Sequence[float], one: Series) -> list[Json]:
+    points = [(x, y) for x, y, mark in zip(xs, ys, one.marks, strict=True) if mark.ringed]
+    ring = {"symbol": "circle-open", "size": 17, "color": one.colour, "line": {"width": 1.5}}
+    trace = {"type": "scatter", "mode": "markers", "marker": ring, "hoverinfo": "skip"}
+    return [trace | {"x": [x for x, _ in points], "y": [y for _, y in points]}] if points else []
+
+
+def rule(**ends: object) -> Json:
+    return {"type": "line", "line": {"color": NEUTRAL, "width": 1.5}, "layer": "below", **ends}
+
+
+def edges(ys: Sequence[float]) -> list[Json]:
+    """Hairlines, which lead the eye from a label to bars that may lie far from it."""
+    line = {"color": translucent(NEUTRAL, 0.3), "width": 1}
+    path = "".join(f"M0,{y:g}L1,{y:g}" for y in ys)
+    shape = {"type": "path", "path": path, "xref": "paper", "line": line, "layer": "below"}
+    return [shape] if ys else []
+
+
+def room(labels: Sequence[Sequence[str]]) -> int:
+    return 12 + CHARACTER * max(len(line) for lines in labels for line in lines)
+
+
+def words(xs: Sequence[float], ys: Sequence[float], texts: list[str], position: str) -> Json:
+    trace = {"type": "scatter", "mode": "text", "hoverinfo": "skip", "cliponaxis": False}
+    return trace | {"x": xs, "y": ys, "text": texts, "textposition": position}
+
+
+def hatching(colour: str, behind: str, solidity: float) -> Json:
+    return {"shape": "/", "fgcolor": colour, "bgcolor": behind, "size": 6, "solidity": solidity}

@@ -1,0 +1,197 @@
+import csv
+import io
+import json
+import sys
+
+import pytest
+
+from spectax.cli.main import main
+from tests.support.bundles import PTI_OFF, PTI_ON, bundle, upload, upload_pair
+from tests.support.server import Server
+from tests.support.shared import DATA, needs_data
+
+COST = "PTI costs OLTP 10.0% (9.8 to 10.2%) on this machine."
+
+
+@pytest.fixture
+def compare(monkeypatch, capsysbinary, tmp_path):
+    """Runs the command in a folder of its own: its exit code, output and messages."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("spectax.cli.main._COMMANDS", ("compare",))
+    for name in ("SPECTAX_URL", "SPECTAX_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["spectax", "compare", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsysbinary.readouterr()
+        return stop.value.code, out.decode(), err.decode()
+
+    return run
+
+
+def save(folder, boots=3, name="db-01"):
+    folder.mkdir(exist_ok=True)
+    for label, state, mean in (("on", PTI_ON, 900), ("off", PTI_OFF, 1000)):
+        for boot in range(boots):
+            samples = [mean + boot - 1.25, mean + boot - 0.75]
+            document = bundle(samples, name, state, label, boot_id=f"{label}{boot}")
+            (folder / f"{name}-{label}-{boot}.json").write_text(json.dumps(document))
+    return folder
+
+
+def test_a_folder_of_bundles_needs_no_server(compare, tmp_path):
+    code, out, _ = compare(save(tmp_path / "results"))
+    assert code == 0
+    assert COST in out
+
+
+def test_a_repeated_bundle_counts_once(compare, tmp_path):
+    folder = save(tmp_path / "results")
+    copy = tmp_path / "copy.json"
+    copy.write_text(json.dumps(json.loads((folder / "db-01-off-0.json").read_text()), indent=4))
+    assert json.loads(compare(folder, copy, "--format", "json")[1])["baseline"]["runs"] == 3
+
+
+def test_samples_that_extend_another_files_get_a_warning(compare, tmp_path):
+    folder = save(tmp_path / "results")
+    longer = json.loads((folder / "db-01-off-0.json").read_text())
+    longer["results"][0]["samples"].append(999)
+    (folder / "longer.json").write_text(json.dumps(longer))
+    assert "repeat or extend" in compare(folder)[1]
+
+
+@pytest.mark.parametrize(
+    ("boots", "options", "expected"),
+    [
+        (3, ["--fail-below", 95], 1),
+        (3, ["--fail-below", 85], 0),
+        (3, ["--fail-below", 90], 3),
+        (1, ["--fail-below", 95], 3),
+        (1, ["--fail-below", 85], 3),
+        (1, ["--fail-below", 95, "--allow-provisional"], 1),
+        (3, ["--fail-below", 85, "--workload", "redis"], 3),
+        (3, ["--fail-below", 85, "--workload", "OLTP", "--workload", "redsi"], 3),
+        (3, ["--fail-below", 95, "--baseline", "ON"], 0),
+        (3, ["--fail-below", 0.95], 2),
+    ],
+)
+def test_the_gate_has_a_code_for_each_outcome(compare, tmp_path, boots, options, expected):
+    assert compare(save(tmp_path / "results", boots), *options)[0] == expected
+
+
+def test_one_configuration_cannot_tell(compare, tmp_path):
+    code, _, err = compare(save(tmp_path / "r") / "db-01-on-0.json", "--fail-below", 95)
+    assert (code, "nothing to compare" in err) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("ending", "start"),
+    [("csv", b'"kind"'), ("md", b"## "), ("svg", b"<svg"), ("png", b"\x89PNG"), ("json", b"{")],
+)
+def test_the_outputs_ending_picks_the_format(compare, tmp_path, ending, start):
+    assert compare(save(tmp_path / "results"), "-o", f"out.{ending}")[:2] == (0, "")
+    assert (tmp_path / f"out.{ending}").read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "name a machine, a link or files"),
+        (["gone.json"], "gone.json: no such file"),
+        (["--machine", "db-01"], "SPECTAX_URL"),
+        (["results", "--baseline", "nope"], "'off' (config-1)"),
+        (["results", "--since", "2024-01-01"], "--since: is for a server"),
+        (["results", "--values", "ratio"], "--values: should be 'relative'"),
+        (["results", "--import", "colour=red"], "NAME=VALUE"),
+        (["results", "others"], "choose from 'db-01' (machine-1), 'db-02'"),
+    ],
+)
+def test_a_mistake_is_named(compare, tmp_path, arguments, message):
+    save(tmp_path / "results"), save(tmp_path / "others", name="db-02")
+    code, out, err = compare(*arguments)
+    assert (code, out) == (2, "")
+    assert message in err
+
+
+def test_tools_output_is_named_by_argument_or_label(compare, tmp_path):
+    for side, seconds in (("old", 10), ("new", 12)):
+        for boot in range(3):
+            text = f"real\t0m{seconds}.{boot}00s\nuser\t0m1.000s\nsys\t0m1.000s\n"
+            (tmp_path / f"{side}-{boot}.log").write_text(text)
+
+    def candidate(*arguments):
+        return json.loads(compare(*arguments, "--format", "json")[1])["candidates"][0]
+
+    plain = candidate("old-0.log", "new-0.log", "--import", "kernel=6.1")
+    assert (plain["config"]["label"], plain["tests"][0]["slowdown"]) == (
+        "new-0.log",
+        pytest.approx(0.2),
+    )
+    labelled = ["pti=off=old-*.log", "pti=on=new-*.log"]
+    assert candidate(*labelled)["config"]["label"] == "pti=on"
+    assert candidate(*labelled)["workloads"][0]["provisional"]
+    assert candidate(*labelled, "--boot-per-file")["workloads"][0]["basis"] == "boots"
+
+
+@needs_data
+def test_real_studies_give_their_ratios(compare):
+    def ratios(*arguments):
+        rows = csv.DictReader(io.StringIO(compare(*arguments, "--format", "csv")[1]))
+        return {round(float(row["relative"]), 4) for row in rows if row["kind"] == "test"}
+
+    logs = DATA / "studies" / "vondra-kernel-bench-2016" / "e5-4620"
+    assert ratios(f"old={logs}/3.10.101", f"new={logs}/4.5.5") >= {0.8612, 0.9801}
+    assert ratios(*sorted(DATA.glob("phoronix/*nginx-redis-apache*"))) >= {0.9292, 0.8580}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    database = f"sqlite:///{tmp_path_factory.mktemp('compare')}/db"
+    with Server(database, SPECTAX_PRIVATE="1") as server, server.client() as client:
+        server.replies = upload_pair(client)
+        for label, mean in (("plain", 100), ("hardened", 80)):
+            upload(client, bundle([mean, mean + 1], "db 02", label=label))
+        server.options = ["--server", server.url, "--token", server.token]
+        yield server
+
+
+def test_a_machine_is_found_by_name_or_id(compare, server):
+    for machine in (["db-01"], ["--machine", server.replies[0][0]["machine_id"]]):
+        code, out, _ = compare(*machine, *server.options, "--fail-below", 95)
+        assert (code, COST in out) == (1, True)
+    code, _, err = compare("db-99", *server.options)
+    assert (code, "no machine" in err) == (2, True)
+
+
+def test_labels_and_filters_reach_the_server(compare, server):
+    def fetched(*arguments):
+        return json.loads(compare(*arguments, *server.options, "--format", "json")[1])
+
+    assert fetched("db 02", "--baseline", "hardened")["baseline"]["label"] == "hardened"
+    excluded = fetched("db-01", "--exclude-run", server.replies[0][0]["id"], "--threshold", 0)
+    assert (excluded["baseline"]["runs"], excluded["threshold"]) == (2, 0)
+    assert fetched("db-01", "--param", "scale=1")["candidates"][0]["tests"] == []
+
+
+def test_a_pasted_link_keeps_its_view(compare, server):
+    off, on = (side[0]["config_id"] for side in server.replies)
+    link = f"{server.url}/compare?baseline={off}&config={on}&values=slowdown#oltp"
+    assert "+11.1%" in compare(link, *server.options)[1]
+    assert "PTI off speeds" in compare(link, *server.options, "--baseline", on, "--config", off)[1]
+
+
+def test_a_permalink_gives_its_frozen_view(compare, server):
+    query = f"machine={server.replies[0][0]['machine_id']}&values=slowdown"
+    with server.client() as client:
+        link = client.post("/api/v1/permalinks", json={"query": query}).json()["url"]
+    code, out, _ = compare(link, *server.options)
+    assert (code, COST in out, "+11.1%" in out) == (0, True, True)
+    assert "cannot change a permalink" in compare(link, *server.options, "--threshold", 5)[2]
+
+
+def test_a_link_alone_is_not_given_the_token(compare, server):
+    link = f"{server.url}/machines/{server.replies[0][0]['machine_id']}"
+    code, _, err = compare(link, "--token", server.token)
+    assert (code, f"only with --server {server.url}" in err) == (2, True)

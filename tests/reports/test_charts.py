@@ -1,0 +1,182 @@
+import itertools
+import json
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spectax.analysis.compare import compare
+from spectax.reports.charts import charts
+from spectax.reports.figure import figure
+from spectax.reports.fitting import fit, wrap
+from spectax.reports.fleet import fleet_charts
+from spectax.reports.palette import COLOURS
+from spectax.reports.samples_chart import samples_chart
+from spectax.reports.view import View
+from tests.reports.cases import fleet_of, pti, runs, sides, study
+from tests.support.records import config, machine, result, run
+
+VIEWS = [
+    View(values=values, chart=chart)
+    for values in ("relative", "slowdown", "absolute")
+    for chart in ("auto", "bars", "heatmap", "curve")
+]
+
+
+def queries(n, mean):
+    return {f"Q{number}": mean for number in range(1, n + 1)}
+
+
+def marks_of(chart):
+    return [mark for series in chart.series for mark in series.marks]
+
+
+@pytest.mark.parametrize("view", VIEWS, ids=lambda view: f"{view.values}-{view.chart}")
+def test_plotly_accepts_every_figure(view):
+    found = charts(study("shop"), view) + charts(pti(queries(3, 9), queries(3, 8), boots=1), view)
+    found += fleet_charts(fleet_of(sides(runs(100), runs(90))), view)
+    for chart in found:
+        assert go.Figure(figure(chart)).layout.paper_bgcolor == "rgba(0,0,0,0)"
+
+
+def test_bars_grow_from_the_100_percent_line_and_carry_interval_and_id():
+    comparison = pti(100, 90)
+    (test,) = comparison.candidates[0].tests
+    bars = figure(charts(comparison)[0])["data"][0]
+    assert (bars["base"], bars["x"], bars["customdata"]) == (100, [-10], [test.id])
+    assert 90 - bars["error_x"]["arrayminus"][0] == pytest.approx(test.low * 100)
+    assert 90 + bars["error_x"]["array"][0] == pytest.approx(test.high * 100)
+
+
+@pytest.mark.parametrize("values", ["relative", "slowdown"])
+def test_a_tiny_effect_stays_tiny(values):
+    (chart,) = charts(pti(100, 99.7, noise=0.0001), View(values=values))
+    assert (
+        abs(marks_of(chart)[0].value - chart.axis.origin) < (chart.axis.high - chart.axis.low) / 30
+    )
+
+
+def test_a_huge_interval_runs_off_the_axis_and_the_chart_says_so():
+    (chart,) = charts(pti(100, 90, noise=0.5, boots=2))
+    assert chart.axis.high < 120 < marks_of(chart)[0].high
+    assert "runs off the axis" in chart.notes[0]
+
+
+def test_workloads_share_an_axis():
+    oltp, olap = charts(study("postgres"), View(chart="bars"))
+    assert oltp.axis == olap.axis
+
+
+def test_more_than_30_bars_become_a_heat_map_unless_bars_are_asked_for():
+    few, many = (pti(queries(n, 100), queries(n, 90)) for n in (30, 31))
+    assert [charts(few)[0].kind, charts(many)[0].kind] == ["bars", "heatmap"]
+    assert charts(many, View(chart="bars"))[0].kind == "bars"
+
+
+def test_doubt_shows_in_a_heat_map_without_colour():
+    comparison = pti({"a": 100, "b": 100}, {"a": 90, "b": 98}, boots=1)
+    comparison.candidates[0].tests[1].verdict = "inconclusive"
+    cells, hatching, figures = figure(charts(comparison, View(chart="heatmap"))[0])["data"]
+    assert figures["text"][1:] == ["90.0%", "(98.0%)"]
+    assert (hatching["marker"]["pattern"]["shape"], len(hatching["x"])) == ("/", 3)
+    assert [row[0] for row in cells["customdata"][1:]] == [
+        t.id for t in comparison.candidates[0].tests
+    ]
+
+
+def test_absolute_values_start_at_zero_and_never_mix_units():
+    def side(factor):
+        timed = [result([500 * factor], "b", unit="ms"), result([2 * factor], "c", unit="s")]
+        return [run(result([100], "a"), *timed)]
+
+    rates, times = charts(compare(sides(side(1), side(2))), View(values="absolute"))
+    assert (rates.axis.low, times.axis.low) == (0, 0)
+    assert times.axis.title == "time in s (lower is better)"
+    assert [mark.value for mark in marks_of(times)] == [0.5, 2, 1, 4]
+
+
+def test_secondary_metrics_get_a_chart_of_their_own():
+    primary, secondary = (chart for chart in charts(study("shop")) if chart.workload == "shop")
+    assert (len(primary.rows), primary.secondary) == (1, False)
+    assert [row.text for row in secondary.rows] == ["system CPU", "user CPU"]
+
+
+def test_a_load_curve_marks_each_sides_peak():
+    (curve,) = (chart for chart in charts(study("shop")) if chart.kind == "curve")
+    assert [m.text for m in marks_of(curve) if m.ringed] == ["12.60 pages/s", "12.40 pages/s"]
+    assert "peak 12.40 pages/s at users=8" in curve.legend[1].label
+
+
+def test_x_chooses_the_parameter_of_a_curve():
+    def side(mean):
+        grid = itertools.product((1, 2, 4), (10, 100))
+        return [run(*(result([mean], params={"clients": c, "scale": s}) for c, s in grid))]
+
+    comparison = compare(sides(side(10), side(9)))
+    for x, expected in ((None, "clients"), ("Scale", "scale"), ("gone", "clients")):
+        found = charts(comparison, View(chart="curve", x=x))
+        assert {chart.across.title for chart in found} == {expected}
+
+
+def test_a_configuration_keeps_its_colour_when_others_are_hidden():
+    found = machine(*(config(name, runs(100)) for name in "abc"))
+    alone, together = charts(compare(found, "a", ["c"])), charts(compare(found, "a"))
+    assert alone[0].series[0].colour == together[0].series[1].colour
+
+
+# Machado, Oliveira and Fernandes (2009), at full severity; then Ottosson's OKLab.
+PROTANOPIA = [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]]
+DEUTERANOPIA = [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]]
+TRITANOPIA = [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]]
+TO_CONES = [[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]]
+TO_OKLAB = [[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]]
+
+
+@pytest.mark.parametrize("vision", [np.eye(3), PROTANOPIA, DEUTERANOPIA, TRITANOPIA])
+def test_twelve_colours_stay_apart_and_show_on_white_and_black(vision):
+    srgb = np.array([list(bytes.fromhex(colour[1:])) for colour in COLOURS]) / 255
+    linear = np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+    seen = np.clip(linear @ np.transpose(vision), 0, 1)
+    lab = np.cbrt(seen @ np.transpose(TO_CONES)) @ np.transpose(TO_OKLAB)
+    assert len(lab) == 12
+    assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(lab, 2)) > 0.06
+    luminance = linear @ [0.2126, 0.7152, 0.0722] + 0.05
+    assert min((1.05 / luminance).min(), (luminance / 0.05).min()) > 2
+
+
+@given(st.text(max_size=300), st.integers(4, 40), st.integers(1, 4))
+def test_a_label_stays_within_its_room(text, width, most):
+    lines = wrap(text, width, most)
+    assert len(lines) <= most
+    assert max(map(len, lines)) <= width
+
+
+def test_labels_that_shorten_alike_are_numbered():
+    one, other = fit([f"{'x' * 50}{middle}{'y' * 50}" for middle in "ab"], 12, 2)
+    assert one != other
+
+
+def test_samples_are_drawn_by_boot_and_run_in_one_unit():
+    values = {"ms": [1000, 1001, 1002, 1003, 1004, 1500], "s": [1.1, 1.2]}
+    old = [run(result(values["ms"], unit="ms"), boot=boot) for boot in "aab"]
+    new = [run(result(values["s"], unit="s"))]
+    found = sides(old, new)
+    samples = [(r.id, (test := r.measurements[0].test), values[test.unit]) for r in old + new]
+    chart = samples_chart(compare(found).candidates[0].tests[0], found.configs, samples)
+    assert [row.text for row in chart.rows] == [
+        *("off", "boot 1, run 1", "boot 1, run 2", "boot 2, run 1", "on", "unknown boot, run 1")
+    ]
+    assert [mark.value for mark in marks_of(chart) if mark.ringed] == [1.5] * 3
+    assert [*go.Figure(figure(chart)).data[-1].x] == [1.1, 1.2]
+
+
+@pytest.mark.parametrize("samples", [[0.0], [5e-324], [1e-300, 2e-300], [0.0, 1.79e308]])
+def test_extreme_samples_can_be_drawn(samples):
+    found = sides([run(result(samples))], [])
+    (only,) = found.configs[0].runs
+    test = compare(found, "off", ["on"]).candidates[0].skipped[0]
+    chart = samples_chart(test, found.configs, [(only.id, only.measurements[0].test, samples)])
+    assert all(chart.axis.low <= mark.value <= chart.axis.high for mark in marks_of(chart))
+    json.dumps(figure(chart), allow_nan=False)

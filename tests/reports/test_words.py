@@ -1,0 +1,153 @@
+import pytest
+
+from spectax.analysis.compare import compare
+from spectax.reports.exposure import exposure_lines
+from spectax.reports.fleet import fleet_opening
+from spectax.reports.headline import findings, headline, opening
+from spectax.reports.numbers import amount, percent, signed, span
+from spectax.reports.table import tables
+from spectax.reports.view import View
+from spectax.reports.words import PROVISIONAL, SIMULATED
+from tests.reports.cases import fleet_of, pti, runs, sides, study
+from tests.support.bundles import PTI_OFF
+from tests.support.records import boots, config, machine
+
+MELTDOWN = "Meltdown (CVE-2017-5754)"
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (201553.2, "201,553"),
+        (12.6, "12.60"),
+        (9.99996, "10.00"),
+        (0.000944, "0.0009440"),
+        (0, "0"),
+        (1e-300, "1.000e-300"),
+        (1.7e308, "1.700e308"),
+    ],
+)
+def test_an_amount_of_any_size_is_short_and_keeps_four_digits(value, text):
+    assert amount(value) == text
+
+
+def test_percentages_have_one_decimal_and_zero_has_no_sign():
+    assert [percent(0.8612), percent(1e15), span(0.88, 0.9)] == [
+        "86.1%",
+        "1.0e17%",
+        "88.0 to 90.0%",
+    ]
+    assert [signed(0.124), signed(-0.05), signed(-1e-5)] == ["+12.4%", "−5.0%", "0.0%"]
+
+
+def test_a_cost_names_the_mitigation_the_interval_and_the_worst_test():
+    assert headline(pti({"a": 100, "b": 100}, {"a": 88, "b": 94.1}, noise=0.005)) == (
+        "PTI costs OLTP 9% (8 to 10%) on this machine; the worst test loses 12%."
+    )
+
+
+@pytest.mark.parametrize(
+    ("new", "noise", "expected"),
+    [
+        (97.5, 0.001, "PTI costs OLTP 2.5% (2.3 to 2.7%) on this machine."),
+        (91, 0.001, "PTI costs OLTP 9.0% (8.8 to 9.2%) on this machine."),
+        (0.3, 0.001, "PTI costs OLTP 99.7% (99.7 to 99.7%) on this machine."),
+        (
+            99.7,
+            0.001,
+            "PTI makes no real difference to OLTP on this machine "
+            "(99.7% of the baseline, 99.5 to 99.9%).",
+        ),
+        (
+            95,
+            0.05,
+            "PTI shows no clear effect on OLTP on this machine "
+            "(95.0% of the baseline, 84.8 to 106.4%).",
+        ),
+    ],
+)
+def test_the_sentence_follows_the_verdict_and_rounding_hides_nothing(new, noise, expected):
+    assert headline(pti(100, new, noise=noise)) == expected
+
+
+def test_a_ratio_with_no_interval_is_not_called_a_cost():
+    text = headline(compare(sides(boots([[100]]), boots([[90]]))))
+    assert text.startswith(
+        "PTI: OLTP measured 10% slower on this machine, but there is no interval"
+    )
+
+
+def test_a_saving_comes_with_what_it_leaves_open():
+    comparison = compare(sides(runs(110), runs(100)), baseline="on")
+    assert headline(comparison) == (
+        f"PTI off speeds OLTP up by 10% (9 to 11%) on this machine. “off” leaves open {MELTDOWN}."
+    )
+
+
+def test_a_cost_says_what_it_buys():
+    (finding,) = findings(pti(100, 90))
+    assert f"protects better against {MELTDOWN}, which the baseline leaves open" in finding.exposure
+
+
+def test_an_unreported_state_is_not_called_safe():
+    comparison = compare(machine(config("a", runs(100)), config("b", runs(120))))
+    assert "“b” did not report its mitigation state" in headline(comparison)
+    assert exposure_lines(comparison.configurations) == [
+        "Each of “a” and “b” did not report its mitigation state, "
+        "so what it leaves open is unknown."
+    ]
+
+
+def test_a_change_of_kernel_alone_is_not_charged_to_a_mitigation():
+    old = config("old", runs(100), kernel="4.9.74", vulnerabilities=PTI_OFF)
+    new = config("new", runs(90), kernel="4.9.75", vulnerabilities=PTI_OFF)
+    sentence, (caveat,) = opening(compare(machine(old, new)))
+    assert sentence.startswith("Kernel 4.9.75 costs OLTP 10%")
+    assert "kernel 4.9.74" in caveat
+
+
+def test_provisional_and_simulated_results_say_so():
+    assert opening(pti(100, 90, boots=1, simulated=True)).caveats == [SIMULATED, PROVISIONAL]
+
+
+def test_several_candidates_open_with_the_largest_clear_cost():
+    sentence, caveats = opening(study("postgres"))
+    assert "OLAP 14% (13 to 15%)" in sentence
+    assert "That is the largest clear cost over 5 candidates and 2 workloads." in caveats
+
+
+def test_an_all_clear_does_not_lead_while_a_result_is_in_doubt():
+    doubtful = config("c", runs(99.9, noise=0.1))
+    comparison = compare(machine(config("a", runs(100)), config("b", runs(99.5)), doubtful))
+    assert headline(comparison).startswith("c shows no clear effect")
+
+
+def test_nothing_to_compare_says_why():
+    assert "nothing to compare" in headline(compare(machine(config("a", runs(1)))))
+    assert "No test here gives a ratio" in headline(pti({"a": 1}, {"b": 1}))
+    assert "Only secondary metrics" in headline(pti(1, 2, primary=False))
+
+
+def test_rows_come_in_natural_order_across_candidates_or_by_effect():
+    base = config("a", runs({"Q1": 10, "Q2": 10, "Q10": 10}))
+    comparison = compare(
+        machine(base, config("b", runs({"Q10": 9})), config("c", runs({"Q1": 10, "Q2": 8})))
+    )
+
+    def order(view):
+        return [row.title for row in tables(comparison, view)[0].rows if row.test_id]
+
+    assert order(View()) == ["Q1", "Q2", "Q10"]
+    assert order(View(sort="effect")) == ["Q2", "Q10", "Q1"]
+
+
+def test_a_summary_row_gives_the_mean_and_the_worst_slowdown():
+    (table,) = tables(pti({"a": 1, "b": 1}, {"a": 1.5, "b": 2.5}, unit="s"))
+    assert "mean slowdown +100.0%, worst +150.0% in b" in table.rows[0].evidence
+
+
+def test_simulated_machines_do_not_speak_for_measured_ones():
+    invented = sides(runs(100, simulated=True), runs(50, simulated=True), name="invented")
+    text = str(fleet_opening(fleet_of(sides(runs(100), runs(90)), invented)))
+    assert text.startswith("PTI costs OLTP 10% (9 to 11%) on db-01.")
+    assert "Simulated machines are shown apart" in text
