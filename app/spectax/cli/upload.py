@@ -26,7 +26,7 @@ File = tuple[str, bytes]
 def register(app: typer.Typer) -> None:
     # One flag for each field of /imports, so that the two cannot drift apart.
     signature = inspect.signature(upload)
-    own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+    own = [p for p in signature.parameters.values() if p.kind is p.POSITIONAL_OR_KEYWORD]
     fields = [
         inspect.Parameter(
             name,
