@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spectax.analysis.compare import compare
+from spectax.analysis.selection import select
 from spectax.reports.charts import charts
 from spectax.reports.figure import figure
 from spectax.reports.fitting import fit, wrap
@@ -62,6 +63,11 @@ def test_a_huge_interval_runs_off_the_axis_and_the_chart_says_so():
     (chart,) = charts(pti(100, 90, noise=0.5, boots=2))
     assert chart.axis.high < 120 < marks_of(chart)[0].high
     assert "runs off the axis" in chart.notes[0]
+
+
+def test_a_filtered_chart_says_that_overall_covers_more():
+    (chart,) = charts(select(pti(queries(3, 9), queries(3, 8)), tests=["Q1"]))
+    assert "also those not drawn" in chart.notes[-1]
 
 
 def test_workloads_share_an_axis():

@@ -80,6 +80,10 @@ def test_long_labels_do_not_crowd_the_figure_or_the_exposure_out_of_an_image():
     assert "CVE-2017-5754" in text.partition("Baseline")[0]
 
 
+def test_a_heat_map_image_keeps_its_intervals():
+    assert "90.0% 89.2 to 90.8" in image_text(pti(100, 90), View(chart="heatmap"))
+
+
 def test_an_image_stands_alone():
     text = image_text(pti(100, 90))
     for part in (

@@ -31,6 +31,8 @@ class Mark(NamedTuple):
     """It is inconclusive."""
     shade: str = ""
     """Its colour in a heat map."""
+    interval: str = ""
+    """Of the figure in `text`, for a heat map that cannot be pointed at."""
     ringed: bool = False
     """It is a curve's peak, or an outlier among samples."""
 

@@ -114,7 +114,10 @@ def _effects(comparison: Comparison, part: Workload, view: View, axis: Axis) -> 
     chart = Chart(
         "bars", workload_title(part.slug), subtitle, axis, series, rows, workload=part.slug
     )
-    return _as_asked(chart, part.tests, view)
+    chart = _as_asked(chart, part.tests, view)
+    if any(summary.test_count > len(part.tests) for _, summary in part.summaries):
+        chart.notes.append("Overall covers all the workload's tests, also those not drawn.")
+    return chart
 
 
 def _absolute(comparison: Comparison, workload: str, tests: Sequence[Results], view: View) -> Chart:

@@ -10,6 +10,7 @@ from spectax.reports.geometry import BAR, LINE, cell_height, lay_out
 from spectax.reports.palette import translucent
 
 CURVE_HEIGHT = 260
+SMALL = 10
 LABELS = 260
 SWATCH = 14
 
@@ -111,28 +112,45 @@ def _bars(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
 def _heatmap(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
     labels, indent = _row_labels(chart, (right - left) * (0.38 if len(chart.series) < 7 else 0.24))
     width, height = min(200, (right - left - indent) / len(chart.series)), cell_height(labels)
-    names = [one.label for one in chart.series]
-    head_size = 12 if width > 80 else 10
-    heads = fit(names, capacity(names, width - 2, head_size), 4)
-    top = canvas.y + LINE * max(map(len, heads)) + 4
+    intervals = max(text_width(m.interval, SMALL) for one in chart.series for m in one.marks)
+    beside = 0 < intervals <= width / 2
+    below = not beside and 0 < intervals <= width * 1.35
+    height = max(height, 34 * below)
+    top = _heads(canvas, [one.label for one in chart.series], left + indent, width)
     for row, lines in enumerate(labels):
         _lines(canvas, left, top + (row + 0.5) * height, lines, chart.rows[row].strong)
-    for column, (one, head) in enumerate(zip(chart.series, heads, strict=True)):
-        x = left + indent + column * width
-        for n, line in enumerate(reversed(head)):
-            canvas.text(x + width / 2, top - 11 - n * LINE, line, head_size, anchor="middle")
+    for column, one in enumerate(chart.series):
         for mark in one.marks:
-            cell = x + 1, top + mark.place * height + 1, width - 2, height - 2
+            x, y = left + indent + (column + 0.5) * width, top + (mark.place + 0.5) * height
+            cell = x - width / 2 + 1, y - height / 2 + 1, width - 2, height - 2
             canvas.box(*cell, mark.shade)
             if mark.hatched:
-                canvas.hatch(*cell, translucent(INK, 0.25), 0.8)
-            y, strong = top + (mark.place + 0.5) * height, chart.rows[int(mark.place)].strong
+                canvas.hatch(*cell, translucent(INK, 0.22), 0.8)
+            ink, strong = MUTED if mark.faded else INK, chart.rows[int(mark.place)].strong
             size = min(12, round((width - 4) / text_width(mark.text, 1)))
-            canvas.text(
-                x + width / 2, y, mark.text, size, MUTED if mark.faded else INK, "middle", strong
-            )
+            if beside:
+                canvas.text(x - 14, y, mark.text, size, ink, "end", strong)
+                canvas.text(x - 6, y + 0.7, mark.interval, SMALL, ink)
+                continue
+            canvas.text(x, y - 6 * below, mark.text, size, ink, "middle", strong)
+            if below:
+                dash = "–" if mark.interval[:1].isdigit() and "+" not in mark.interval else " to "
+                canvas.text(x, y + 8, mark.interval.replace(" to ", dash), SMALL - 1, ink, "middle")
     canvas.y = top + height * len(labels) + 24
-    canvas.text(left + indent, canvas.y - 10, wrap(chart.axis.title, 80, 1)[0], colour=MUTED)
+    told = "Small figures are 95% intervals." if beside or below else "The CSV has any intervals."
+    canvas.text(left, canvas.y - 10, f"{wrap(chart.axis.title, 90, 1)[0]}. {told}", colour=MUTED)
+
+
+def _heads(canvas: Canvas, names: Sequence[str], left: float, width: float) -> float:
+    """Writes the columns' headings, and gives where they end."""
+    size = 12 if width > 80 else SMALL
+    heads = fit(names, capacity(names, width - 2, size), 4)
+    bottom = canvas.y + LINE * max(map(len, heads)) + 4
+    for column, head in enumerate(heads):
+        x = left + (column + 0.5) * width
+        for n, line in enumerate(reversed(head)):
+            canvas.text(x, bottom - 11 - n * LINE, line, size, anchor="middle")
+    return bottom
 
 
 def _curve(canvas: Canvas, chart: Chart, left: float, right: float) -> None:

@@ -22,6 +22,7 @@ MEDIA_TYPES = {
 MOST_CANDIDATES = 12
 MOST_ROWS = 48
 MOST_BARS = 120
+MOST_CELLS = 300
 MOST_MACHINES = 30
 MOST_SECONDARY_MARKS = 12
 """Beyond it, secondary metrics would crowd an image."""
@@ -60,9 +61,8 @@ def _svg(comparison: Comparison, view: View, link: str | None) -> str:
     around.context.extend(
         marks.left_out_notes(len(candidates), len(comparison.candidates), "candidates")
     )
-    most_rows = MOST_ROWS
-    if view.chart == "bars":
-        most_rows = min(MOST_ROWS, MOST_BARS // len(drawn.configurations))
+    room = MOST_BARS if view.chart == "bars" else MOST_CELLS
+    most_rows = min(MOST_ROWS, room // len(drawn.configurations))
     found = charts(drawn, view, most_rows)
     covered = {chart.workload for chart in found if not chart.secondary}
     extra = [chart for chart in found if chart.secondary and chart.workload in covered]

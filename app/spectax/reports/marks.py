@@ -39,6 +39,7 @@ def effect_mark(
         effect.provisional,
         faded,
         shade(effect.relative, faded),
+        "" if text or effect.low is None else interval.removesuffix("%"),
     )
 
 

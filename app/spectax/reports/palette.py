@@ -20,7 +20,7 @@ _LOSS, _GAIN = "#e0590b", "#2b7bd6"
 # that a page's own text colour reads on them.
 _STEPS = (0.5, 0.8, 0.9, 0.95, 0.98, 1.02, 1.05, 1.1, 1.25)
 _SHADES = (
-    (_LOSS, 0.85), (_LOSS, 0.68), (_LOSS, 0.5), (_LOSS, 0.33), (_LOSS, 0.18), (NEUTRAL, 0.12),
+    (_LOSS, 0.75), (_LOSS, 0.6), (_LOSS, 0.46), (_LOSS, 0.32), (_LOSS, 0.18), (NEUTRAL, 0.12),
     (_GAIN, 0.18), (_GAIN, 0.33), (_GAIN, 0.5), (_GAIN, 0.68),
 )  # fmt: skip
 

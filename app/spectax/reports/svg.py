@@ -14,7 +14,8 @@ from spectax.reports.words import plain
 WIDTH = 960
 LEFT, RIGHT = 36, WIDTH - 36
 CHARTS_HEIGHT = 2400
-"""No chart starts below this."""
+CHARTS_SHAPES = 1200
+"""No chart starts past either of these, which bounds a PNG's size and its time to draw."""
 MOST_REMARKS = 5
 MOST_EXPOSURES = 30
 
@@ -32,7 +33,7 @@ def svg(frame: Frame, charts: Sequence[Chart], link: str | None = None) -> str:
         _write(canvas, line, 14, MUTED, 3)
     said: set[str] = set()
     for drawn, chart in enumerate(charts):
-        if canvas.y > CHARTS_HEIGHT:
+        if canvas.y > CHARTS_HEIGHT or len(canvas.parts) > CHARTS_SHAPES:
             more = count(len(charts) - drawn, "more chart")
             _write(canvas, f"Left out of this image: {more}; the CSV has all.", 12, INK, 1)
             break
