@@ -3,6 +3,7 @@ import html
 import io
 import json
 import struct
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -184,6 +185,11 @@ def png_size(subject, view=None):
 def test_a_png_shows_its_text():
     one, other = (render(compare(sides(runs(9), runs(8), name)), "png") for name in ("ab", "cd"))
     assert one != other
+
+
+def test_a_png_is_drawn_outside_the_process_that_serves():
+    png_size(pti(100, 90))
+    assert "resvg_py" not in sys.modules
 
 
 def test_the_postgres_study_fits_an_image_whole():

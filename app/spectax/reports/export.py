@@ -8,6 +8,7 @@ from spectax.reports.charts import charts
 from spectax.reports.exposure import exposure_lines
 from spectax.reports.fleet import drawn_rows, fleet_charts
 from spectax.reports.markdown import markdown
+from spectax.reports.png import png
 from spectax.reports.report import body, fleet_body, fleet_frame, frame
 from spectax.reports.spreadsheet import comparison_csv, fleet_csv
 from spectax.reports.svg import svg
@@ -26,7 +27,6 @@ MOST_CELLS = 300
 MOST_MACHINES = 30
 MOST_SECONDARY_MARKS = 12
 """Beyond it, secondary metrics would crowd an image."""
-PNG_ZOOM = 1.5
 
 
 def render(
@@ -46,7 +46,7 @@ def render(
         if isinstance(subject, Across)
         else _svg(subject, view, link)
     )
-    return _png(image) if format == "png" else image.encode()
+    return png(image) if format == "png" else image.encode()
 
 
 def _svg(comparison: Comparison, view: View, link: str | None) -> str:
@@ -76,13 +76,3 @@ def _svg(comparison: Comparison, view: View, link: str | None) -> str:
 def _fleet_svg(across: Across, view: View, link: str | None) -> str:
     around = fleet_frame(across, [row for _, row in drawn_rows(across, MOST_MACHINES)])
     return svg(around, fleet_charts(across, view, MOST_MACHINES), link)
-
-
-def _png(image: str) -> bytes:
-    # Few requests are for a PNG, so a worker pays for the renderer only once one is.
-    import resvg_py
-    from font_roboto import font_files
-
-    # The machine's own fonts stay in, for scripts that Roboto lacks.
-    fonts = [font_files["Roboto"], font_files["RobotoBold"]]
-    return bytes(resvg_py.svg_to_bytes(svg_string=image, zoom=PNG_ZOOM, font_files=fonts))
