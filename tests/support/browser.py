@@ -8,7 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 # Generous, as the machine may be busy; nothing waits this long unless it fails.
-PATIENCE_MS = 90_000
+PATIENCE_MS = 20_000
 WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 390, "height": 800}
 _OFFLINE = (
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -54,7 +54,7 @@ def watched_page(browser, base_url, refusals=(), **options):
         yield page
     finally:
         context.close()
-    assert faults == []
+    assert not faults, "\n".join(faults)
 
 
 def drawn(page, workload=None):
@@ -84,3 +84,17 @@ def serious_findings(page):
 def overflow(page):
     """By how many pixels the page is wider than its window."""
     return page.evaluate("document.documentElement.scrollWidth - innerWidth")
+
+
+def cells(rows):
+    """The text of each cell in some table rows, once there is a row."""
+    expect(rows.first).to_be_attached()
+    text = "cell => cell.textContent.replace(/\\s+/g, ' ').trim()"
+    return rows.evaluate_all(f"rows => rows.map(row => [...row.cells].map({text}))")
+
+
+def press_share(page, button="Share"):
+    """The permalink that the page shows."""
+    page.get_by_role("button", name=button).click()
+    expect(page.locator("#shared [role=status]")).to_contain_text("Link copied")
+    return page.locator("#permalink").input_value()

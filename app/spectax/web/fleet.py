@@ -32,11 +32,11 @@ class OverviewQuery(PageQuery):
 
 class AcrossQuery(FormQuery):
     group: Facet | None = Field(None, description="Gives a figure for each value of this.")
-    vendor: list[Name] = []
-    cpu: list[Name] = []
-    kernel: list[Name] = []
-    virtualization: list[Name] = []
-    mitigation: list[Name] = []
+    vendor: list[Name] = Field([])
+    cpu: list[Name] = Field([])
+    kernel: list[Name] = Field([])
+    virtualization: list[Name] = Field([])
+    mitigation: list[Name] = Field([])
 
 
 class OverviewPage(Overview):

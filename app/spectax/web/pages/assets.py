@@ -1,4 +1,4 @@
-"""Scripts and styles, all from installed packages, under addresses that change with them."""
+"""Scripts, styles and fonts, all from installed packages, under addresses that change with them."""
 
 import gzip
 import hashlib
@@ -13,10 +13,17 @@ from spectax.model.errors import NotFoundError
 _OWN = Path(__file__).parents[2] / "static"
 _BORROWED = {
     "plotly.min.js": ("plotly", "package_data"),
+    "Roboto-Regular.ttf": ("font_roboto", "files"),
+    "Roboto-Medium.ttf": ("font_roboto", "files"),
     "swagger-ui-bundle.js": ("fastapi_offline", "static"),
     "swagger-ui.css": ("fastapi_offline", "static"),
 }
-_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_MEDIA_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".ttf": "font/ttf",
+}
 _FOR_GOOD = "public, max-age=31536000, immutable"
 
 

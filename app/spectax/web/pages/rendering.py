@@ -39,7 +39,6 @@ _TEMPLATES = Environment(
     autoescape=True,
     auto_reload=False,
     trim_blocks=True,
-    lstrip_blocks=True,
     undefined=StrictUndefined,
 )
 _TEMPLATES.filters.update(

@@ -1,9 +1,10 @@
 """A comparison arranged for a page, live or frozen: a section for each workload."""
 
 from collections import defaultdict
+from itertools import groupby
 from typing import Any, NamedTuple
 
-from spectax.analysis.comparison import Comparison, Configuration
+from spectax.analysis.comparison import Comparison, Configuration, TestResult, WorkloadResult
 from spectax.analysis.naming import workload_order
 from spectax.analysis.selection import select
 from spectax.reports.chart import Chart
@@ -12,17 +13,26 @@ from spectax.reports.headline import findings, opening
 from spectax.reports.report import warning_lines
 from spectax.reports.table import Row, WorkloadTable, tables
 from spectax.reports.view import View
+from spectax.reports.words import params_text
 
 MOST_WORKLOADS = 100
 MOST_ROWS = 1000
 """Of one table. The downloads have them all."""
 
 
+class TestRows(NamedTuple):
+    name: str
+    detail: str
+    rows: list[Row]
+    """One for each candidate."""
+
+
 class Part(NamedTuple):
     """A workload's primary metrics, or its secondary ones."""
 
     charts: list[Chart]
-    rows: list[Row]
+    tests: list[TestRows]
+    row_count: int
     left_out: int
     notes: dict[str, int]
     """Each note's number, so that one that many rows share is printed once."""
@@ -52,9 +62,9 @@ def comparison_context(comparison: Comparison, view: View) -> dict[str, Any]:
     }
 
 
-def summaries_of(comparison: Comparison) -> dict[str, dict[str, Any]]:
+def summaries_of(comparison: Comparison) -> dict[str, dict[str, WorkloadResult]]:
     """Each workload's results, by the candidate's id."""
-    found: dict[str, dict[str, Any]] = defaultdict(dict)
+    found: dict[str, dict[str, WorkloadResult]] = defaultdict(dict)
     for candidate in comparison.candidates:
         for row in candidate.workloads:
             found[row.workload][candidate.config.id] = row
@@ -82,10 +92,23 @@ def _sections(comparison: Comparison, view: View) -> list[Section]:
 
 def _part(table: WorkloadTable, drawn: list[Chart], primary: bool) -> Part:
     rows = [row for row in table.rows if row.primary == primary]
-    notes = dict.fromkeys(row.effect.note for row in rows[:MOST_ROWS] if row.effect.note)
+    # The mean of a single test would only repeat it.
+    if all(row.effect.test_count == 1 for row in rows if isinstance(row.effect, WorkloadResult)):
+        rows = [row for row in rows if row.test_id]
+    shown = rows[:MOST_ROWS]
+    notes = dict.fromkeys(row.effect.note for row in shown if row.effect.note)
     return Part(
         [chart for chart in drawn if chart.secondary != primary],
-        rows[:MOST_ROWS],
-        max(0, len(rows) - MOST_ROWS),
+        [_named([*same]) for _, same in groupby(shown, lambda row: (row.test_id, row.title))],
+        len(shown),
+        len(rows) - len(shown),
         {note: number for number, note in enumerate(notes, 1)},
     )
+
+
+def _named(rows: list[Row]) -> TestRows:
+    first = rows[0]
+    if not isinstance(test := first.effect, TestResult):
+        return TestRows(first.title, first.metric, rows)
+    detail = " · ".join(filter(None, [params_text(test.params), test.metric]))
+    return TestRows(test.test, detail, rows)

@@ -1,0 +1,143 @@
+"""Every view, as a reader moves through it."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from spectax.examples.simulated import POSTGRES_MACHINE, SHOP_MACHINE
+from tests.support.browser import (
+    NARROW,
+    WIDE,
+    cells,
+    drawn,
+    overflow,
+    press_share,
+    serious_findings,
+    watched_page,
+)
+from tests.support.bundles import bundle, upload
+
+
+@pytest.mark.parametrize(("viewport", "theme"), [(WIDE, "light"), (NARROW, "dark")])
+def test_every_view_is_accessible_and_fits(browser, server, studies, viewport, theme):
+    options = {"viewport": viewport, "color_scheme": theme, "refusals": [404]}
+    with watched_page(browser, server.url, **options) as page:
+
+        def check(heading):
+            expect(page.get_by_role("heading", name=heading).first).to_be_visible()
+            if page.locator("[data-chart]").count():
+                drawn(page)
+            assert (serious_findings(page), overflow(page)) == ([], 0), page.url
+
+        def follow(link, heading):
+            page.get_by_role("link", name=link).first.click()
+            check(heading)
+
+        page.goto("./")
+        check("Simulated machines")
+        follow(SHOP_MACHINE, "What differs")
+        follow(re.compile("UTC"), "Circumstances")
+        follow("Compare", "Do I need more hosts?")
+        follow("By mitigation", "PTI")
+        follow("Exposure", "Leaves open")
+        page.get_by_role("link", name="Comparison").click()
+        page.get_by_label("Hosts", exact=True).fill("100")
+        page.get_by_label("Peak utilisation").fill("80")
+        page.get_by_role("button", name="Work it out").click()
+        assert cells(page.locator("#capacity tbody tr"))[0][2] == "3"
+        link = press_share(page)
+        check("Do I need more hosts?")
+        follow("product page", "Samples by boot and run")
+        page.goto(link)
+        check("Hosts to add")
+        page.goto("workloads/nginx?group=virtualization")
+        check("By virtualisation")
+        page.goto(press_share(page))
+        check("behind it")
+        follow("Upload", "Upload results")
+        follow("Sign in", "Sign in")
+        page.goto("nowhere")
+        check("Nothing is here")
+
+
+def test_the_address_holds_the_whole_view(page, studies):
+    page.goto(studies[POSTGRES_MACHINE])
+    page.get_by_role("link", name="Slowdown").click()
+    page.get_by_text("Workloads", exact=True).click()
+    page.get_by_role("checkbox", name="OLTP").check()
+    page.get_by_role("group", name="Workloads").get_by_role("button").click()
+    expect(page.locator("#workload-olap")).to_have_count(0)
+    page.get_by_label("Baseline", exact=True).select_option(label="pti")
+    expect(page.locator("[aria-label=Summary] dd").first).to_contain_text("pti kernel")
+    assert re.search(r"values=slowdown&baseline=\w+&workload=oltp$", page.url)
+    rows = cells(page.locator("tr[data-test]"))
+    page.reload()
+    assert cells(page.locator("tr[data-test]")) == rows
+    page.go_back()
+    expect(page.locator("#baseline option:checked")).to_have_text("no mitigations")
+    expect(drawn(page, "oltp")).to_contain_text("Slowdown")
+
+
+def test_a_keyboard_reaches_the_filters(page, studies):
+    page.goto(studies[SHOP_MACHINE])
+    page.get_by_text("Workloads", exact=True).focus()
+    for key in ("Enter", "Escape", "Enter", "Tab", "Space", "Enter"):
+        page.keyboard.press(key)
+    expect(page).to_have_url(re.compile("workload=shop$"))
+
+
+def test_a_click_on_a_bar_shows_its_samples(page, studies):
+    page.goto(f"{studies[SHOP_MACHINE]}&threshold=1")
+    drawn(page, "shop").locator(".nsewdrag").first.click()
+    expect(page).to_have_url(re.compile(r"/compare/samples/\w+\?.*threshold=1"))
+    expect(drawn(page)).to_contain_text("boot 5, run 1")
+
+
+def test_numbers_come_before_plotly_and_charts_when_they_are_near(browser, server, studies):
+    with watched_page(browser, server.url, viewport=NARROW) as page:
+        held = []
+        page.route("**/plotly.min.js", lambda route: held.append(route))
+        with page.expect_request("**/plotly.min.js"):
+            page.goto(studies[POSTGRES_MACHINE], wait_until="domcontentloaded")
+        expect(page.locator("[data-headline]")).to_be_visible()
+        expect(page.locator("tr[data-test]").first).to_be_visible()
+        assert page.locator(".js-plotly-plot").count() == 0
+        held[0].continue_()
+        expect(page.locator("[data-chart=oltp] .nsewdrag").first).to_be_attached()
+        assert page.locator("[data-chart=olap] *").count() == 0
+        assert drawn(page, "olap").locator(".modebar-btn").count() == 0
+
+
+def test_a_second_comparison_moves_under_50_kb(page, studies):
+    for name in (SHOP_MACHINE, POSTGRES_MACHINE):
+        page.goto(studies[name])
+        drawn(page)
+    moved = page.evaluate("performance.getEntries().map(entry => entry.transferSize ?? 0)")
+    assert 1_000 < sum(moved) < 50_000
+
+
+def test_tables_and_filters_work_without_javascript(browser, server, studies):
+    with watched_page(browser, server.url, java_script_enabled=False) as page:
+        page.goto(studies[SHOP_MACHINE])
+        page.get_by_label("Baseline", exact=True).select_option(label="4.9.75")
+        page.get_by_role("button", name="Apply").last.click()
+        expect(page.locator("#workload-shop tr[data-test]").first).to_contain_text("102.5%")
+
+
+def test_twelve_long_labels_do_not_break_the_layout(browser, server, api):
+    for n in range(12):
+        document = bundle([100 - n, 101 - n], "W" * 500, label=f"{n:02}" + "W" * 498)
+        document["results"][0]["test"] = "W" * 500
+        stored = upload(api, document)
+    with watched_page(browser, server.url, viewport=NARROW) as page:
+        exposure = stored["compare_url"].replace("?", "/exposure?")
+        addresses = [stored[name] for name in ("compare_url", "machine_url", "url")]
+        for address in (*addresses, exposure, "./", "workloads/oltp"):
+            page.goto(address)
+            assert overflow(page) == 0, address
+
+
+def test_the_api_reference_starts_under_the_policy(page):
+    page.goto("docs")
+    expect(page.locator("#reference")).to_contain_text("/api/v1/permalinks")
