@@ -138,7 +138,7 @@ _QUICK = {
     "olap": {"scale": 0.05},
     "redis": {"requests": 50_000, "commands": ["get", "set", "lpush"]},
     "nginx": {"duration": 1, "connections": [1, 16, 64]},
-    "compile": {"files": 24},
+    "compile": {"files": 16},
     "command": {"repeats": 3},
 }
 
