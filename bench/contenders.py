@@ -64,6 +64,8 @@ class Spectax:
     def upload(self, bundles: Iterable[Document]) -> float:
         def send(http: Http, body: bytes) -> None:
             self.receipts.append(json.loads(http.request("/api/v1/runs", body, 201)))
+            # As LNT's server does; each upload of a fleet comes from another host.
+            http.close()
 
         return rate(self.connect, send, [json.dumps(bundle).encode() for bundle in bundles])
 

@@ -1,9 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
+from sqlalchemy import select
 
 from spectax.model.parsing import check_bundle
 from spectax.store import ingest as ingesting
+from spectax.store import tables as t
+from spectax.store.database import Database
 from spectax.store.ingest import Upload, ingest
 from spectax.store.runs import get_bundle
 from tests.support.bundles import PTI_ON, bundle, result
@@ -88,3 +92,45 @@ def test_samples_that_repeat_a_stored_runs_get_a_warning(database, samples, unit
     first = store(database, bundle(results=[result([1.5, 2.5, 3.5], unit="s")]))
     second = store(database, bundle(state=PTI_ON, results=[result(samples, unit=unit)]))
     assert [first.id in notice.message for notice in second.warnings] == [True] * repeated
+
+
+def test_racing_twins_are_warned_of(database):
+    store(database, bundle([1]))
+    for trial in range(5):
+        twins = [bundle([trial + 1.5, 2.5], boot_id=boot) for boot in "ab"]
+        assert sorted(len(receipt.warnings) for receipt in race(database, twins)) == [0, 1]
+
+
+def test_the_routine_upload_stores_the_same_rows_in_one_transaction(
+    postgres_url, sqlite_url, monkeypatch
+):
+    results = [result([1.5, 1.6, 1.5, 1.4, 9]), result([0], test="zero", primary=False)]
+    routine = bundle(results=results, boot_id="b", raw={"a": "text", "b": "text"}, simulated=True)
+    routine["config"]["cmdline"] = "pti=on"
+    first = {**routine, "results": [{**each, "samples": [7]} for each in results], "raw": None}
+    assigned = {"pk", "run_pk", "machine_pk", "config_pk", "id", "measured_at", "uploaded_at"}
+
+    def stored_rows(database):
+        with database.read() as connection:
+            return [
+                connection.execute(select(*(c for c in table.c if c.name not in assigned))).all()
+                for table in (t.runs, t.results, t.outputs, t.run_outputs)
+            ]
+
+    with closing(Database(sqlite_url)) as general, closing(Database(postgres_url)) as quick:
+        for database in (general, quick):
+            store(database, first)
+        expected = store(general, routine)
+        monkeypatch.delattr(ingesting, "_Request")
+        assert store(quick, routine)[3:] == expected[3:]
+        for ours, theirs in zip(stored_rows(quick), stored_rows(general), strict=True):
+            assert [*map(_without_machine, ours)] == [*map(_without_machine, theirs)]
+        with quick.read() as connection:
+            writers = "SELECT count(*) FROM runs, machines WHERE runs.xmin = machines.xmin"
+            assert connection.exec_driver_sql(writers).scalar() == 1
+
+
+def _without_machine(row):
+    return {
+        name: value % 2**32 if name == "opening" else value for name, value in row._asdict().items()
+    }

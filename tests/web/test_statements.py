@@ -27,7 +27,8 @@ def test_statements_do_not_depend_on_size(postgres_url, connect, machines, boots
 
     @event.listens_for(client.app.state.site.database.engine, "before_cursor_execute")
     def count(connection, cursor, statement, *_):
-        statements.append(statement)
+        if not statement.startswith("BEGIN"):
+            statements.append(statement)
 
     def taken(reply):
         assert reply.is_success, reply.text

@@ -133,8 +133,9 @@ def test_a_wrong_option_is_named(client, options, place):
 
 def test_host_text_may_come_as_a_file_or_a_field(client):
     host = "/sys/devices/system/cpu/vulnerabilities/meltdown:Mitigation: PTI\n"
-    as_file = client.post("/api/v1/imports", data=OPTIONS, files={"file": TABLE, "host": host})
-    as_field = client.post("/api/v1/imports", data=OPTIONS | {"host": host}, files={"file": TABLE})
+    table = b"test,value,unit\nbuild,61.5,s\n"
+    as_file = client.post("/api/v1/imports", data=OPTIONS, files={"file": table, "host": host})
+    as_field = client.post("/api/v1/imports", data=OPTIONS | {"host": host}, files={"file": table})
     assert (as_file.status_code, as_field.status_code) == (201, 200)
     run = client.get(f"/api/v1/runs/{as_file.json()['runs'][0]['id']}").json()
     assert run["config"]["vulnerabilities"] == PTI_ON

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from select import POLLIN, poll
 from typing import Any
 
 from platformdirs import user_data_path
@@ -35,6 +36,7 @@ AnySelect = Select[*tuple[Any, ...]]
 
 POOL_SIZE = 10
 WAIT_SECONDS = 60
+_PATIENCE = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "keepalives_idle": 10}
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 _COPY_TYPES = {
     "INTEGER": "int4",
@@ -52,48 +54,58 @@ class Database:
     def __init__(self, url: str | None = None) -> None:
         self.url = _parse(url)
         self.embedded = self.url.get_backend_name() == "sqlite"
-        options: dict[str, Any] = {"timeout": WAIT_SECONDS}
+        # Both drivers commit each statement, unless `read` or `write` begins a transaction.
+        options: dict[str, Any] = {"isolation_level": None, "timeout": WAIT_SECONDS}
         if not self.embedded:
-            options = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "keepalives_idle": 10}
-            options = {name: options[name] for name in options if name not in self.url.query}
+            patience = {name: n for name, n in _PATIENCE.items() if name not in self.url.query}
+            options = {"autocommit": True, **patience}
         self.engine = create_engine(
             self.url,
             connect_args=options,
             pool_size=POOL_SIZE,
             max_overflow=0,
             pool_timeout=WAIT_SECONDS,
-            pool_pre_ping=not self.embedded,
+            pool_use_lifo=True,
             hide_parameters=True,
         )
         self._writer: AbstractContextManager[Any] = nullcontext()
-        self._reader = self.engine
         if self.embedded:
             Path(self.url.database or "").parent.mkdir(parents=True, exist_ok=True)
             event.listen(self.engine, "connect", _set_up_sqlite)
             # SQLite's waiting writers poll, and can starve; a process's threads queue here.
             self._writer = threading.Lock()
         else:
-            self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+            event.listen(self.engine, "connect", _set_up_postgres)
+            event.listen(self.engine, "checkout", _drop_if_closed)
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        """For a single statement, which needs no transaction around it."""
+        try:
+            with self.engine.begin() as connection:
+                yield connection
+        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise UnavailableError(f"the database is not available: {cause}") from error
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A transaction that sees one state of the database throughout."""
-        with _reachable(), self._reader.begin() as connection:
-            if self.embedded:
-                connection.exec_driver_sql("BEGIN")
+        with self.connect() as connection:
+            isolation = "" if self.embedded else " ISOLATION LEVEL REPEATABLE READ"
+            connection.exec_driver_sql(f"BEGIN{isolation}")
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        with self._writer, _reachable(), self.engine.begin() as connection:
-            if self.embedded:
-                # A transaction that starts as a reader fails, without waiting, if it must write.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+        with self._writer, self.connect() as connection:
+            # In SQLite a transaction that starts as a reader fails, not waits, if it must write.
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.embedded else "BEGIN")
             yield connection
 
     def check(self) -> None:
-        with self.read() as connection:
-            connection.exec_driver_sql("SELECT version_num FROM alembic_version")
+        with self.connect() as connection:
+            connection.exec_driver_sql("SELECT version_num FROM alembic_version").all()
 
     def close(self) -> None:
         self.engine.dispose()
@@ -127,28 +139,41 @@ def copy_rows(connection: Connection, table: Table, rows: Iterable[Sequence[Any]
         statement = f"INSERT INTO {table.name} ({names}) VALUES ({marks})"
         connection.exec_driver_sql(statement, [tuple(row) for row in rows])
         return
-    driver = connection.dialect.loaded_dbapi
     statement = f"COPY {table.name} ({names}) FROM STDIN (FORMAT BINARY)"
-    try:
-        with connection.connection.cursor().copy(statement) as copy:
-            copy.set_types([_COPY_TYPES[str(column.type)] for column in table.c])
-            for row in rows:
-                copy.write_row(row)
-    except driver.Error as error:
-        raise exc.DBAPIError.instance(statement, None, error, driver.Error) from error
+    with driver_of(connection) as driver, driver.cursor().copy(statement) as copy:
+        copy.set_types([_COPY_TYPES[str(column.type)] for column in table.c])
+        for row in rows:
+            copy.write_row(row)
 
 
 @contextmanager
-def _reachable() -> Iterator[None]:
+def driver_of(connection: Connection) -> Iterator[Any]:
+    """psycopg's own connection, whose errors come out as SQLAlchemy's."""
+    base = connection.dialect.loaded_dbapi.Error
+    driver: Any = connection.connection.driver_connection
     try:
-        yield
-    except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-        cause = str(getattr(error, "orig", error)).partition("\n")[0]
-        raise UnavailableError(f"the database is not available: {cause}") from error
+        yield driver
+    except base as error:
+        if driver.closed:
+            connection.invalidate()
+        raise exc.DBAPIError.instance(None, None, error, base) from error
+
+
+def _drop_if_closed(connection: Any, *_: object) -> None:
+    """A server writes to an idle connection only to close it, which shows with no round trip."""
+    waiting = poll()
+    waiting.register(connection.fileno(), POLLIN)
+    if waiting.poll(0):
+        raise exc.DisconnectionError
+
+
+def _set_up_postgres(connection: Any, _: object) -> None:
+    # Plans are kept. One made while a table was small would go on scanning it as it grows, and
+    # every query here has an index. Compiling a query takes longer than any of them runs.
+    connection.execute("SET enable_seqscan = off; SET jit = off")
 
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.isolation_level = None
     connection.execute("PRAGMA foreign_keys = ON")
     # A purged run must not linger in free pages.
     connection.execute("PRAGMA secure_delete = ON")

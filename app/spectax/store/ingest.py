@@ -17,6 +17,7 @@ from spectax.model.values import squeeze
 from spectax.store import tables as t
 from spectax.store.database import AnyRow, Database, among, new_id
 from spectax.store.outputs import keep_outputs
+from spectax.store.routine import add_to_known_config
 from spectax.store.rows import NewRun, add_config, add_machine, config_key_row, machine_key_row
 from spectax.store.spellings import find_tests, keep_tests
 
@@ -71,6 +72,8 @@ _FIND_CONFIG = (
     .where(t.config_keys.c.machine_pk == bindparam("machine"))
     .where(t.config_keys.c.key == bindparam("key"))
 )
+_RUN_ID = select(t.runs.c.id).where(t.runs.c.pk == t.results.c.run_pk).scalar_subquery()
+_MATCHES = select(_RUN_ID, t.results.c.test_pk, t.results.c.samples)
 
 
 def ingest(
@@ -82,6 +85,10 @@ def ingest(
     """Store what is new, in one transaction, and give a receipt for each run."""
     files = [([*map(NewRun, upload.bundles)], upload.import_key) for upload in uploads]
     runs = [run for its_runs, _ in files for run in its_runs]
+    if not (database.embedded or example) and len(runs) == 1 and uploads[0].import_key is None:
+        run_id = new_id()
+        if ids := add_to_known_config(database, runs[0], run_id, token_id):
+            return [Receipt(run_id, *ids, True, False, runs[0].warnings)]
     attempt = 0
     while True:
         # Most uploads bring no new test, so the first attempt counts on that. It and a lost race
@@ -165,14 +172,11 @@ class _Request:
 
     def _repeated_runs(self, machine_pk: int, run: NewRun) -> dict[str, int]:
         """The machine's runs whose samples this one repeats or extends, and in how many tests."""
-        query = (
-            select(t.runs.c.id, t.results.c.test_pk, t.results.c.samples)
-            .join_from(t.results, t.runs)
-            .where(t.results.c.machine_pk == machine_pk)
-            .where(among(self.connection, t.results.c.opening, run.openings))
-            .limit(_MATCHES_A_RESULT * len(run.openings) + 1000)
-        )
-        rows = self.connection.execute(query).all()
+        openings = run.openings_on(machine_pk)
+        matches = _MATCHES.where(among(self.connection, t.results.c.opening, openings))
+        rows = self.connection.execute(
+            matches.limit(_MATCHES_A_RESULT * len(openings) + 1000)
+        ).all()
         tests = find_tests(self.connection, {row.test_pk for row in rows})
         counts: Counter[str] = Counter()
         for run_id, test_pk, packed in rows:

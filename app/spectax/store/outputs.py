@@ -13,11 +13,13 @@ from spectax.store.tables import outputs, run_outputs, runs
 Raw = Mapping[str, str] | str | None
 
 
+def files_of(raw: Raw) -> Mapping[str, str]:
+    return {"": raw} if isinstance(raw, str) else raw or {}
+
+
 def keep_outputs(connection: Connection, run_pk: int, raw: Raw, kept: dict[str, str]) -> None:
     """`kept` holds the digests of the texts that this transaction has stored already."""
-    files = {"": raw} if isinstance(raw, str) else raw
-    if not files:
-        return
+    files = files_of(raw)
     kept |= keep_texts(connection, (text for text in files.values() if text not in kept))
     link_outputs(connection, run_pk, {name: kept[text] for name, text in files.items()})
 
@@ -25,10 +27,7 @@ def keep_outputs(connection: Connection, run_pk: int, raw: Raw, kept: dict[str, 
 def keep_texts(connection: Connection, texts: Iterable[str]) -> dict[str, str]:
     digests = {text: digest(text) for text in texts}
     if digests:
-        rows = [
-            {"digest": key, "content": zlib.compress(text.encode(), level=3)}
-            for text, key in sorted(digests.items())
-        ]
+        rows = [{"digest": key, "content": deflate(text)} for text, key in sorted(digests.items())]
         connection.execute(upsert(connection, outputs).on_conflict_do_nothing(), rows)
     return digests
 
@@ -37,6 +36,10 @@ def link_outputs(connection: Connection, run_pk: int, digests: Mapping[str, str]
     if digests:
         links = [{"run_pk": run_pk, "name": name, "digest": key} for name, key in digests.items()]
         connection.execute(insert(run_outputs), links)
+
+
+def deflate(text: str) -> bytes:
+    return zlib.compress(text.encode(), level=3)
 
 
 def inflate(content: bytes) -> str:

@@ -74,7 +74,7 @@ def link_runs(connection: Connection, pk: int, run_ids: Collection[str]) -> None
 
 def get_permalink(database: Database, slug: str) -> Permalink:
     query = select(*(t.permalinks.c[name] for name in Permalink._fields))
-    with database.read() as connection:
+    with database.connect() as connection:
         row = connection.execute(query.where(t.permalinks.c.slug == slug)).first()
     if row is None:
         raise NotFoundError(f"no permalink has the slug {slug!r}")
@@ -84,7 +84,7 @@ def get_permalink(database: Database, slug: str) -> Permalink:
 
 
 def is_public(database: Database, slug: str) -> bool:
-    with database.read() as connection:
+    with database.connect() as connection:
         query = select(t.permalinks.c.public).where(t.permalinks.c.slug == slug)
         return bool(connection.scalar(query))
 

@@ -65,19 +65,19 @@ class NewRun:
             for m, result in zip(self.measurements, bundle.results, strict=True)
         ]
 
+    def openings_on(self, machine_pk: int) -> list[int]:
+        return [machine_pk << 32 | opening for opening in self.openings]
+
     @cached_property
     def samples(self) -> dict[str, tuple[list[float], str]]:
         """By test key, with their unit."""
         pairs = zip(self.measurements, self.bundle.results, strict=True)
         return {m.test.key: (result.samples, result.unit) for m, result in pairs}
 
-    def insert(
-        self, connection: Connection, machine_pk: int, uploaded_at: datetime, **columns: Any
-    ) -> int:
-        """Add the run and its results. `columns` are those that a bundle does not tell."""
+    def columns(self, uploaded_at: datetime) -> dict[str, Any]:
+        """The columns of `runs` that the bundle tells."""
         bundle = self.bundle
-        row = {
-            "machine_pk": machine_pk,
+        return {
             "content_hash": self.content_hash,
             "boot_id": bundle.boot_id,
             "measured_at": bundle.started_at or uploaded_at,
@@ -90,20 +90,38 @@ class NewRun:
                 mode="json", exclude_defaults=True, exclude={"config", "results", "raw"}
             ),
             "findings": [notice.model_dump() for notice in self.warnings[len(bundle.warnings) :]],
-            **columns,
         }
-        run_pk: int = connection.execute(_ADD_RUN, row).scalar_one()
-        results = zip(self.measurements, self.openings, bundle.results, strict=True)
-        rows = [
+
+    def results(self, machine_pk: int) -> list[tuple[int, float, float, int, int, int, int, bytes]]:
+        """Its rows of `results`, from the column `test_pk` on."""
+        results = zip(
+            self.measurements, self.openings_on(machine_pk), self.bundle.results, strict=True
+        )
+        return [
             (
-                *(run_pk, machine_pk, spelling_pk(m.test.spelling), m.mean, m.relative_variance),
-                *(position, m.n, m.outliers, opening, pack(result.samples)),
+                spelling_pk(test.spelling),
+                mean,
+                variance,
+                opening,
+                position,
+                n,
+                outliers,
+                pack(r.samples),
             )
-            for position, (m, opening, result) in enumerate(results)
+            for position, ((test, n, mean, variance, outliers), opening, r) in enumerate(results)
         ]
-        copy_rows(connection, t.results, rows)
+
+    def insert(
+        self, connection: Connection, machine_pk: int, uploaded_at: datetime, **columns: Any
+    ) -> int:
+        """Add the run and its results. `columns` are those that a bundle does not tell."""
+        row = {"machine_pk": machine_pk, **self.columns(uploaded_at), **columns}
+        run_pk: int = connection.execute(_ADD_RUN, row).scalar_one()
+        copy_rows(
+            connection, t.results, [(run_pk, machine_pk, *r) for r in self.results(machine_pk)]
+        )
         return run_pk
 
 
 def _opening(test_key: str, first_sample: float) -> int:
-    return zlib.crc32(f"{test_key}{first_sample:.10e}".encode()) - 2**31
+    return zlib.crc32(f"{test_key}{first_sample:.10e}".encode())

@@ -15,25 +15,25 @@ Summary = tuple[str, str]
 
 def revisions(database: Database, machine_id: str | None = None) -> dict[str, str]:
     query = select(t.machines.c.id, t.machines.c.revision).order_by(t.machines.c.pk)
-    with database.read() as connection:
+    with database.connect() as connection:
         rows = connection.execute(
             query.where(t.machines.c.id == machine_id) if machine_id else query
         )
         return dict(rows.all())
 
 
-def outdated(database: Database, version: str) -> list[str]:
-    """The machines that have no good summary."""
-    query = select(t.machines.c.id).outerjoin(t.summaries, _good(version))
-    with database.read() as connection:
-        return list(connection.scalars(query.where(t.summaries.c.machine_pk.is_(None))))
+def outdated(database: Database, version: str) -> dict[str, str]:
+    """The revisions of the machines that have no good summary."""
+    query = select(t.machines.c.id, t.machines.c.revision).outerjoin(t.summaries, _good(version))
+    with database.connect() as connection:
+        return dict(connection.execute(query.where(t.summaries.c.machine_pk.is_(None))).all())
 
 
 def stored_summaries(
     database: Database, machine_ids: Collection[str], version: str
 ) -> dict[str, Summary]:
     """Those that are still good, and were made by this `version` of the analysis."""
-    with database.read() as connection:
+    with database.connect() as connection:
         rows = connection.execute(
             select(t.machines.c.id, t.machines.c.revision, t.summaries.c.summary)
             .join(t.summaries, _good(version))

@@ -202,15 +202,14 @@ results = Table(
     _required("test_pk", BigInteger, ForeignKey("tests.pk"), primary_key=True),
     _required("mean", Double),
     _required("relative_variance", Double),
+    # The machine, then a hash of the test and its first sample: finds samples stored before.
+    _required("opening", BigInteger, index=True),
     _required("position", Integer),
     _required("n", Integer),
     _required("outliers", Integer),
-    # A hash of the test and its first sample, to find samples that were stored before.
-    _required("opening", Integer),
     # Little-endian doubles, in the unit as reported.
     _required("samples", LargeBinary),
     _on_its_machine("run", "CASCADE"),
-    Index(None, "machine_pk", "opening"),
     CheckConstraint("n >= 1 AND length(samples) = 8 * n", name="samples"),
     # PostgreSQL sorts NaN above every number, so the upper bounds refuse it too.
     CheckConstraint("mean BETWEEN 0 AND 1.7976931348623157e308", name="mean"),

@@ -61,7 +61,7 @@ def revoke_token(database: Database, name_or_id: str) -> None:
 
 def find_token(database: Database, secret: str) -> Token | None:
     """Never cached, so that revoking takes effect at once on every server."""
-    with database.read() as connection:
+    with database.connect() as connection:
         row = connection.execute(_BY_SECRET, {"hash": _hash(secret)}).first()
     return Token(*row) if row else None
 
@@ -79,7 +79,7 @@ def find_session(database: Database, secret: str) -> Token | None:
     query = _IN_FORCE.join(sessions).where(
         sessions.c.secret_hash == _hash(secret), sessions.c.expires_at > datetime.now(UTC)
     )
-    with database.read() as connection:
+    with database.connect() as connection:
         row = connection.execute(query).first()
     return Token(*row) if row else None
 

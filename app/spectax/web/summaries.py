@@ -6,7 +6,6 @@ memory, else from the database, else made from the runs and stored for the other
 
 import logging
 import threading
-from contextlib import suppress
 
 from spectax.analysis.comparison import METHOD
 from spectax.analysis.fleet import MachineSummary, summarise
@@ -47,27 +46,32 @@ class Summaries:
         self._changed.set()
 
     def keep_warm(self) -> None:
-        """Renew summaries whenever uploads pause, so that a reader seldom waits for them."""
+        """Renew a summary once its machine's uploads pause, so that a reader seldom waits."""
+        stale: dict[str, str] = {}
+        self.note_change()
         while not self._stopping.wait(QUIET_SECONDS):
-            if not self._changed.is_set():
-                continue
-            while self._changed.is_set() and not self._stopping.is_set():
+            if stale or self._changed.is_set():
                 self._changed.clear()
-                self._stopping.wait(QUIET_SECONDS)
-            try:
-                with suppress(UnavailableError):
-                    self._warm()
-            except Exception:
-                _log.exception("could not renew the summaries")
+                try:
+                    stale = self._renew_quiet(stale)
+                except UnavailableError:
+                    self.note_change()
+                except Exception:
+                    _log.exception("could not renew the summaries")
+                    stale = {}
 
     def stop(self) -> None:
         self._stopping.set()
 
-    def _warm(self) -> None:
-        for machine_id in outdated(self._database, self._version):
-            if self._changed.is_set() or self._stopping.is_set():
-                return
-            self.of(machine_id)
+    def _renew_quiet(self, before: dict[str, str]) -> dict[str, str]:
+        """Returns the revisions of the machines that are still changing."""
+        stale = outdated(self._database, self._version)
+        # A set of strings has another order in each worker, so they share the work.
+        for machine_id, _ in stale.items() & before.items():
+            if not self._stopping.is_set():
+                self.of(machine_id)
+                del stale[machine_id]
+        return stale
 
     def _up_to_date(self, current: dict[str, str]) -> dict[str, tuple[str, MachineSummary]]:
         known = self._known

@@ -249,10 +249,10 @@ def upgrade() -> None:
         sa.Column("test_pk", sa.BigInteger(), nullable=False),
         sa.Column("mean", sa.Double(), nullable=False),
         sa.Column("relative_variance", sa.Double(), nullable=False),
+        sa.Column("opening", sa.BigInteger(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("n", sa.Integer(), nullable=False),
         sa.Column("outliers", sa.Integer(), nullable=False),
-        sa.Column("opening", sa.Integer(), nullable=False),
         sa.Column("samples", sa.LargeBinary(), nullable=False),
         sa.CheckConstraint("mean BETWEEN 0 AND 1.7976931348623157e308", name=op.f("results_mean")),
         sa.CheckConstraint("n >= 1 AND length(samples) = 8 * n", name=op.f("results_samples")),
@@ -269,9 +269,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_pk", "test_pk", name=op.f("results_pkey")),
     )
     with op.batch_alter_table("results", schema=None) as batch_op:
-        batch_op.create_index(
-            batch_op.f("results_machine_pk_opening_index"), ["machine_pk", "opening"], unique=False
-        )
+        batch_op.create_index(batch_op.f("results_opening_index"), ["opening"], unique=False)
 
     op.create_table(
         "run_outputs",
