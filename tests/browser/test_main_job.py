@@ -49,8 +49,11 @@ def test_pgbench_from_this_machine_to_a_permalink_that_lasts(
         )
         link = press_share(page)
         assert page.evaluate("navigator.clipboard.readText()") == link
+        expect(page.locator("#shared")).to_contain_text("It keeps these numbers")
 
         measure("after")
+        assert press_share(page) != link
+        expect(page.locator("#shared")).to_contain_text("Runs came or went")
         server.stop()
         server.start()
         page.goto(link)

@@ -8,7 +8,8 @@ TABLE = (
 DROP = """([name, text]) => {
   const dataTransfer = new DataTransfer();
   dataTransfer.items.add(new File([text], name));
-  document.querySelector("#drop").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+  const drop = new DragEvent("drop", { dataTransfer, bubbles: true });
+  document.querySelector("#drop").dispatchEvent(drop);
 }"""
 
 

@@ -54,5 +54,6 @@ def share(client, query, status=201, **more):
     text = query if isinstance(query, str) else urlencode(query, doseq=True)
     reply = client.post("/api/v1/permalinks", json={"query": text, **more})
     assert reply.status_code == status, reply.text
-    assert reply.json()["url"].endswith(path := f"/c/{reply.json()['slug']}")
+    path = f"/c/{reply.json()['slug']}"
+    assert reply.json()["url"].endswith(path)
     return path

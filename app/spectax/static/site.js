@@ -61,19 +61,20 @@ async function copy(link) {
 async function share(isPublic) {
   const panel = document.querySelector("#shared");
   const [status, result] = [panel.querySelector("[role=status]"), panel.querySelector(".row")];
-  const { query, view } = panel.dataset;
+  const { query, view, runCount } = panel.dataset;
   panel.hidden = false;
   result.hidden = true;
   say(status, "Freezing this view…");
   try {
-    const { url } = await call("POST", "/api/v1/permalinks", { query, view, public: isPublic });
+    const { url, runs } = await call("POST", "/api/v1/permalinks", { query, view, public: isPublic });
     const link = result.querySelector("input");
     link.value = result.querySelector("a").href = url;
     result.hidden = false;
-    const meaning = isPublic
-      ? "Anyone who has it can see this chart, without machine names."
-      : "It keeps these numbers and this view for good.";
-    say(status, `${await copy(link)} ${meaning}`);
+    const numbers = runs === Number(runCount)
+      ? "It keeps these numbers and this view for good."
+      : "Runs came or went since this page was loaded, so open it to see the numbers that it keeps.";
+    const audience = isPublic ? "Anyone who has it can see the chart, without machine names." : "";
+    say(status, `${await copy(link)} ${numbers} ${audience}`);
   } catch (error) {
     say(status, error.message);
   }

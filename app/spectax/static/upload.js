@@ -13,7 +13,8 @@ let latest = 0;
 let timer;
 
 const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
-const note = (kind, text) => element("p", { className: `note ${kind}` }, text);
+const withCode = (text) => text.split("`").map((p, n) => (n % 2 ? element("code", {}, p) : p));
+const note = (kind, text) => element("p", { className: `note ${kind}` }, withCode(text));
 const link = (path, text, className = "") => element("a", { href: root + path, className }, text);
 const faultText = ({ place, message }) => (place ? `${place}: ${message}` : message);
 
@@ -79,7 +80,10 @@ function markMissing(missing) {
   for (const field of options) {
     const why = missing.find(({ option }) => option === field.name)?.why ?? "";
     field.ariaInvalid = String(Boolean(why));
-    say(document.getElementById(`why-${field.name}`), why);
+    const box = document.getElementById(`why-${field.name}`);
+    // The server's examples are for curl, where the field's name stands before its value.
+    box.replaceChildren(...withCode(why.replaceAll(`\`${field.name}=`, "`")));
+    box.hidden = !why;
     const folded = field.closest("details");
     if (why && folded) folded.open = true;
   }

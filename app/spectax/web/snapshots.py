@@ -84,7 +84,7 @@ def _comparison(site: Site, query_string: str) -> FrozenComparison:
         "until": [query.until.isoformat()] if query.until else [],
         "exclude_run": _canonical(query.exclude_run),
     }
-    arguments = {
+    arguments: dict[str, Any] = {
         "baseline": shown.baseline.id,
         "config": [candidate.config.id for candidate in shown.candidates],
         "threshold": [query.threshold] * (query.threshold != DEFAULT_THRESHOLD),

@@ -29,6 +29,7 @@ class Shared(BaseModel):
     url: str = Field(description="Also with `.json`, `.csv`, `.md`, `.svg` or `.png`.")
     slug: str
     public: bool
+    runs: int = Field(description="How many runs its numbers rest on.")
 
 
 @router.post(
@@ -50,4 +51,5 @@ def create_permalink(request: Request, response: Response, share: Share) -> Shar
     text = snapshot.model_dump_json(by_alias=True)
     slug, created = freeze(site.database, text, run_ids, publisher)
     response.status_code = 201 if created else 200
-    return Shared(url=public_url(request, f"/c/{slug}"), slug=slug, public=share.public)
+    url = public_url(request, f"/c/{slug}")
+    return Shared(url=url, slug=slug, public=share.public, runs=len(run_ids))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
 
-from spectax.analysis.fleet import FACETS, Across
+from spectax.analysis.fleet import FACETS, Across, runs_behind
 from spectax.analysis.fleet.views import OverviewRow
 from spectax.analysis.naming import workload_order
 from spectax.reports.fleet import facet_title, fleet_charts, fleet_opening
@@ -58,6 +58,7 @@ def across_page(request: Request, slug: str) -> Response:
         request,
         "across.html",
         **across_context(request, across, view),
+        run_count=len(runs_behind(across, summaries)),
         menus=across_menus(across),
         groupings={facet: capitalised(facet_title(facet)) for facet in FACETS},
         workloads=sorted({name for s in summaries for name in s.results}, key=workload_order),

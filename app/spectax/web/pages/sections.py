@@ -18,6 +18,8 @@ from spectax.reports.words import params_text
 MOST_WORKLOADS = 100
 MOST_ROWS = 1000
 """Of one table. The downloads have them all."""
+LONGEST_UNIT = 10
+"""A longer one is said once beside the test, not in each of its cells."""
 
 
 class TestRows(NamedTuple):
@@ -110,5 +112,9 @@ def _named(rows: list[Row]) -> TestRows:
     first = rows[0]
     if not isinstance(test := first.effect, TestResult):
         return TestRows(first.title, first.metric, rows)
-    detail = " · ".join(filter(None, [params_text(test.params), test.metric]))
+    metric, suffix = test.metric, f" {test.unit}"
+    if len(test.unit) > LONGEST_UNIT and all(row.value.endswith(suffix) for row in rows):
+        metric, cut = f"{metric} in {test.unit}", -len(suffix)
+        rows = [row._replace(baseline=row.baseline[:cut], value=row.value[:cut]) for row in rows]
+    detail = " · ".join(filter(None, [params_text(test.params), metric]))
     return TestRows(test.test, detail, rows)
