@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import drawn, press_share, serious_findings, watched_page
+from tests.support.browser import drawn, follow, press_share, serious_findings, watched_page
 from tests.support.bundles import PTI_ON, bundle, upload, upload_pair
 from tests.support.postgres import free_port
 from tests.support.proxy import proxy
@@ -31,7 +31,8 @@ def visit(browser, address):
 def sign_in(page, address, token):
     assert page.goto(address).status == 401
     page.get_by_label("Token").fill(token)
-    page.get_by_role("button", name="Sign in").click()
+    with page.expect_event("load"):
+        page.get_by_role("button", name="Sign in").click()
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
     assert page.url == address
 
@@ -47,7 +48,7 @@ def test_signing_in_sharing_and_making_a_chart_public(browser, site):
         assert private != public
         assert public.startswith(f"{address}/c/")
 
-        page.get_by_role("link", name="Upload").click()
+        follow(page, "Upload")
         table = {"name": "a.csv", "mimeType": "text/csv", "buffer": b"test,value,unit\nbuild,9,s\n"}
         page.locator("#files").set_input_files(table)
         expect(page.locator("#understood")).to_contain_text("Read as csv")

@@ -11,7 +11,7 @@ from spectax.examples.simulated import (
     SHOP_SLOWDOWNS,
     SYSTEM_EFFECTS,
 )
-from tests.support.browser import cells, drawn
+from tests.support.browser import cells, drawn, follow
 
 
 def test_postgresql_under_pti_pcid_and_retpolines(page, studies):
@@ -25,7 +25,7 @@ def test_postgresql_under_pti_pcid_and_retpolines(page, studies):
     expect(drawn(page, "oltp")).to_have_attribute("data-kind", "bars")
     expect(drawn(page, "olap")).to_have_attribute("data-kind", "heatmap")
 
-    page.get_by_role("link", name="By mitigation").click()
+    follow(page, "By mitigation")
     olap = {row[0].split(",")[0]: row[2] for row in cells(page.locator("[data-cost=PTI] tbody tr"))}
     assert olap["without PCID"].startswith("86.0% slower")
     assert olap["with PCID"].startswith("97.0% slower")
@@ -41,7 +41,7 @@ def test_seven_systems_each_against_itself(page, studies):
         for workload, relative in effects["default"].items():
             assert f"{relative:.1%}" in found[name][workload]
 
-    page.get_by_role("link", name="hackbench").first.click()
+    follow(page, "hackbench")
     expect(page.locator("[data-headline]")).to_contain_text("On 7 machines, hackbench runs at 62.0")
     page.get_by_label("Group by").select_option("vendor")
     expect(page.get_by_role("heading", name="By CPU vendor")).to_be_visible()

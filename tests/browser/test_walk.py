@@ -11,6 +11,7 @@ from tests.support.browser import (
     WIDE,
     cells,
     drawn,
+    follow,
     overflow,
     press_share,
     serious_findings,
@@ -30,43 +31,44 @@ def test_every_view_is_accessible_and_fits(browser, server, studies, viewport, t
                 drawn(page)
             assert (serious_findings(page), overflow(page)) == ([], 0), page.url
 
-        def follow(link, heading):
-            page.get_by_role("link", name=link).first.click()
+        def visit(link, heading):
+            follow(page, link)
             check(heading)
 
         page.goto("./")
         check("Simulated machines")
-        follow(SHOP_MACHINE, "What differs")
-        follow(re.compile("UTC"), "Circumstances")
-        follow("Compare", "Do I need more hosts?")
-        follow("By mitigation", "PTI")
-        follow("Exposure", "Leaves open")
-        page.get_by_role("link", name="Comparison").click()
+        visit(SHOP_MACHINE, "What differs")
+        visit(re.compile("UTC"), "Circumstances")
+        follow(page, "Compare")
+        visit("By mitigation", "PTI")
+        visit("Exposure", "Leaves open")
+        follow(page, "Comparison")
         page.get_by_label("Hosts", exact=True).fill("100")
         page.get_by_label("Peak utilisation").fill("80")
         page.get_by_role("button", name="Work it out").click()
         assert cells(page.locator("#capacity tbody tr"))[0][2] == "3"
         link = press_share(page)
         check("Do I need more hosts?")
-        follow("product page", "Samples by boot and run")
+        visit("product page", "Samples by boot and run")
         page.goto(link)
         check("Hosts to add")
         page.goto("workloads/nginx?group=virtualization")
         check("By virtualisation")
         page.goto(press_share(page))
         check("behind it")
-        follow("Upload", "Upload results")
-        follow("Sign in", "Sign in")
+        visit("Upload", "Upload results")
+        visit("Sign in", "Sign in")
         page.goto("nowhere")
         check("Nothing is here")
 
 
 def test_the_address_holds_the_whole_view(page, studies):
     page.goto(studies[POSTGRES_MACHINE])
-    page.get_by_role("link", name="Slowdown").click()
+    follow(page, "Slowdown")
     page.get_by_text("Workloads", exact=True).click()
     page.get_by_role("checkbox", name="OLTP").check()
-    page.get_by_role("group", name="Workloads").get_by_role("button").click()
+    with page.expect_event("load"):
+        page.get_by_role("group", name="Workloads").get_by_role("button").click()
     expect(page.locator("#workload-olap")).to_have_count(0)
     page.get_by_label("Baseline", exact=True).select_option(label="pti")
     expect(page.locator("[aria-label=Summary] dd").first).to_contain_text("pti kernel")

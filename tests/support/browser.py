@@ -57,6 +57,12 @@ def watched_page(browser, base_url, refusals=(), **options):
     assert not faults, "\n".join(faults)
 
 
+def follow(page, link):
+    """Click a link, and wait until the next page's scripts have run."""
+    with page.expect_event("load"):
+        page.get_by_role("link", name=link).first.click()
+
+
 def drawn(page, workload=None):
     """A workload's first chart, or the page's, once Plotly has drawn it."""
     chart = page.locator(f'[data-chart="{workload}"]' if workload else "[data-chart]").first
@@ -73,7 +79,8 @@ def draw_all(page):
 
 
 def serious_findings(page):
-    violations = Axe().run(page).response["violations"]
+    page.wait_for_load_state()
+    violations = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
     return [
         (found["id"], [node["html"][:200] for node in found["nodes"][:3]])
         for found in violations
@@ -89,12 +96,14 @@ def overflow(page):
 def cells(rows):
     """The text of each cell in some table rows, once there is a row."""
     expect(rows.first).to_be_attached()
+    rows.page.wait_for_load_state()
     text = "cell => cell.textContent.replace(/\\s+/g, ' ').trim()"
     return rows.evaluate_all(f"rows => rows.map(row => [...row.cells].map({text}))")
 
 
 def press_share(page, button="Share"):
     """The permalink that the page shows."""
+    page.wait_for_load_state()
     page.get_by_role("button", name=button).click()
     expect(page.locator("#shared [role=status]")).to_contain_text("Link copied")
     return page.locator("#permalink").input_value()

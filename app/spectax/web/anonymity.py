@@ -11,7 +11,8 @@ HIDDEN_NAME = "[machine]"
 SHORT_NAME = 4
 """A name of fewer characters is hidden only where it stands as a word: "db", but not "mariadb"."""
 
-_ID = re.compile(r"\b[0-9a-z]{16}\b")
+# The store's ids have no i, l, o or u, so no long word passes for one.
+_ID = re.compile(r"\b[0-9a-hjkmnp-tv-z]{16}\b")
 _HOLD_IDS = {"id", "config_id", "run_ids", "runs", "message", "exclude_run"}
 # Our own words and numbers, which a machine that is called "1" or "slower" must not spoil.
 _NOT_FREE_TEXT = {

@@ -145,6 +145,7 @@ def test_machines_left_out_are_counted_with_the_reason(client, pair):
     upload(client, bundle(name="db-02"))
     text = Page(client.get("/workloads/oltp")).text
     assert "1 machine left out (db-02): it ran this workload in only one configuration" in text
+    assert "/workloads/oltp" in Page(client.get("/workloads")).addresses()
     assert "No machine passes" in Page(client.get("/workloads/oltp?vendor=AMD")).text
 
 

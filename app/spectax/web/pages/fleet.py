@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 
 from spectax.analysis.fleet import FACETS, Across, runs_behind
 from spectax.analysis.fleet.views import OverviewRow
@@ -24,7 +25,7 @@ from spectax.web.fleet import (
 from spectax.web.pages.downloads import download
 from spectax.web.pages.filters import across_menus, capitalised
 from spectax.web.pages.rendering import render
-from spectax.web.site import public_url, site_of
+from spectax.web.site import local_url, public_url, site_of
 
 router = APIRouter()
 MOST_COLUMNS = 24
@@ -48,6 +49,11 @@ def overview_page(request: Request) -> Response:
     return render(
         request, "overview.html", overview=overview, groups=groups, q=words, matches=matches
     )
+
+
+@router.get("/workloads")
+def workloads_page(request: Request) -> Response:
+    return RedirectResponse(local_url(request, "/#workloads"))
 
 
 @router.get("/workloads/{slug}")
