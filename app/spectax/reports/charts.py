@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from spectax.analysis.comparison import Comparison, Configuration, TestResult
+from spectax.analysis.comparison import Comparison, Configuration, Effect, TestResult
 from spectax.analysis.naming import count
 from spectax.model.units import convert, unit_of
 from spectax.reports import axes, marks
@@ -35,7 +35,8 @@ def charts(
     workloads = by_workload(comparison, view)
     curves = chosen_curves(comparison, view)
     # One axis for all workloads, so that equal bars are equal effects.
-    shared = _effect_axis([r for w in workloads for r in w.tests if r[0][1].primary], view)
+    primaries = [results for w in workloads for results in w.tests if results[0][1].primary]
+    shared = _effect_axis([*primaries, *(workload.summaries for workload in workloads)], view)
     found = []
     for workload in workloads:
         for primary in (True, False):
@@ -65,8 +66,8 @@ def _finished(chart: Chart, comparison: Comparison, primary: bool) -> Chart:
     return replace(chart, title=title, secondary=not primary)
 
 
-def _effect_axis(tests: Sequence[Results], view: View) -> Axis:
-    points = [axes.in_points(test, view.values) for results in tests for _, test in results]
+def _effect_axis(rows: Sequence[Sequence[tuple[Configuration, Effect]]], view: View) -> Axis:
+    points = [axes.in_points(effect, view.values) for row in rows for _, effect in row]
     return axes.effect_axis(points, view.values)
 
 

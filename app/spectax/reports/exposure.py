@@ -7,8 +7,9 @@ from spectax.analysis.comparison import ConfigRef
 from spectax.model.state import Exposure
 from spectax.reports.words import joined, quoted
 
-NOTHING = "leaves open none of the vulnerabilities that it reports"
+NOTHING = "reports no vulnerability as open, which says nothing of those that it does not report"
 UNKNOWN = "did not report its mitigation state, so what it leaves open is unknown"
+MOST_NAMED = 3
 
 
 def vulnerability_text(entry: Exposure) -> str:
@@ -42,6 +43,8 @@ def exposure_lines(configs: Sequence[ConfigRef]) -> list[str]:
     lines = [f"Every configuration here leaves open {vulnerabilities_text(shared)}."] * bool(names)
     for text, who in labels.items():
         subject = f"Each of {joined(who)}" if len(who) > 1 else who[0]
+        if len(who) == len(configs) > MOST_NAMED:
+            subject = "Each configuration here"
         lines.append(f"{subject} {text}.")
     return lines
 

@@ -116,7 +116,9 @@ def _attributed(said: Iterable[tuple[str, str]], labels: Sequence[str]) -> list[
     for label, message in said:
         concerned[message][label] = None
     return [
-        message if len(who) == len(labels) else f"{listed(map(shortened, who))}: {message}"
+        message
+        if len(who) == len(labels) or all(message.startswith(f"{label}: ") for label in who)
+        else f"{listed(map(shortened, who))}: {message}"
         for message, who in concerned.items()
     ]
 

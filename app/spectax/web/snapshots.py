@@ -102,7 +102,7 @@ def _across(site: Site, query_string: str) -> FrozenAcross:
     for facet, choices in shown.facets.items():
         spellings = {choice.value.casefold(): choice.value for choice in choices}
         filters[facet] = [spellings.get(v, v) for v in _canonical(getattr(query, facet))]
-    path, arguments = f"/workloads/{shown.workload}", {"group": query.group or []}
+    path, arguments = f"/workloads/{shown.workload}", {"group": query.group} if query.group else {}
     return FrozenAcross(
         # The choices of filter belong to the live page, and tell of machines that are not shown.
         **dict(shown) | {"facets": {}, "filters": Filters(**filters)},

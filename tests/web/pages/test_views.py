@@ -210,3 +210,17 @@ def test_under_a_prefix_no_address_leaves_it(connect, pair, query):
             assert all(found.startswith(("/lab/", "#")) for found in page.addresses()), address
             waiting += [link for link in page.attributes("href") if link[0] == "/"]
     assert len(seen) > 30
+
+
+def test_the_overall_bar_stays_on_the_axis_when_a_filter_hides_its_cause(client):
+    for state, slow in ((PTI_OFF, 100), (PTI_ON, 25)):
+        results = [result([100, 101], test="same"), result([slow, slow + 0.1], test="slow")]
+        stored = upload(client, bundle(state=state, results=results))
+    [figure] = Page(client.get(f"{stored['compare_url']}&test=same")).figures()
+    assert figure["layout"]["xaxis"]["range"][0] < 50
+
+
+def test_a_warning_names_its_configuration_once(client, query):
+    warnings = [{"code": "busy", "message": "The host was busy."}]
+    upload(client, bundle(state=PTI_ON, label="noisy", warnings=warnings))
+    assert "<li>noisy: The host was busy.</li>" in client.get(f"/compare?{query}").text
