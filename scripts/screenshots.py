@@ -34,7 +34,7 @@ def measured_comparison(client):
         client,
         [("latencies.csv", table)],
         machine="KernelSecurityBenchmarks",
-        cpu_model="unnamed processor",
+        cpu_model="hardware not reported",
         kernel="not reported",
         workload="syscalls",
         metric="latency",
