@@ -69,6 +69,12 @@ class Spectax:
 
         return rate(self.connect, send, [json.dumps(bundle).encode() for bundle in bundles])
 
+    def upload_and_rest(self, bundles: Iterable[Document]) -> float:
+        """Summaries are renewed when uploads pause, which must not fall in another's turn."""
+        uploads = self.upload(bundles)
+        self.time_pages(["/"])
+        return uploads
+
     def connect(self) -> Http:
         return Http(self.server.port, self._headers)
 

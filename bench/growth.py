@@ -35,6 +35,7 @@ class Fleet:
         settle(spectax.server.database_url)
         self.first_overview = spectax.time_pages(["/"])
         with spectax.server.client() as client:
+            self.names = [client.get(f"/api/v1/machines/{m}").json()["name"] for m in self.machines]
             shared = (
                 client.post("/api/v1/permalinks", json={"query": f"machine={m}"})
                 for m in self.machines
@@ -47,7 +48,9 @@ class Fleet:
         return lambda: self.spectax.time_pages(paths)
 
     def upload_time(self) -> float:
-        return 1000 / self.spectax.upload(new_bundle(f"extra-{n % 20}", "a") for n in range(400))
+        return 1000 / self.spectax.upload_and_rest(
+            new_bundle(self.names[n % PAGES], "extra") for n in range(400)
+        )
 
     def after_an_upload(self, path: str) -> Callable[[], float]:
         """The page must first renew the summary of the machine that changed."""
@@ -110,7 +113,7 @@ def _show_growth(
 
 
 def _deep(spectax: Spectax, runs: int) -> Callable[[], float]:
-    spectax.upload(new_bundle(f"deep-{runs}", label) for label in "ab" * runs)
+    spectax.upload_and_rest(new_bundle(f"deep-{runs}", label) for label in "ab" * runs)
     path = f"/compare?machine={spectax.receipts[-1]['machine_id']}"
     settle(spectax.server.database_url)
     return lambda: spectax.time_pages([path] * 3)

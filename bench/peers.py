@@ -21,7 +21,7 @@ def store_runs(spectax: Spectax, lnt: Lnt) -> list[str]:
     lnt.upload(bundles[:1])
     lnt.upload(bundles[1:])
     spectax.upload(bundles[: -PAGES - 1])
-    spectax.upload(bundles[-PAGES - 1 :])
+    spectax.upload_and_rest(bundles[-PAGES - 1 :])
     ids = [receipt["config_id"] for receipt in spectax.receipts[-PAGES - 1 :]]
     return [f"/compare?baseline={ids[n]}&config={ids[n + 1]}" for n in range(PAGES)]
 
@@ -39,12 +39,13 @@ def compare_pages(spectax: Spectax, lnt: Lnt, paths: list[str], rounds: int) -> 
 
 
 def compare_uploads(spectax: Spectax, lnt: Lnt, urls: dict[str, str], rounds: int) -> None:
-    contenders = {"Spectax": spectax, "LNT": lnt, "floor": Floor(urls["floor"])}
+    floor = Floor(urls["floor"])
+    contenders = {"Spectax": spectax.upload_and_rest, "LNT": lnt.upload, "floor": floor.upload}
 
     def uploads(name: str) -> Callable[[], float]:
         def measure() -> float:
             bundles = [new_bundle("bench-01", f"series {n % 4}") for n in range(UPLOADS[name])]
-            return contenders[name].upload(bundles)
+            return contenders[name](bundles)
 
         return measure
 

@@ -97,7 +97,7 @@ def test_samples_that_repeat_a_stored_runs_get_a_warning(database, samples, unit
 def test_racing_twins_are_warned_of(database):
     store(database, bundle([1]))
     for trial in range(5):
-        twins = [bundle([trial + 1.5, 2.5], boot_id=boot) for boot in "ab"]
+        twins = [bundle([trial + 1.5, 9.5], boot_id=boot) for boot in "ab"]
         assert sorted(len(receipt.warnings) for receipt in race(database, twins)) == [0, 1]
 
 

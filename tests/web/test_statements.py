@@ -1,17 +1,32 @@
 """The SQL statements that a request takes, which must not grow with what is stored."""
 
+import psycopg
 import pytest
-from sqlalchemy import event
 
 from spectax.store import spellings
 from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload
 from tests.support.history import ok
 
-EXPECTED = {}
+EXPECTED = {
+    "upload": 3,
+    "upload, of a new machine": 13,
+    "overview, renewing summaries": 9,
+    "overview": 1,
+    "workload": 1,
+    "machine": 9,
+    "run": 7,
+    "comparison": 4,
+    "comparison by machine": 4,
+    "cost by mitigation": 4,
+    "exposure": 4,
+    "samples": 5,
+    "search": 3,
+    "permalink": 3,
+}
 
 
 @pytest.mark.parametrize(("machines", "boots", "tests"), [(1, 1, 1), (4, 4, 40)])
-def test_statements_do_not_depend_on_size(postgres_url, connect, machines, boots, tests):
+def test_statements_do_not_depend_on_size(connect, monkeypatch, machines, boots, tests):
     client, anonymous = connect(), connect(None)
 
     def document(machine, boot, state):
@@ -23,12 +38,19 @@ def test_statements_do_not_depend_on_size(postgres_url, connect, machines, boots
             off, on = (upload(client, document(machine, boot, s)) for s in (PTI_OFF, PTI_ON))
     pair = f"baseline={off['config_id']}&config={on['config_id']}"
     link = ok(client.post("/api/v1/permalinks", json={"query": pair}))["url"]
+    test = ok(client.get(f"/api/v1/compare?{pair}"))["candidates"][0]["tests"][0]["id"]
     statements = []
 
-    @event.listens_for(client.app.state.site.database.engine, "before_cursor_execute")
-    def count(connection, cursor, statement, *_):
-        if not statement.startswith("BEGIN"):
-            statements.append(statement)
+    def counting(original):
+        def send(cursor, statement, *arguments, **options):
+            if not statement.startswith(("BEGIN", "SET")):
+                statements.append(statement)
+            return original(cursor, statement, *arguments, **options)
+
+        return send
+
+    for method in ("execute", "executemany", "copy"):
+        monkeypatch.setattr(psycopg.Cursor, method, counting(getattr(psycopg.Cursor, method)))
 
     def taken(reply):
         assert reply.is_success, reply.text
@@ -37,6 +59,8 @@ def test_statements_do_not_depend_on_size(postgres_url, connect, machines, boots
         return counted
 
     found = {"upload": taken(client.post("/api/v1/runs", json=document(0, 99, PTI_ON)))}
+    new = document(machines, 0, PTI_ON)
+    found["upload, of a new machine"] = taken(client.post("/api/v1/runs", json=new))
     for name, address in {
         "overview, renewing summaries": "/",
         "overview": "/",
@@ -45,6 +69,10 @@ def test_statements_do_not_depend_on_size(postgres_url, connect, machines, boots
         "run": off["url"],
         "comparison": f"/compare?{pair}",
         "comparison by machine": off["compare_url"],
+        "cost by mitigation": f"/compare/costs?{pair}",
+        "exposure": f"/compare/exposure?{pair}",
+        "samples": f"/compare/samples/{test}?{pair}",
+        "search": "/?q=xeon",
         "permalink": link,
     }.items():
         spellings._known.clear()

@@ -17,12 +17,8 @@ def build_app() -> typer.Typer:
         # Its tracebacks show local variables, and so could show a token.
         pretty_exceptions_enable=False,
     )
-    app.callback()(lambda: None)
     for name in _COMMANDS:
-        try:
-            import_module(f"spectax.cli.{name}").register(app)
-        except ModuleNotFoundError:
-            continue
+        import_module(f"spectax.cli.{name}").register(app)
     return app
 
 

@@ -19,8 +19,9 @@ from spectax.model.identity import machine_key
 from spectax.model.state import changes
 from spectax.model.values import squeeze
 from spectax.store import tables as t
+from spectax.store.among import among
 from spectax.store.configs import search_words, settings_json, stored_state
-from spectax.store.database import AnyRow, AnySelect, Database, among, new_id, upsert
+from spectax.store.database import AnyRow, AnySelect, Database, new_id, upsert
 from spectax.store.events import record
 from spectax.store.outputs import drop_unused_outputs
 from spectax.store.permalinks import erase_permalinks
@@ -167,7 +168,7 @@ def _purge(connection: Connection, which: ColumnElement[bool]) -> int:
     pks = connection.scalars(select(t.runs.c.pk).where(which).with_for_update()).all()
 
     def of_the_runs(table: Table, column: str) -> AnySelect:
-        return select(table.c[column]).where(among(connection, table.c.run_pk, pks)).correlate(None)
+        return select(table.c[column]).where(among(table.c.run_pk, pks)).correlate(None)
 
     def drop(table: Table, *conditions: ColumnElement[bool]) -> None:
         connection.execute(delete(table).where(*conditions))
@@ -178,20 +179,20 @@ def _purge(connection: Connection, which: ColumnElement[bool]) -> int:
     )
     # Its file must be read anew if it comes again, not answered with the runs that are left.
     drop(t.imports, t.imports.c.key.in_(of_the_runs(t.imports, "key")))
-    drop(t.runs, among(connection, t.runs.c.pk, pks))
-    drop(t.summaries, among(connection, t.summaries.c.machine_pk, machines))
+    drop(t.runs, among(t.runs.c.pk, pks))
+    drop(t.summaries, among(t.summaries.c.machine_pk, machines))
     drop(
         t.configs,
-        among(connection, t.configs.c.machine_pk, machines),
+        among(t.configs.c.machine_pk, machines),
         ~exists().where(t.runs.c.config_pk == t.configs.c.pk),
     )
     drop(
         t.machines,
-        among(connection, t.machines.c.pk, machines),
+        among(t.machines.c.pk, machines),
         ~exists().where(t.configs.c.machine_pk == t.machines.c.pk),
     )
-    used = select(t.results.c.test_pk).where(among(connection, t.results.c.test_pk, spellings))
+    used = select(t.results.c.test_pk).where(among(t.results.c.test_pk, spellings))
     unused = spellings - set(connection.scalars(used.distinct()))
-    drop(t.tests, among(connection, t.tests.c.pk, unused))
+    drop(t.tests, among(t.tests.c.pk, unused))
     drop_unused_outputs(connection)
     return len(pks)

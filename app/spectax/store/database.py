@@ -1,6 +1,5 @@
 """Connections to PostgreSQL or SQLite, and the few things that differ between them."""
 
-import json
 import secrets
 import sqlite3
 import threading
@@ -13,19 +12,14 @@ from typing import Any
 from platformdirs import user_data_path
 from sqlalchemy import (
     URL,
-    ColumnElement,
     Connection,
     Row,
     Select,
     Table,
-    any_,
     create_engine,
     event,
     exc,
-    func,
-    literal,
     make_url,
-    select,
 )
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -119,16 +113,6 @@ def new_id() -> str:
 def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that can take an ON CONFLICT clause."""
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
-
-
-def among(
-    connection: Connection, column: ColumnElement[Any], values: Iterable[Any]
-) -> ColumnElement[bool]:
-    """`column IN values`, as one parameter however many the values are."""
-    if connection.dialect.name == "sqlite":
-        listed = func.json_each(json.dumps(list(values))).table_valued("value")
-        return column.in_(select(listed.c.value))
-    return column == any_(literal(list(values), postgresql.ARRAY(column.type)))
 
 
 def copy_rows(connection: Connection, table: Table, rows: Iterable[Sequence[Any]]) -> None:

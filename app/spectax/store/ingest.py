@@ -15,7 +15,8 @@ from spectax.model.repeats import repeat_notice, repeats
 from spectax.model.units import convert
 from spectax.model.values import squeeze
 from spectax.store import tables as t
-from spectax.store.database import AnyRow, Database, among, new_id
+from spectax.store.among import among
+from spectax.store.database import AnyRow, Database, new_id
 from spectax.store.outputs import keep_outputs
 from spectax.store.routine import add_to_known_config
 from spectax.store.rows import NewRun, add_config, add_machine, config_key_row, machine_key_row
@@ -173,7 +174,7 @@ class _Request:
     def _repeated_runs(self, machine_pk: int, run: NewRun) -> dict[str, int]:
         """The machine's runs whose samples this one repeats or extends, and in how many tests."""
         openings = run.openings_on(machine_pk)
-        matches = _MATCHES.where(among(self.connection, t.results.c.opening, openings))
+        matches = _MATCHES.where(among(t.results.c.opening, openings))
         rows = self.connection.execute(
             matches.limit(_MATCHES_A_RESULT * len(openings) + 1000)
         ).all()

@@ -13,8 +13,9 @@ from spectax.model.records import ConfigRecord, hardware_facts
 from spectax.model.state import State, exposure, state_of
 from spectax.model.values import Value, squeeze
 from spectax.store import tables as t
+from spectax.store.among import among
 from spectax.store.configs import config_records
-from spectax.store.database import AnyRow, Database, among
+from spectax.store.database import AnyRow, Database
 from spectax.store.paging import DEFAULT_LIMIT, Page, page_of
 
 MAX_SEARCH_WORDS = 10
@@ -91,7 +92,7 @@ def list_machines(
     query = query.where(*map(_mentions, (search or "").split()[:MAX_SEARCH_WORDS]))
     with database.read() as connection:
         rows, following = page_of(connection, query, t.machines.c.pk, limit, cursor)
-        listed = among(connection, t.runs.c.machine_pk, [row.pk for row in rows])
+        listed = among(t.runs.c.machine_pk, [row.pk for row in rows])
         totals = {row.machine_pk: row for row in connection.execute(_BY_MACHINE.where(listed))}
     return Page(items=[MachineItem(**_item(row, totals[row.pk])) for row in rows], next=following)
 

@@ -5,11 +5,12 @@ from collections.abc import Collection
 from sqlalchemy import select
 
 from spectax.store import tables as t
-from spectax.store.database import Database, among
+from spectax.store.among import among
+from spectax.store.database import Database
 
 
 def machine_names(database: Database, machine_ids: Collection[str]) -> set[str]:
     """Every name that these machines have, or have had."""
     names = select(t.machine_keys.c.name).join(t.machines)
     with database.read() as connection:
-        return set(connection.scalars(names.where(among(connection, t.machines.c.id, machine_ids))))
+        return set(connection.scalars(names.where(among(t.machines.c.id, machine_ids))))

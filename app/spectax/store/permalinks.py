@@ -10,7 +10,8 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, literal,
 from spectax.model.errors import ConflictError, GoneError, NotFoundError
 from spectax.model.identity import digest
 from spectax.store import tables as t
-from spectax.store.database import Database, among, upsert
+from spectax.store.among import among
+from spectax.store.database import Database, upsert
 from spectax.store.events import record
 from spectax.store.tokens import Token
 
@@ -63,7 +64,7 @@ def snapshot_digest(snapshot: str, public: bool) -> str:
 
 
 def link_runs(connection: Connection, pk: int, run_ids: Collection[str]) -> None:
-    its_runs = select(literal(pk), t.runs.c.pk).where(among(connection, t.runs.c.id, run_ids))
+    its_runs = select(literal(pk), t.runs.c.pk).where(among(t.runs.c.id, run_ids))
     # The lock makes a purge wait, and so find this permalink.
     its_runs = its_runs.with_for_update(read=True, key_share=True)
     linked = insert(t.permalink_runs).from_select(["permalink_pk", "run_pk"], its_runs)
@@ -119,5 +120,5 @@ def erase_permalinks(connection: Connection, which: ColumnElement[bool]) -> None
     """Keep the slugs, to answer that they are gone."""
     erased = update(t.permalinks).where(which).values(digest=None, snapshot=None)
     pks = connection.scalars(erased.returning(t.permalinks.c.pk)).all()
-    links = among(connection, t.permalink_runs.c.permalink_pk, pks)
+    links = among(t.permalink_runs.c.permalink_pk, pks)
     connection.execute(delete(t.permalink_runs).where(links))

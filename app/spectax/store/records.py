@@ -5,7 +5,7 @@ from collections.abc import Collection, Container, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, select, union_all
+from sqlalchemy import Connection, bindparam, select, union_all
 
 from spectax.model.bundle import Notice
 from spectax.model.errors import InputError, NotFoundError
@@ -13,8 +13,9 @@ from spectax.model.measurement import Measurement
 from spectax.model.records import MachineRecord, RunRecord, hardware_facts
 from spectax.model.repeats import repeat_notice
 from spectax.store import tables as t
+from spectax.store.among import among
 from spectax.store.configs import config_records
-from spectax.store.database import AnyRow, Database, among
+from spectax.store.database import AnyRow, Database
 from spectax.store.spellings import find_tests
 
 
@@ -34,20 +35,40 @@ class Loaded(NamedTuple):
     """Today's id for each configuration id that was given, which may be an alias."""
 
 
-_RUN_FIELDS = ("pk", "id", "config_pk", "measured_at", "boot_id", "header", "findings", "repeats")
-_RUNS = select(*(t.runs.c[name] for name in _RUN_FIELDS)).order_by(t.runs.c.pk)
-_SUMMARIES = select(
-    *(t.results.c[name] for name in ("run_pk", "test_pk", *Measurement._fields[1:]))
-).order_by(t.results.c.run_pk, t.results.c.position)
+ROWS_AT_ONCE = 10_000
+
+_RUN_FIELDS = ("pk", "id", "config_pk", "measured_at", "boot_id", "result_count")
+_RUNS = (
+    select(*(t.runs.c[name] for name in (*_RUN_FIELDS, "header", "findings", "repeats")))
+    .where(among(t.runs.c.config_pk, "configs"), t.runs.c.withdrawn_at.is_(None))
+    .order_by(t.runs.c.pk)
+)
+_SUMMARIES = (
+    select(*(t.results.c[name] for name in ("run_pk", "test_pk", *Measurement._fields[1:])))
+    .where(among(t.results.c.run_pk, "runs"))
+    .order_by(t.results.c.run_pk, t.results.c.position)
+)
 _CONFIGS = (
     select(
-        *(t.configs.c[name] for name in ("pk", "id", "settings", "pinned")),
+        *(t.configs.c[name] for name in ("pk", "id", "machine_pk", "settings", "pinned")),
         t.machines.c.id.label("machine_id"),
         t.machines.c.name,
         t.machines.c.cpu_model,
     )
     .join_from(t.configs, t.machines)
     .order_by(t.configs.c.pk)
+)
+_OF_MACHINES = _CONFIGS.where(among(t.machines.c.id, "ids"))
+_given = t.configs.alias("given")
+_SIBLINGS = _CONFIGS.where(
+    t.configs.c.machine_pk
+    == select(_given.c.machine_pk).where(_given.c.id == bindparam("id")).scalar_subquery()
+)
+_BY_ID = _CONFIGS.add_columns(t.configs.c.id.label("given")).where(among(t.configs.c.id, "ids"))
+_BY_ALIAS = (
+    _CONFIGS.add_columns(t.config_aliases.c.id.label("given"))
+    .join(t.config_aliases)
+    .where(among(t.config_aliases.c.id, "ids"))
 )
 
 
@@ -60,59 +81,53 @@ def load_machine(
 ) -> Loaded:
     """The machine that the ids name, with the runs of all its configurations or of those named."""
     with database.read() as connection:
-        found = resolve_configs(connection, config_ids)
-        owners = {row.machine_id for row in found.values()} | (
-            {machine_id} if machine_id else set()
-        )
-        if len(owners) != 1:
+        if machine_id:
+            rows = connection.execute(_OF_MACHINES, {"ids": [machine_id]}).all()
+            if not rows:
+                raise NotFoundError(f"machine: no machine has the id {machine_id!r}")
+        else:
+            rows = connection.execute(_SIBLINGS, {"id": config_ids[0]}).all()
+        found = {row.id: row for row in rows if row.id in config_ids}
+        found |= resolve_configs(connection, [given for given in config_ids if given not in found])
+        owners = {row.machine_id for row in (*rows[:1], *found.values())}
+        if len(owners) > 1:
             raise InputError(
                 "config",
                 "these configurations belong to different machines, and a comparison is always "
-                "on one machine: across machines only ratios meet (see /workloads)",
+                "on one machine: across machines only ratios meet",
             )
-        machine_id = owners.pop()
-        wanted = None if all_configs else {row.pk for row in found.values()}
-        machines = load_machines(connection, t.machines.c.id == machine_id, wanted, runs)
-        if not machines:
-            raise NotFoundError(f"machine: no machine has the id {machine_id!r}")
+        rows = rows or connection.execute(_OF_MACHINES, {"ids": [*owners]}).all()
+        wanted = None if all_configs else [row.pk for row in found.values()]
+        [machine] = _machines(connection, rows, wanted, runs)
         _check_run_ids(connection, runs.excluded)
-    return Loaded(machines[0], {given: row.id for given, row in found.items()})
+    return Loaded(machine, {given: row.id for given, row in found.items()})
+
+
+def load_machines(connection: Connection, machine_ids: Collection[str]) -> list[MachineRecord]:
+    rows = connection.execute(_OF_MACHINES, {"ids": list(machine_ids)}).all()
+    return _machines(connection, rows, None, ALL_RUNS)
 
 
 def resolve_configs(connection: Connection, config_ids: Sequence[str]) -> dict[str, AnyRow]:
     """Each id's configuration (`pk`, `id`, `machine_pk`, `machine_id`), through aliases too."""
-    if not config_ids:
-        return {}
-    base = select(
-        t.configs.c.pk,
-        t.configs.c.id,
-        t.configs.c.machine_pk,
-        t.machines.c.id.label("machine_id"),
-    ).join_from(t.configs, t.machines)
-    query = union_all(
-        *(
-            source.add_columns(given.label("given")).where(among(connection, given, config_ids))
-            for source, given in (
-                (base, t.configs.c.id),
-                (base.join(t.config_aliases), t.config_aliases.c.id),
-            )
-        )
-    )
-    found = {row.given: row for row in connection.execute(query)}
+    found: dict[str, AnyRow] = {}
+    for query in (_BY_ID, _BY_ALIAS):
+        if wanted := [config_id for config_id in config_ids if config_id not in found]:
+            found |= {row.given: row for row in connection.execute(query, {"ids": wanted})}
     for config_id in config_ids:
         if config_id not in found:
             raise NotFoundError(f"no configuration has the id {config_id!r}")
     return found
 
 
-def load_machines(
+def _machines(
     connection: Connection,
-    which: ColumnElement[bool],
-    config_pks: Collection[int] | None = None,
-    runs: RunFilter = ALL_RUNS,
+    config_rows: Sequence[AnyRow],
+    config_pks: list[int] | None,
+    runs: RunFilter,
 ) -> list[MachineRecord]:
     by_machine: defaultdict[str, list[AnyRow]] = defaultdict(list)
-    for row in connection.execute(_CONFIGS.where(which)):
+    for row in config_rows:
         by_machine[row.machine_id].append(row)
     machines, configs = [], {}
     for machine_id, rows in by_machine.items():
@@ -120,7 +135,7 @@ def load_machines(
         configs.update({row.pk: record for row, record in zip(rows, records, strict=True)})
         pinned = next((row.id for row in rows if row.pinned), None)
         machines.append(MachineRecord(machine_id, rows[0].name, rows[0].cpu_model, records, pinned))
-    for config_pk, run in _load_runs(connection, config_pks or configs, runs):
+    for config_pk, run in _load_runs(connection, config_pks or [*configs], runs):
         configs[config_pk].runs.append(run)
     return machines
 
@@ -134,25 +149,28 @@ def stored_warnings(row: AnyRow, counted: Container[str]) -> list[Notice]:
 
 
 def _load_runs(
-    connection: Connection, config_pks: Collection[int], wanted: RunFilter
+    connection: Connection, config_pks: list[int], wanted: RunFilter
 ) -> list[tuple[int, RunRecord]]:
-    query = _RUNS.where(
-        among(connection, t.runs.c.config_pk, config_pks), t.runs.c.withdrawn_at.is_(None)
-    )
+    query = _RUNS
     if wanted.since:
         query = query.where(t.runs.c.measured_at >= wanted.since)
     if wanted.until:
         query = query.where(t.runs.c.measured_at <= wanted.until)
     excluded = set(wanted.excluded)
-    rows = [row for row in connection.execute(query) if row.id not in excluded]
+    rows = connection.execute(query, {"configs": config_pks}).all()
+    rows = [row for row in rows if row.id not in excluded]
     counted = {row.id for row in rows}
     runs = {row.pk: _run(row, counted) for row in rows}
-    results = connection.execute(
-        _SUMMARIES.where(among(connection, t.results.c.run_pk, runs))
-    ).all()
-    tests = find_tests(connection, {result[1] for result in results})
-    for run_pk, test_pk, n, mean, variance, outliers in results:
-        runs[run_pk].measurements.append(Measurement(tests[test_pk], n, mean, variance, outliers))
+    # A cursor costs round trips, but the driver's copy of a large answer would stay resident.
+    large = sum(row.result_count for row in rows) > 2 * ROWS_AT_ONCE
+    found = connection.execute(
+        _SUMMARIES, {"runs": [*runs]}, execution_options={"stream_results": large}
+    )
+    for results in found.partitions(ROWS_AT_ONCE):
+        tests = find_tests(connection, {result[1] for result in results})
+        for run_pk, test_pk, n, mean, variance, outliers in results:
+            measurement = Measurement(tests[test_pk], n, mean, variance, outliers)
+            runs[run_pk].measurements.append(measurement)
     return [(row.config_pk, runs[row.pk]) for row in rows]
 
 
@@ -175,7 +193,7 @@ def _check_run_ids(connection: Connection, run_ids: Collection[str]) -> None:
     """A mistyped id would leave in the very run that the user means to leave out."""
     if not run_ids:
         return
-    stored = select(t.runs.c.id).where(among(connection, t.runs.c.id, run_ids))
-    purged = select(t.events.c.subject).where(among(connection, t.events.c.subject, run_ids))
+    stored = select(t.runs.c.id).where(among(t.runs.c.id, run_ids))
+    purged = select(t.events.c.subject).where(among(t.events.c.subject, run_ids))
     if unknown := set(run_ids) - set(connection.scalars(union_all(stored, purged))):
         raise NotFoundError(f"exclude_run: no run has the id {min(unknown)!r}")

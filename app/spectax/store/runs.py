@@ -14,8 +14,9 @@ from spectax.model.identity import unpack
 from spectax.model.measurement import Test, outliers_among
 from spectax.model.values import Value
 from spectax.store import tables as t
+from spectax.store.among import among
 from spectax.store.configs import config_records
-from spectax.store.database import AnyRow, Database, among
+from spectax.store.database import AnyRow, Database
 from spectax.store.events import Event, events_of
 from spectax.store.outputs import read_outputs
 from spectax.store.paging import DEFAULT_LIMIT, Page, page_of
@@ -128,7 +129,7 @@ def get_run(database: Database, run_id: str) -> Run:
         configs = config_records(connection.execute(siblings.order_by(t.configs.c.pk)).all())
         files = select(t.run_outputs.c.name).where(t.run_outputs.c.run_pk == row.pk)
         counted = select(t.runs.c.id).where(
-            among(connection, t.runs.c.id, row.repeats), t.runs.c.withdrawn_at.is_(None)
+            among(t.runs.c.id, row.repeats), t.runs.c.withdrawn_at.is_(None)
         )
         details = {
             "label": next(config.label for config in configs if config.id == row.config_id),
@@ -166,8 +167,8 @@ def get_samples(
         rows = connection.execute(
             select(t.runs.c.id, t.results.c.test_pk, t.results.c.samples)
             .join_from(t.results, t.runs)
-            .where(among(connection, t.runs.c.id, run_ids))
-            .where(among(connection, t.results.c.test_pk, tests))
+            .where(among(t.runs.c.id, run_ids))
+            .where(among(t.results.c.test_pk, tests))
             .order_by(t.runs.c.pk)
         )
         return [RunSamples(run_id, tests[pk], unpack(packed)) for run_id, pk, packed in rows]

@@ -10,7 +10,8 @@ from functools import lru_cache
 from sqlalchemy import Connection, select
 
 from spectax.model.measurement import Test, read_test
-from spectax.store.database import among, upsert
+from spectax.store.among import among
+from spectax.store.database import upsert
 from spectax.store.tables import tests
 
 _REMEMBERED = 20_000
@@ -34,7 +35,7 @@ def keep_tests(connection: Connection, wanted: Iterable[Test]) -> None:
 def find_tests(connection: Connection, pks: Collection[int]) -> dict[int, Test]:
     found = {pk: test for pk in pks if (test := _known.get(pk))}
     if missing := [pk for pk in pks if pk not in found]:
-        query = select(tests).where(among(connection, tests.c.pk, missing))
+        query = select(tests).where(among(tests.c.pk, missing))
         found.update((pk, read_test(spelling)) for pk, spelling in connection.execute(query))
         if len(_known) > _REMEMBERED:
             _known.clear()

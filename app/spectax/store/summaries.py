@@ -6,7 +6,8 @@ from sqlalchemy import ColumnElement, select
 
 from spectax.model.records import MachineRecord
 from spectax.store import tables as t
-from spectax.store.database import Database, among, upsert
+from spectax.store.among import among
+from spectax.store.database import Database, upsert
 from spectax.store.records import load_machines
 
 Summary = tuple[str, str]
@@ -37,7 +38,7 @@ def stored_summaries(
         rows = connection.execute(
             select(t.machines.c.id, t.machines.c.revision, t.summaries.c.summary)
             .join(t.summaries, _good(version))
-            .where(among(connection, t.machines.c.id, machine_ids))
+            .where(among(t.machines.c.id, machine_ids))
         )
         return {machine: (revision, summary) for machine, revision, summary in rows}
 
@@ -49,9 +50,9 @@ def renew_summaries(
     summarise: Callable[[MachineRecord], str],
 ) -> dict[str, Summary]:
     with database.read() as connection:
-        wanted = among(connection, t.machines.c.id, machine_ids)
+        wanted = among(t.machines.c.id, machine_ids)
         seen = {row.id: row for row in connection.execute(select(t.machines).where(wanted))}
-        machines = load_machines(connection, wanted)
+        machines = load_machines(connection, machine_ids)
     made = {machine.id: (seen[machine.id].revision, summarise(machine)) for machine in machines}
     with database.write() as connection:
         # A machine that changed meanwhile is passed over: its summary may hold a purged run.

@@ -1,5 +1,6 @@
 """The application, put together."""
 
+import gc
 import sys
 import threading
 from collections.abc import AsyncIterator
@@ -74,7 +75,10 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     site: Site = app.state.site
     # A request gives up the interpreter at each query, and while a large upload is being read it
     # waits this long to get it back.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.002)
+    # Comparisons make many small objects and no cycles, so frequent collections find nothing.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
     warmer = threading.Thread(target=site.summaries.keep_warm, daemon=True)
     warmer.start()
     yield

@@ -88,7 +88,8 @@ def problem_of(request: Request, error: Exception) -> tuple[Problem, dict[str, s
 
 def wants_page(request: Request) -> bool:
     path = request.scope["path"]
-    return not path.startswith(_NOT_PAGES) and "." not in path.rpartition("/")[2]
+    in_browser = "text/html" in request.headers.get("accept", "")
+    return not path.startswith(_NOT_PAGES) and (in_browser or "." not in path.rpartition("/")[2])
 
 
 def problem_response(problem: Problem, headers: dict[str, str]) -> Response:
