@@ -229,3 +229,33 @@ def test_a_preview_shows_what_was_understood_and_what_is_missing():
     assert not seen.ready
     assert preview(files[:2], ImportOptions(**HOST, unit="s")).ready
     assert preview(files, ImportOptions(format="excel")).problems[0].place == "format"
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r"])
+def test_millions_of_lines_are_refused_unread(end):
+    error = refusal((b"a" + end) * 1_000_000, (b"b" + end) * 1_000_001, format="psql")
+    assert "2,000,001 lines, past the limit of 2,000,000" in str(error)
+
+
+def test_files_that_are_unlikely_repeats_get_a_warning():
+    first, near, far = (f"Time: {ms} ms\n" for ms in (812.5, 901.5, 1234.5))
+    assert imported(first, near).warnings == []
+    [warning] = imported(first, near, far).warnings
+    assert warning.message.startswith('3.txt: "query 1" is 1234.5 ms here and 812.5 in 1.txt')
+
+
+def test_sysbench_scripts_that_print_alike_ask_for_a_name():
+    text = (
+        "SQL statistics:\nread: 0\nwrite: 900\nother: 0\ntotal: 900\n"
+        "transactions: 900 (90.00 per sec.)\n"
+    )
+    assert codes(imported(text).warnings) == ["unnamed-test"]
+    assert imported(text, test="insert").warnings == []
+
+
+@pytest.mark.parametrize("prefix", ["2024-01-02T10:00:00.1234567Z ", "bench-1  | "])
+def test_a_prefix_on_every_line_changes_no_result(prefix):
+    text = (FIXTURES / "perf-stat" / "once.txt").read_text()
+    logged = "".join(prefix + line for line in text.splitlines(keepends=True))
+    assert bundles(logged)[0].results == bundles(text)[0].results
+    assert clean(f"$ ./bench\n{logged}").endswith(logged)

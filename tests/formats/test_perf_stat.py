@@ -45,3 +45,21 @@ def test_a_command_that_crashed_is_refused():
 
 def test_a_clock_with_no_unit_is_not_guessed_at():
     assert "task-clock" not in metrics(read(ONCE.replace("164.10 msec", "164,100,000")))
+
+
+@pytest.mark.parametrize("separator", ",;|")
+def test_separated_values(separator):
+    reading = read(output("perf-stat/separated.txt").replace(",", separator))
+    assert primaries(reading)[0][0] == "perf stat"
+    assert metrics(reading) == {
+        "wall time": pytest.approx([0.134107186, 0.095205599]),
+        "user time": pytest.approx([0.022077, 0.023917]),
+        "system time": pytest.approx([0.044154, 0.029927]),
+        "task-clock": [65.4, 53.45],
+        "page-faults": [79, 77],
+    }
+
+
+def test_separated_values_with_no_wall_time_say_what_to_add():
+    with pytest.raises(InputError, match="-e duration_time"):
+        read("1.85,msec,task-clock,1845271,100.00,0.226,CPUs utilized\n")

@@ -79,3 +79,22 @@ def test_a_garbled_time_keeps_its_position():
 def test_only_failures_are_refused():
     with pytest.raises(InputError, match=r"line 1: .*statement timeout"):
         read("ERROR:  canceling statement due to statement timeout\nTime: 1000.2 ms\n")
+
+
+@pytest.mark.parametrize("echo", ["", "set work_mem = '1GB';\n"])
+def test_a_setting_is_not_the_query_under_its_label(echo):
+    text = "".join(
+        f"Q{n}\nTiming is on.\n{echo}SET\nTime: 0.2 ms\n a\n(1 row)\nTime: {n}000.5 ms\n"
+        for n in (1, 2)
+    )
+    assert [(r.test, r.primary, r.samples) for r in read(text).results] == [
+        ("Q1 set-up", False, [0.2]),
+        ("Q1", True, [1000.5]),
+        ("Q2 set-up", False, [0.2]),
+        ("Q2", True, [2000.5]),
+    ]
+
+
+def test_whatever_follows_a_prompt_is_a_statement():
+    text = "db=# select 1;\n(1 row)\nTime: 1.5 ms\ndb=# table t;\n(9 rows)\nTime: 7.5 ms\n"
+    assert primaries(read(text)) == [("select 1", {}, [1.5]), ("table t", {}, [7.5])]

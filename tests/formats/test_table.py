@@ -301,3 +301,36 @@ def test_a_stray_quote_swallows_no_rows():
 def test_limits(limit, row):
     text = "config,test,value\n" + "".join(f"{row.format(n)},1\n" for n in range(30))
     assert limit.upper() in str(refusal(text, unit="s", limits=Limits(**{limit: 20})))
+
+
+@pytest.mark.parametrize("unit", ["tps", "QPS", "ops/s", "req/s", "transactions per minute"])
+def test_more_work_a_second_is_better(unit):
+    text = "test,value\nread,900\n"
+    assert bundles(text, unit=unit)[0].results[0].better == "higher"
+    assert bundles(text, unit=unit, better="lower")[0].results[0].better == "lower"
+
+
+@pytest.mark.parametrize(
+    ("metric", "unit"), [("failed", "req/s"), ("switches", "1/s"), ("disk", "iops")]
+)
+def test_a_rate_that_may_be_a_cost_needs_a_direction(metric, unit):
+    assert refusal(f"metric,value,unit\n{metric},9,{unit}\n").problems[0].place == "better"
+
+
+def test_among_unlike_units_the_option_speaks_for_those_that_do_not_tell():
+    [bundle] = bundles("test,value,unit\na,900,tps\nb,10,MB\nc,2,ms\n", better="lower")
+    assert [result.better for result in bundle.results] == ["higher", "lower", "lower"]
+
+
+def test_measures_with_units_beside_a_config_column_are_metrics():
+    [bundle] = bundles("config,clients,tps,latency_ms\noff,8,900.5,2.5\n")
+    assert [(r.metric, r.better, r.primary, r.samples) for r in bundle.results] == [
+        ("tps", "higher", True, [900.5]),
+        ("latency_ms", "lower", False, [2.5]),
+    ]
+
+
+def test_a_row_with_an_exit_code_is_a_failed_run():
+    [bundle] = bundles("test,value,unit,Exit_Code\na,10.1,s,0\na,0.01,s,127\na,10.3,s,0\n")
+    assert bundle.results[0].samples == [10.1, 10.3]
+    assert [(w.code, w.message[:6]) for w in bundle.warnings] == [("failed-run", "line 3")]

@@ -68,3 +68,32 @@ def test_echoed_commands_that_differ_stay_apart():
         ({"command": "make a"}, 2),
         ({"command": "make b"}, 1),
     ]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "bash: line 1: ./bench: No such file or directory",
+        "-bash: ./bench: Permission denied",
+        "run.sh: 3: bench: not found",
+        "psql: error: connection to server failed\n\tIs the server running?",
+        "psql:q1.sql:20: ERROR:  out of memory",
+        "ERROR 1146 (42S02) at line 1: Table 'db.t' doesn't exist",
+        "cc1: fatal error: a.c: No such file or directory\ncompilation terminated.",
+        "ZeroDivisionError: division by zero",
+    ],
+)
+def test_a_command_that_did_not_run_is_not_a_fast_run(words):
+    reading = read(f"real 0m9.500s\n{words}\n\nreal 0m0.002s\n")
+    assert metrics(reading) == {"wall time": [9.5]}
+    assert "a failed time run" in warnings(reading)
+
+
+def test_a_harmless_complaint_is_no_failure():
+    text = "rm: cannot remove 'a.o': No such file or directory\n\nreal 0m9.500s\n"
+    assert metrics(read(text)) == {"wall time": [9.5]}
+
+
+def test_a_password_is_no_part_of_a_name():
+    text = "psql postgres://me:hunter2@db/x  0.10s user 0.20s system 9% cpu 3.100 total\n"
+    assert primaries(read(text)) == [("psql postgres://me:***@db/x", {}, [3.1])]

@@ -116,3 +116,29 @@ def test_no_mix_of_pieces_keeps_a_secret_or_changes_twice(text):
     once = scrub_text(text)
     assert "hunter2" not in once
     assert scrub_text(once) == once
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sysbench --pgsql-password hunter2 run",
+        "redis-benchmark -h db -a hunter2 -q",
+        "memtier_benchmark --authenticate=hunter2 -t 4",
+        '{"authenticate": "hunter2", "threads": 4}',
+        "pgbench postgres://me:hunter2@db/x",
+        "mysql -u me -phunter2 db",
+        "ab -n 9 -A hunter2 http://web/",
+        "wrk -H 'Authorization: Bearer hunter2' http://web/",
+        "Running 10s test @ http://web/a?api_key=hunter2&page=2",
+    ],
+)
+def test_a_credential_in_a_command_is_masked(command):
+    masked = command.replace("hunter2", "***")
+    assert scrub_text(command) == scrub_text(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "text", ["uname -a | tee log", "http://web:8080/a@b", "mysql -p db", "sort --bypass=3"]
+)
+def test_what_only_looks_like_a_credential_stays(text):
+    assert scrub_text(text) == text

@@ -1,6 +1,6 @@
 """ApacheBench."""
 
-from spectax.formats.lines import COUNT, LEAD, NUMBER, Block, Grammar, as_name, blocks
+from spectax.formats.lines import COUNT, LEAD, NUMBER, Block, Grammar, as_name, blocks, command_name
 from spectax.formats.metrics import LATENCY, REQUESTS, TRANSFER, in_unit_of, percentile
 from spectax.formats.options import ImportOptions
 from spectax.formats.reading import Reader, Reading
@@ -70,7 +70,7 @@ def _run(block: Block) -> Run:
     if "transfer" in block:
         values[TRANSFER] = in_unit_of(TRANSFER, block.text("transfer"), "KiB/s")
     params: dict[str, Value] = {"connections": block.count("connections")}
-    params |= unless_default({"path": (as_name(block.text("path")), "")})
+    params |= unless_default({"path": (command_name(block.text("path")), "")})
     params |= {kind: True for kind in ("keep_alive", "tls", "body") if kind in block}
     context: dict[str, Value] = {"host": as_name(f"{block.text('host')}:{block.text('port')}")}
     return Run(block.line, "ab", values, params, context)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from spectax.formats.documents import documents, figure, members, opening
-from spectax.formats.lines import Grammar, as_name
+from spectax.formats.lines import Grammar, as_name, command_name
 from spectax.formats.metrics import SYSTEM_TIME, USER_TIME, WALL_TIME, Metric
 from spectax.formats.options import ImportOptions
 from spectax.formats.reading import Reader, Reading
@@ -48,7 +48,7 @@ def _add(result: dict[str, Any], place: str, tally: Tally, limits: Limits) -> No
         as_name(name) or "parameter": param_value(as_name(str(value)))
         for name, value in parameters.items()
     }
-    test = as_name(_template(command, parameters)) or "hyperfine"
+    test = command_name(_template(command, parameters)) or "hyperfine"
     good = [float(time) for time, code in zip(times, codes, strict=True) if code == 0]
     if len(good) < len(times):
         code = next(code for code in codes if code != 0)

@@ -20,6 +20,7 @@ from spectax.formats.recognition import (
     readers,
     unread_tools,
 )
+from spectax.formats.repeats import Repeats
 from spectax.formats.text import clean, decode
 from spectax.model.bundle import Bundle, Notice
 from spectax.model.errors import InputError, Problem
@@ -30,6 +31,7 @@ from spectax.model.secrets import scrub_text
 __all__ = ["Import", "ImportedFile", "Upload", "read_files", "read_text", "survey", "to_results"]
 
 _MAX_FILE_NAME = 200
+_LINES_A_SAMPLE = 2
 
 
 @dataclass
@@ -107,6 +109,7 @@ def survey(
         raise InputError("file", "required, but missing: add one or more files of results")
     limits.enforce("max_import_runs", len(files), "file", "files")
     limits.enforce("max_body_bytes", sum(len(data) for _, data in files), "file", "bytes")
+    _limit_lines(files, limits)
     renamer = _check(options, limits)
     uploads = _opened(files, options)
     host = _host(uploads, options)
@@ -124,6 +127,9 @@ def survey(
         if upload.runs and not missing_from(upload.runs):
             with upload.noting_problems():
                 upload.bundles = [bundle_of(run, options, limits) for run in upload.runs]
+    repeats = Repeats()
+    for upload in uploads:
+        upload.warnings += repeats.doubts(upload.name, upload.runs)
     return uploads
 
 
@@ -135,6 +141,15 @@ def missing_options(uploads: Sequence[Upload]) -> list[Problem]:
         for option, advice in REQUIRED.items()
         if (names := [name for name, missing in lacking if option in missing])
     ]
+
+
+def _limit_lines(files: Sequence[tuple[str, bytes]], limits: Limits) -> None:
+    """Reading costs by the line, and a body of the allowed size can hold 16 million."""
+    lines = sum(data.count(b"\n") or data.count(b"\r") for _, data in files)
+    allowed = _LINES_A_SAMPLE * max(limits.max_samples, DEFAULT_LIMITS.max_samples)
+    if lines > allowed:
+        message = f"{lines:,} lines, past the limit of {allowed:,} (SPECTAX_MAX_SAMPLES)"
+        raise InputError("file", message)
 
 
 def _check(options: ImportOptions, limits: Limits) -> Renamer:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from spectax.model.secrets import mask_credentials
 from spectax.model.values import squeeze
 
 # A pattern must also match what follows a number, or its fixed decimals, so that a number that
@@ -115,6 +116,11 @@ def blocks(
 
 def decimal(number: str) -> float:
     return float(number.replace(",", "."))
+
+
+def command_name(command: str) -> str:
+    """A command or a path as a name, which anyone who reads a chart will see."""
+    return as_name(mask_credentials(command))
 
 
 def as_name(text: str) -> str:

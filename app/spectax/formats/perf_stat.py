@@ -3,8 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from spectax.formats.lines import LEAD, LOCAL_NUMBER, Block, Grammar, Line, as_name, blocks, decimal
-from spectax.formats.metrics import SYSTEM_TIME, USER_TIME, WALL_TIME, Metric
+from spectax.formats.lines import (
+    LEAD,
+    LOCAL_NUMBER,
+    Block,
+    Grammar,
+    Line,
+    blocks,
+    command_name,
+    decimal,
+)
+from spectax.formats.metrics import SYSTEM_TIME, USER_TIME, WALL_TIME, Metric, in_unit_of
 from spectax.formats.options import ImportOptions
 from spectax.formats.reading import Reader, Reading
 from spectax.formats.tally import Run, Tally
@@ -23,9 +32,14 @@ _LINES = Grammar(
     user=rf"{LOCAL_NUMBER} seconds user",
     system=rf"{LOCAL_NUMBER} seconds sys",
     repeat=rf"{LOCAL_NUMBER} \([-+][\d.,]+\) #*",
+    field=rf"(\d{{1,18}}+(?:[.,]\d{{1,9}})?)[,;|](msec|ns|Joules)?[,;|]"
+    rf"({_EVENTS}|(?:duration|user|system)_time(?::[a-zA-Z]{{1,8}})?)[,;|](\d++).*",
     counter=rf"(\d[\d.,{_SEPARATORS}]{{0,40}}) (?:(msec|Joules) )?({_EVENTS})( \(msec\))?(?: .*)?",
     last_words=f"({FAILURE})",
 )
+_TIMERS = {"duration_time": WALL_TIME, "user_time": USER_TIME, "system_time": SYSTEM_TIME}
+_SHORT = 4
+"""So many digits may match by chance."""
 _HEAD = re.compile(r"(.*?)(?: \((\d{1,9}) runs\))?")
 _NO_COMMAND = re.compile(r"'system wide'|'CPU\(s\) .*|(?:process|thread) id .*")
 _GROUPED = {
@@ -35,14 +49,18 @@ _GROUPED = {
 
 
 def recognises(text: str) -> bool:
-    return _LINES.finds(text, head="Performance", elapsed="elapsed")
+    return _LINES.finds(text, head="Performance", elapsed="elapsed") or any(
+        _LINES.finds(text, field=clue) for clue in ("duration_time", "task-clock")
+    )
 
 
 def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
     tally = Tally("perf stat", "perf-stat", limits)
-    for block in blocks(_with_failures(text), {"head"}, {"repeat", "counter"}):
+    for block in blocks(_with_failures(text), {"head"}, {"repeat", "counter", "field"}):
         if "last_words" in block:
-            tally.failed(block.numbers["last_words"], as_name(block.text("last_words")))
+            tally.failed(block.numbers["last_words"], command_name(block.text("last_words")))
+        elif "field" in block:
+            _add_fields(block, tally)
         elif "elapsed" not in block:
             tally.incomplete(block.line, "the line `… seconds time elapsed`")
         else:
@@ -53,20 +71,47 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
 def _with_failures(text: str) -> Iterator[Line]:
     """The lines, with a command's last words moved behind the head of its report."""
     failure = None
+    events: set[str] = set()
     for line in _LINES.scan(text):
         if line.kind == "last_words":
             failure = line
             continue
+        opens = line.kind == "head"
+        # With -x there is no head: a report begins where an event comes again.
+        if line.kind == "field" and (not events or line.fields[2] in events):
+            yield Line(line.number, "head", ("",))
+            opens, events = True, set()
+        if line.kind == "field":
+            events.add(line.fields[2])
+        else:
+            events.clear()
         yield line
-        if line.kind == "head" and failure and line.number - failure.number <= FAILURE_REACH:
+        if opens and failure and line.number - failure.number <= FAILURE_REACH:
             yield failure
+
+
+def _add_fields(block: Block, tally: Tally) -> None:
+    """A report of `perf stat -x`, which names no command, and has a wall time only if asked."""
+    values: dict[Metric, float | None] = {WALL_TIME: None}
+    for number, printed, event, running in block.every("field"):
+        if (timer := _TIMERS.get(event.partition(":")[0])) and printed == "ns":
+            # Where the time stands twice, digits before the first are of a half-written line.
+            is_glued = len(number) > len(running) > _SHORT and number.endswith(running)
+            if number.isdigit() and not is_glued:
+                values[timer] = in_unit_of(timer, number, "ns")
+        elif not timer and (metric := _counted(event, printed)):
+            values[metric] = decimal(number)
+    if values[WALL_TIME] is None:
+        tally.incomplete(block.line, "the wall time (with -x, add `-e duration_time`)")
+    else:
+        tally.add(Run(block.line, "perf stat", values))
 
 
 def _add(block: Block, tally: Tally) -> None:
     head = _HEAD.fullmatch(block.text("head"))
     assert head
     subject = "" if _NO_COMMAND.fullmatch(head[1]) else head[1].removeprefix("'").removesuffix("'")
-    test = as_name(subject) or "perf stat"
+    test = command_name(subject) or "perf stat"
     # Without --table, `perf stat -r` prints only a mean, which is one sample.
     repeats = [decimal(number) for (number,) in block.every("repeat")]
     if len(repeats) != int(head[2] or 0) or not repeats:
@@ -84,14 +129,17 @@ def _counters(block: Block) -> dict[Metric, float | None]:
     grouped = _GROUPED["," if "," in block.text("elapsed") else "."]
     values: dict[Metric, float | None] = {}
     for number, printed, event, in_msec in block.every("counter"):
-        unit = "ms" if printed == "msec" or in_msec else "J" if printed else "count"
-        if "-clock" in event and unit != "ms":  # Milliseconds in some versions, else nanoseconds.
-            continue
-        match = grouped.fullmatch(number)
-        if match and not (match[2] and unit == "count"):
+        metric, match = _counted(event, "msec" if in_msec else printed), grouped.fullmatch(number)
+        if metric and match and not (match[2] and metric.unit == "count"):
             whole = re.sub(r"\D", "", match[1])
-            values[Metric(event, unit, "lower")] = float(f"{whole}.{match[2] or 0}")
+            values[metric] = float(f"{whole}.{match[2] or 0}")
     return values
+
+
+def _counted(event: str, printed: str) -> Metric | None:
+    unit = {"msec": "ms", "Joules": "J"}.get(printed, "count")
+    # With no unit, a clock is in milliseconds in some versions, and else in nanoseconds.
+    return None if "-clock" in event and unit != "ms" else Metric(event, unit, "lower")
 
 
 READER = Reader("perf-stat", recognises, read)

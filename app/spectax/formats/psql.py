@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from spectax.formats.lines import LOCAL_NUMBER, Grammar, as_name, decimal
-from spectax.formats.metrics import WALL_TIME
+from spectax.formats.metrics import WALL_TIME, Metric
 from spectax.formats.options import ImportOptions
 from spectax.formats.reading import Reader, Reading
 from spectax.formats.tally import Run, Tally
@@ -32,11 +32,13 @@ _LINES = Grammar(
     r"[ _#:-]{0,2}0{0,3}(\d{1,4}[a-z]?)(?:\.sql)?[-=#*\]:. ]{0,80}+",
     include=rf"{_PROMPT}\\ir? (.+)",
     footer=_FOOTER,
-    other=rf"(?:{_PROMPT})?(.+)",
+    other=rf"({_PROMPT})?(.+)",
 )
 _OPENS_SQL = re.compile(rf"\(?(?:{_KEYWORDS}|{_KEYWORDS.upper()}|Select|With)\b")
 _ENDS_SQL = re.compile(r"(?:;|\\gx?) ?(?:--[^;]{0,200})?$")
 _RETURNS_ROWS = re.compile(r"\(?(?:select|with)\b", re.IGNORECASE)
+_SETS_UP = re.compile(r"(?:set|reset|begin)\b", re.IGNORECASE)
+_SET_UP_OUTPUTS = {hash((0, tag)) for tag in ("SET", "RESET", "BEGIN")}
 _MAX_SQL_LINES = 5000
 _DURATION = WALL_TIME._replace(unit="ms")
 
@@ -56,8 +58,14 @@ class _Query:
     r"""The file that `\i` ran."""
     unfinished_sql: list[str] = field(default_factory=list)
 
-    def see(self, text: str) -> None:
-        if self.unfinished_sql or _OPENS_SQL.match(text):
+    @property
+    def only_sets_up(self) -> bool:
+        is_echoed = _SETS_UP.match(self.sql) and ";" not in self.sql
+        return bool(is_echoed) or self.output in _SET_UP_OUTPUTS
+
+    def see(self, prompt: str, text: str) -> None:
+        is_typed = "=" in prompt and text[0].isalpha()
+        if self.unfinished_sql or is_typed or _OPENS_SQL.match(text):
             self.unfinished_sql.append(text)
             if _ENDS_SQL.search(text[-220:]):
                 self.sql = as_name(" ".join(self.unfinished_sql).rstrip("; "))
@@ -88,7 +96,9 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
         elif shows_rows and owes_output and not query.output:
             tally.failed(query.line, f"{name} printed no result, as other queries did")
         else:
-            tally.add(Run(query.line, name, {_DURATION: query.milliseconds}))
+            # A round trip before each query would halve the workload's mean effect.
+            values: dict[Metric, float | None] = {_DURATION: query.milliseconds}
+            tally.add(Run(query.line, name, values, is_primary=not query.only_sets_up))
     return tally.readings(r"lines such as `Time: 12.345 ms`, which `\timing on` gives")
 
 
@@ -115,10 +125,10 @@ def _queries(text: str) -> Iterator[_Query]:
         elif kind == "footer":
             query.output, query.unfinished_sql = hash((query.output, kind)), []
         elif kind == "other":
-            if query.error and _OPENS_SQL.match(fields[0]):
+            if query.error and _OPENS_SQL.match(fields[1]):
                 yield query
                 query = _Query()
-            query.see(fields[0])
+            query.see(*fields)
     if query.error:
         yield query
 
@@ -128,6 +138,11 @@ def _named(queries: Iterator[_Query]) -> Iterator[tuple[str, _Query]]:
     heading, step, previous, sql = "", 0, _Query(), ""
     labelled = False
     for position, query in enumerate(queries, 1):
+        if query.only_sets_up and (query.label or labelled):
+            if query.label:
+                heading, step, labelled, previous, sql = query.label, 0, True, _Query(), ""
+            yield f"{heading} set-up", query
+            continue
         if query.label or (query.sql and not labelled):
             heading, step, labelled = query.label or query.sql, 1, bool(query.label)
         elif query.script:

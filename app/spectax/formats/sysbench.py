@@ -82,6 +82,7 @@ _options_in = option_reader(
 )
 _SCRIPT = re.compile(r"\b(oltp_(?:read|write|point|update|insert|delete)\w*+|\w++(?=\.lua\b))")
 _QUERIES = Metric("queries", "qps", "higher")
+_SINGLE_WRITE = "single-write"
 _STANDARD_READS = 14
 """In a transaction of the bundled read-only and read-write scripts."""
 
@@ -94,6 +95,7 @@ def recognises(text: str) -> bool:
 
 def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
     tally = Tally("sysbench", "sysbench", limits)
+    unnamed = 0
     for block in blocks(_in_runs(text), {"banner"}, {"percentile", "fatal"}):
         tally.version(block.text("banner"))
         summary = block.numbers.get("transactions") or block.numbers.get("latency")
@@ -105,6 +107,11 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
             tally.incomplete(block.line, "its summary")
         elif _did_work(block, tally):
             tally.add(run)
+            if run.test.endswith(_SINGLE_WRITE) and not options.test:
+                unnamed = unnamed or block.line
+    if unnamed:
+        message = "the insert, delete and update scripts print alike; name this one as `test`"
+        tally.warn("unnamed-test", unnamed, message)
     return tally.readings("the statistics that end a run; progress lines are not results")
 
 
@@ -170,7 +177,7 @@ def _oltp(block: Block) -> tuple[str, _Values, dict[str, Value]] | None:
     tried = done + block.count("errors") + block.count("reconnects")
     params: dict[str, Value] = {}
     if not reads:
-        mix = "single-write" if total <= 1.05 * tried else "write-only"
+        mix = _SINGLE_WRITE if total <= 1.05 * tried else "write-only"
     elif not writes and round(reads / done) == 1:
         mix = "point-select"
     else:

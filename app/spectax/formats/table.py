@@ -15,11 +15,15 @@ from spectax.formats.table_rows import Rows, Series
 from spectax.model.bundle import Better
 from spectax.model.errors import InputError, Problem
 from spectax.model.limits import Limits
-from spectax.model.units import TIME, unit_of
+from spectax.model.units import RATE, TIME, unit_of
 from spectax.model.values import Value, param_value
 
 NAME = "csv"
 _RUN_ROLES = ("machine", "cpu_model", "config", "kernel", "microcode", "flags", "boot")
+_WORK = re.compile(r"[tqr]ps|op|req|tx|trans|quer", re.IGNORECASE)
+_UNWANTED = re.compile(
+    r"err|fail|abort|retr[iy]|drop|reject|time.?out|deadlock|rollback|miss|slow", re.IGNORECASE
+)
 
 
 def recognises(text: str) -> bool:
@@ -130,29 +134,40 @@ def _unit(series: Series, layout: Layout, options: ImportOptions) -> str:
     return series.cell_unit or unit
 
 
+def _usual(series: Series, layout: Layout, unit: str) -> Better | None:
+    """The direction that a unit tells. A bare count a second may be of faults, so tells none."""
+    if unit_of(unit).dimension == TIME:
+        return "lower"
+    names = [series.column.metric, *(_cell(series, layout, role) for role in ("metric", "test"))]
+    if len(layout.values) == 1:
+        names.append(layout.header[series.column.position])
+    is_work = unit_of(unit).dimension == RATE and _WORK.match(unit)
+    return "higher" if is_work and not _UNWANTED.search(" ".join(names)) else None
+
+
 def _scales(
     series: Sequence[Series], layout: Layout, options: ImportOptions
 ) -> list[tuple[str, Better]]:
     """Each series' unit and direction, or one error that asks for all that is missing."""
     units = [_unit(each, layout, options) for each in series]
     given = read_better(options.better, "better") if options.better else None
-    only_times = all(unit_of(unit).dimension == TIME for unit in units)
+    usual = [_usual(each, layout, unit) for each, unit in zip(series, units, strict=True)]
+    # Among unlike units, the option speaks only for those that do not tell.
+    is_overruled = given and len(set(usual)) == 1
     scales: list[tuple[str, Better]] = []
     problems: dict[str, str] = {}
-    for each, unit in zip(series, units, strict=True):
+    for each, unit, told in zip(series, units, usual, strict=True):
         place = f"line {each.row.line}"
-        better = given
+        better = given if is_overruled else told or given
         if stated := _cell(each, layout, "better"):
             better = read_better(stated, place)
-        elif unit_of(unit).dimension == TIME and not (given and only_times):
-            better = "lower"
         if not unit:
             advice = "add a `unit` column, or the option, such as `unit=ms` or `unit=tps`"
             problems.setdefault("unit", f"the value in {place} has no unit; {advice}")
         if better:
             scales.append((unit, better))
         else:
-            what = f"of {quoted(unit)} in {place}" if unit else "unless the unit is a time"
+            what = f"of {quoted(unit)} in {place}" if unit else "without a unit such as ms or tps"
             advice = "add `better=higher` or `better=lower`, or a `better` column"
             problems.setdefault("better", f"the direction cannot be told {what}; {advice}")
     if problems:

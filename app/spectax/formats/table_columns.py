@@ -27,6 +27,7 @@ ROLES = {
     "microcode": ("microcode",),
     "flags": ("flags",),
     "params": ("params",),
+    "exit_code": ("exit code", "exit status", "exitcode", "return code", "returncode", "rc"),
     "configs": (),
     "ignore": (),
 }
@@ -195,7 +196,7 @@ def _find_values(grid: Grid, layout: Layout, free: list[int]) -> None:
         later = [i for i in free if i > numeric[0] and i not in derived and header[i]]
         later = [i for i in later if i in numeric or _mostly_gaps(cells[i])]
         layout.values = _config_columns(header, [numeric[0], *later])
-    elif len(numeric) == 1 or _are_repeats(header, numeric):
+    elif len(numeric) == 1 or _are_repeats(header, numeric) or _are_metrics(layout, numeric):
         layout.values = _value_columns(header, numeric)
     else:
         raise InputError(
@@ -204,6 +205,13 @@ def _find_values(grid: Grid, layout: Layout, free: list[int]) -> None:
             "`columns=value=NAME`, `value=NAME+NAME` for several metrics, or `configs=NAME+NAME` "
             "for a column a configuration",
         )
+
+
+def _are_metrics(layout: Layout, positions: list[int]) -> bool:
+    """Whether, beside a column of configurations, each names a measure and its unit."""
+    names = [layout.header[i] for i in positions]
+    are_told = all(_is_measure(name) and split_unit(name, any_unit=True)[1] for name in names)
+    return bool(names) and are_told and "config" in layout.roles
 
 
 def _is_axis(rows: list[list[str]], numeric: list[int], layout: Layout) -> bool:

@@ -17,6 +17,7 @@ from spectax.model.limits import Limits
 _SUMMARY_TESTS = re.compile(r"(grand |sub)?totals?:?|(geo(metric)? ?)?mean:?|average:?")
 _SUMMARIES = re.compile(rf"{_SUMMARY_TESTS.pattern}|(sum|avg|median|min|max|std ?dev|stdev|sd):?")
 _AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)")
+_NO_KEYS = ("value", "exit_code", "ignore")
 _MAX_LEFT_OUT = 1000
 _MAX_DISTINCT = 1000
 
@@ -38,7 +39,7 @@ class Rows:
         self.series: dict[tuple[object, ...], Series] = {}
         self.left_out: list[Notice] = []
         self._layout, self._limits, self._unfinished = layout, limits, unfinished_line
-        roles = {role: at for role, at in layout.roles.items() if role not in ("value", "ignore")}
+        roles = {role: at for role, at in layout.roles.items() if role not in _NO_KEYS}
         self._keys = sorted({i for positions in roles.values() for i in positions})
         self._spellings: dict[tuple[int, str], str] = {}
         self._splits: dict[int, tuple[Row, Row]] = {}
@@ -86,6 +87,10 @@ class Rows:
             )
         if layout.is_google_benchmark:
             return self._is_repetition(row)
+        for i in layout.roles.get("exit_code", ()):
+            if re.fullmatch(r"-?[1-9]\d*(?:[.,]0+)?", cells[i]):
+                self._leave_out(row.line, f"its exit code is {quoted(cells[i])}", "failed-run")
+                return False
         first = next(i for i, cell in enumerate(cells) if cell)
         is_name = first in layout.roles.get("test", []) + layout.roles.get("config", [])
         summaries = _SUMMARY_TESTS if is_name else _SUMMARIES

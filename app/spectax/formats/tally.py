@@ -38,6 +38,7 @@ class Run:
     where they set nothing apart, the environment keeps them."""
     workload: str = ""
     """Where it is not the tool's usual one."""
+    is_primary: bool = True
 
 
 class Tally:
@@ -61,7 +62,8 @@ class Tally:
                 continue
             if metric not in metrics:
                 workload = run.workload or self._workload
-                metrics[metric] = Measured(workload, run.test, *metric, [], {}, index == 0)
+                is_primary = run.is_primary and index == 0
+                metrics[metric] = Measured(workload, run.test, *metric, [], {}, is_primary)
                 self._results += 1
                 self._limits.enforce("max_results", self._results, _at(run.place), "results")
             samples = [value, *repeats] if index == 0 else [value]

@@ -12,6 +12,10 @@ _ESCAPES = re.compile(
     r"\x1b(?:\[[0-?]{0,60}[ -/]?[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[()][0-9A-Z]|[=>78])"
 )
 _OVERWRITTEN = re.compile(r"^[^\r\n]*+\r.*", re.MULTILINE)
+# What a CI service, `docker logs -t` or `docker compose logs` puts before every line.
+_PREFIX = r"(?:\[?\d{4}-\d\d-\d\dT[\d:.]{8,18}+Z\]?|[\w.-]{1,80}[-_]\d{1,3} {1,40}+\|)(?: |$)"
+_PREFIXED = re.compile(f"^{_PREFIX}", re.MULTILINE)
+_UNPREFIXED = re.compile(f"^(?!{_PREFIX}).", re.MULTILINE)
 _NOT_TEXT = "not a text file: unpack an archive, or save a spreadsheet as CSV in UTF-8"
 
 
@@ -26,8 +30,10 @@ def decode(data: bytes) -> str:
 
 
 def clean(text: str) -> str:
-    """Without BOMs, colour codes and overwritten progress; lines keep their numbers."""
+    """Without BOMs, colour, overwritten progress and a log's prefixes; lines keep their numbers."""
     text = _ESCAPES.sub("", text.replace("\ufeff", "")).replace("\r\n", "\n")
+    if not _UNPREFIXED.search(text):
+        text = _PREFIXED.sub("", text)
     if "\r" not in text:
         return text
     if "\n" not in text:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from spectax.formats.lines import COUNT, LEAD, Block, Grammar, Line, as_name, blocks, decimal
+from spectax.formats.lines import COUNT, LEAD, Block, Grammar, Line, blocks, command_name, decimal
 from spectax.formats.metrics import SYSTEM_TIME, USER_TIME, WALL_TIME
 from spectax.formats.options import ImportOptions
 from spectax.formats.reading import Reader, Reading
@@ -19,6 +19,11 @@ FAILURE = (
     rf"(?:{LEAD}make(?:\[\d+\])?: \*\*\* (?!.*\(ignored\))|ninja: build stopped|\^C).*"
     rf"|(?:\S{{1,300}}+ )?(?<![^:] ){_SIGNAL}(?: \(core dumped\))?"
     rf"|\S{{1,300}}+ line \d+: \d+ {_SIGNAL} .*|{LEAD}: command not found.*"
+    r"|(?:-?(?:\S{1,100}/)?(?:ba|da|k|z)?sh|\S{1,300}\.sh): .{0,300}?(?i:no such file or directory"
+    r"|permission denied|: not found|cannot execute|is a directory).*"
+    r"|(?:psql|pg_dump|pg_restore):(?:.{0,300}?:)? (?:error|ERROR|FATAL|could not connect).*"
+    r"|ERROR \d{4} \(\w{5}\).*|compilation terminated\.|collect2: error: .*"
+    r"|error: could not compile .*|Workload failed: .*|[A-Z]\w{1,60}Error: .*"
 )
 """Last words of a command that failed, for timers that print no exit status."""
 FAILURE_REACH = 3
@@ -60,7 +65,7 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
     tally = Tally("time", "time", limits)
     for block in blocks(_in_one_dialect(text), {"start"}):
         if "failure" in block:
-            tally.failed(block.numbers["failure"], as_name(block.text("failure")))
+            tally.failed(block.numbers["failure"], command_name(block.text("failure")))
         elif block.count("status"):
             tally.failed(block.numbers["status"], f"exit status {block.count('status')}")
         elif "real" not in block:
@@ -102,8 +107,8 @@ def _run(block: Block) -> Run:
     busy = block.count("percent") / 100 * (values[WALL_TIME] or 0)
     if block.count("percent") and (values[USER_TIME] or 0) > 1.5 * busy + 1:
         values[USER_TIME] = None
-    name = as_name(block.text("name"))
-    context = unless_default({"command": ("" if name else as_name(block.command), "")})
+    name = command_name(block.text("name"))
+    context = unless_default({"command": ("" if name else command_name(block.command), "")})
     return Run(block.line, name or "time", values, context=context)
 
 

@@ -1,7 +1,17 @@
 """wrk, and wrk2, which holds a fixed rate."""
 
 from spectax.formats.commands import invocation, option_reader
-from spectax.formats.lines import COUNT, LEAD, NUMBER, TWO_PLACES, Block, Grammar, as_name, blocks
+from spectax.formats.lines import (
+    COUNT,
+    LEAD,
+    NUMBER,
+    TWO_PLACES,
+    Block,
+    Grammar,
+    as_name,
+    blocks,
+    command_name,
+)
 from spectax.formats.metrics import LATENCY, REQUESTS, TRANSFER, in_unit_of, percentile
 from spectax.formats.options import ImportOptions
 from spectax.formats.reading import Reader, Reading
@@ -81,7 +91,7 @@ def _run(block: Block) -> Run:
     scheme, authority, path = block["head"]
     threads, connections = map(int, block["load"])
     params: dict[str, Value] = {"connections": connections, "threads": threads}
-    params["path"] = as_name(path) or "/"
+    params["path"] = command_name(path) or "/"
     params |= unless_default({"tls": (scheme == "https", False)})
     context: dict[str, Value] = {"host": as_name(authority.rpartition("@")[2])}
     test = "wrk2" if "wrk2" in block else "wrk"

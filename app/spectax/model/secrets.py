@@ -89,6 +89,28 @@ _SECRET_TRIGGERS = (
 )
 _BLOCK = 1 << 14
 
+# Each kind: words that a text must hold, and the pattern of what stands before the credential.
+_VALUE = r"""(?:"[^"\n]{1,200}"(?=\s|\Z)|'[^'\n]{1,200}'(?=\s|\Z)|[^\s"'&<\\]++)"""
+_CREDENTIALS = [
+    (triggers, re.compile(pattern))
+    for triggers, pattern in {
+        ("://",): r"(://[^\s:/@]{0,100}+:)[^\s/\"]{1,200}(?=@)",
+        ("pass", "pwd", "secret", "token", "key=", "authenticate"): (
+            r"(?i:((?:passw(?:or)?d|\bpass|_pwd|secret|token|api[_-]?key|--authenticate)="
+            rf"|-(?:password|pass|authenticate) (?!-))){_VALUE}"
+        ),
+        ('"authenticate"',): r'("authenticate": ?")[^"\n]++',
+        ("authorization:",): r"""(?i:(authorization: ?(?:basic |bearer )?+))[^\s"'<\\]++""",
+        (" -a ",): (
+            r"((?:(?:redis|valkey)-(?:benchmark|cli)|memtier_benchmark|\bab(?=.{0,300}? -A ))"
+            rf" (?:[^\s|;&]{{1,100}}+ ){{0,30}}?-[aA] ){_VALUE}"
+        ),
+        ("mysql", "mariadb"): (
+            rf"((?:mysql|mariadb)[\w-]{{0,9}}+ (?:[^\s|;&]{{1,100}}+ ){{0,30}}?-p){_VALUE}"
+        ),
+    }.items()
+]
+
 
 def is_known_parameter(word: str) -> bool:
     """Whether a word is one of the kernel's that bear on mitigations or performance."""
@@ -118,7 +140,16 @@ def scrub_cmdline(cmdline: str) -> str:
 
 def scrub_text(text: str) -> str:
     """`text` with its kernel command lines scrubbed, and without words that carry a secret."""
-    return "".join(map(_scrub_block, _blocks(text)))
+    return "".join(mask_credentials(_scrub_block(block)) for block in _blocks(text))
+
+
+def mask_credentials(text: str) -> str:
+    """A command or an address, with stars for its passwords and tokens."""
+    lowered = text.lower()
+    for triggers, pattern in _CREDENTIALS:
+        if any(trigger in lowered for trigger in triggers):
+            text = pattern.sub(r"\1***", text)
+    return text
 
 
 def cmdlines_in(line: str) -> list[str]:

@@ -137,3 +137,15 @@ def test_a_configuration_is_named_by_what_sets_it_apart(named):
 def test_names_are_distinct_even_where_nothing_shows_a_difference():
     labels = ["a", "a", "a #2", "a"]
     assert names([state(label=label) for label in labels]) == ["a", "a #3", "a #2", "a #4"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "phrase"),
+    [
+        ("nopti", "pti=auto", "default PTI"),
+        ("mitigations=off", "nopti mds=off", "default mitigations except Meltdown + MDS"),
+    ],
+)
+def test_a_return_to_the_defaults_is_said_once_and_with_its_exceptions(old, new, phrase):
+    before, after = (state(cmdline=words) for words in (old, new))
+    assert describe(changes(before, after)) == phrase

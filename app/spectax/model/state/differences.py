@@ -85,6 +85,8 @@ def fact_phrase(fact: Fact) -> str:
         return forced + fact.title if is_protected(fact.value) else f"{fact.title} off"
     if fact.title == BLANKET and fact.value == AUTO:
         return "default mitigations"
+    if fact.kind == "mitigation" and fact.value == AUTO:
+        return f"default {fact.title}"
     if fact.kind == "mitigation" and fact.value == ON:
         return fact.title
     return f"{fact.title}{' ' if fact.value in (ON, OFF, NOT_REPORTED) else '='}{fact.value}"
