@@ -1,6 +1,7 @@
 """A clean build with make: of a copy of the user's tree, or of a generated C project."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -14,7 +15,12 @@ from spectax.agent.workloads.base import Case, Workload
 from spectax.model.values import Value
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-_BUILD_VARIABLES = ("CC", "CFLAGS", "LDFLAGS")
+# Only make knows what a build uses: a Makefile's own values outrank the environment's.
+_QUESTION = (
+    "spectax-tools: ; @:$(info spectax compiler=$(shell $(CC) --version 2>/dev/null | head -n 1))"
+    "$(info spectax CFLAGS=$(CFLAGS))$(info spectax LDFLAGS=$(LDFLAGS))"
+)
+_ANSWER = re.compile(r"^spectax (\w+)= *(\S.{0,999})", re.MULTILINE)
 
 
 class Compile(Workload):
@@ -33,6 +39,11 @@ class Compile(Workload):
         tree = self.settings.tree
         if tree and not any((tree / name).is_file() for name in _MAKEFILES):
             raise WorkloadError(f"{tree} holds no Makefile; name a tree that is ready for `make`")
+        if tree and (tree / "CMakeCache.txt").exists():
+            raise WorkloadError(
+                f"CMake's Makefiles name {tree} itself, so a copy would clean and build there; "
+                "time it in place: --command 'cmake --build DIR --clean-first' --test NAME"
+            )
         if tree and parent.resolve().is_relative_to(tree.resolve()):
             raise WorkloadError(f"{tree} cannot be copied into itself; name another --work-dir")
 
@@ -51,29 +62,61 @@ class Compile(Workload):
     def prepare(self, site: Site) -> None:
         if tree := self.settings.tree:
             # `make clean` must never run in the user's own tree.
-            with site.ticking():
-                ignore = shutil.ignore_patterns(".git")
-                shutil.copytree(tree, site.folder / "tree", symlinks=True, ignore=ignore)
+            _copy(site, tree)
         else:
             project.generate(site.folder / "tree", self.settings.files)
 
     def versions(self, site: Site) -> dict[str, Value]:
-        used = compiler({**os.environ, **site.variant.environment})
-        about = site.run(Launch([base.path_of(used), "--version"]), check=False)
+        question = _make(site, "--no-print-directory", f"--eval={_QUESTION}", "spectax-tools")
+        answers = _ANSWER.findall(site.run(question, check=False))
+        # Two trees may well be built in two ways, on one configuration.
+        whose = f"{self.settings.tree.resolve().name} " if self.settings.tree else ""
         return {
             "make": base.version_of(site, MAKE),
-            "compiler": about.partition("\n")[0],
-            **{name: os.environ[name] for name in _BUILD_VARIABLES if os.environ.get(name)},
+            # Of a Makefile that calls itself, the inner make answers first, and does the building.
+            **{whose + name: value.strip() for name, value in reversed(answers)},
         }
 
     def take(self, site: Site, case: Case, warming: bool) -> Sample:
         site.run(_make(site, "clean"))
+        stamp = site.folder / "cleaned"
+        stamp.touch()
         targets = (self.settings.target or "").split()
-        return timed(site, _make(site, "--silent", f"--jobs={self.jobs}", *targets))
+        sample = timed(site, _make(site, "--silent", f"--jobs={self.jobs}", *targets))
+        if not _written_since(site.folder / "tree", stamp):
+            raise WorkloadError(
+                "make wrote no file in the tree, so this was no clean build of it; "
+                "`make clean` should remove what `make` builds"
+            )
+        return sample
+
+
+def _copy(site: Site, tree: Path) -> None:
+    with site.ticking():
+        try:
+            ignore = shutil.ignore_patterns(".git")
+            shutil.copytree(tree, site.folder / "tree", symlinks=True, ignore=ignore)
+        except shutil.Error as error:
+            _, _, cause = error.args[0][0]
+            raise WorkloadError(f"{tree} cannot be copied: {cause}") from None
+
+
+def _written_since(tree: Path, stamp: Path) -> bool:
+    moment = stamp.stat().st_ctime_ns
+    files = (Path(parent, name) for parent, _, names in os.walk(tree) for name in names)
+    return any(file.lstat().st_ctime_ns >= moment for file in files)
 
 
 def _make(site: Site, *arguments: str) -> Launch:
     tree = site.folder / "tree"
-    # A compiler cache would turn a build into a copy. The site's removal takes the temporary files.
-    environment = {**tool_environment(), "CCACHE_DISABLE": "1", "TMPDIR": str(site.folder)}
-    return Launch([base.path_of(MAKE), *arguments], cwd=tree, environment=environment)
+    environment = {
+        **tool_environment(),
+        # A compiler cache would turn a build into a copy.
+        "CCACHE_DISABLE": "1",
+        "TMPDIR": str(site.folder),
+        # A Makefile's $(PWD) would otherwise be the user's folder, and be cleaned.
+        "PWD": str(tree),
+    }
+    # As arguments, a variant's values outrank the Makefile's own, and so do take effect.
+    variant = [f"{name}={value}" for name, value in site.variant.environment.items()]
+    return Launch([base.path_of(MAKE), *variant, *arguments], cwd=tree, environment=environment)
