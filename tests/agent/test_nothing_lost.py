@@ -60,9 +60,8 @@ def test_an_interrupted_agent_keeps_its_results_and_leaves_nothing(
     try:
         found = wait_for(lambda: under_load(agent, process, server_name, client_name))
         [client] = [pid for pid, name in found.items() if name == client_name]
-        [site] = [
-            p for p in Path(f"/proc/{client}/cwd/x").resolve().parents if "spectax-" in p.name
-        ]
+        folders = Path(f"/proc/{client}/cwd/x").resolve().parents
+        site = next(folder for folder in folders if folder.name.startswith("spectax-"))
         process.send_signal(ending)
         process.wait()
     finally:

@@ -5,6 +5,7 @@ from spectax.agent.plan import make_plan
 from spectax.agent.variants import read_variants
 from spectax.agent.workloads.nginx import threads_for
 from spectax.agent.workloads.oltp import BYTES_A_SCALE, disk_scale
+from spectax.agent.workloads.redis import requests_for
 from spectax.model.errors import InputError
 
 GIB = 1024**3
@@ -47,7 +48,8 @@ def test_paths_are_relative_to_the_plan(plan_of, tmp_path):
         ("[olap]\nscale = nan", r"olap\.scale"),
         ("[nginx]\nsizes = ['1 ton']", r"nginx\.sizes\[0\]: should be a size"),
         ("workloads = ['mysql']", r"workloads\[0\]: should be 'oltp'"),
-        ("repeats = 0", "repeats: should be greater than 0$"),
+        ("repeats = 0", "^repeats: should be greater than 0$"),
+        ("[redis]\nrepeats = 0", r"^redis\.repeats: should be greater than 0$"),
         ("rounds = 1", "rounds"),
         ("quick = ", "plan.toml: is not a TOML plan.*"),
     ],
@@ -61,6 +63,7 @@ def test_a_bad_plan_is_refused_by_name(plan_of, text, message):
     ("options", "message"),
     [
         ({}, "name a workload"),
+        ({"command": {"run": " ", "test": "a"}}, "--command: is empty"),
         ({"command": {"run": "true"}}, "--test"),
         ({"command": {"run": "true", "format": "jmeter"}}, "format: .* is none of"),
         ({"command": {"run": "true", "test": "a", "params": "size"}}, "params"),
@@ -98,6 +101,16 @@ def test_no_test_is_named_by_the_count_of_cores(monkeypatch):
         return [(c.title, c.params) for w in chosen_workloads(plan, []) for c in w.cases()]
 
     assert cases(8) == cases(16)
+
+
+def test_redis_gets_whole_pipelines_and_a_count_that_it_can_hold():
+    assert requests_for(1001, 16, 50) == 8000
+    assert requests_for(100_000_000, 64, 50) < 2**31
+
+
+def test_a_missing_plan_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"none\.toml: cannot be read"):
+        make_plan(tmp_path / "none.toml", {})
 
 
 def test_wrk_gets_threads_that_keep_every_connection():

@@ -55,6 +55,15 @@ def test_a_folder_of_bundles_is_sent_past_a_broken_one_and_stays(agent, server):
     assert agent("upload", "b.json", **connection(server)).stdout == done.stdout != ""
 
 
+@pytest.mark.parametrize("how", [("spool",), ("--pending",)])
+def test_a_warning_that_every_bundle_has_is_shown_once(agent, server, how):
+    agent.spool.mkdir()
+    for boot in "ab":
+        bundle = {**BUNDLE, "boot_id": boot, "warnings": [{"code": "busy", "message": "Crowded."}]}
+        (agent.spool / f"{boot}.json").write_text(json.dumps(bundle))
+    assert agent("upload", *how, **connection(server)).stderr.count("Crowded.") == 1
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -14,9 +14,17 @@ from tests.support.agent import connection
 
 UNMITIGATED = {"store_bypass": "thread vulnerable", "indirect_branch": "conditional enabled"}
 MITIGATED = {"store_bypass": "thread mitigated", "indirect_branch": "conditional disabled"}
-needs_prctl = pytest.mark.skipif(
-    process_state() != UNMITIGATED, reason="this kernel leaves a process no choice of mitigations"
-)
+
+
+@pytest.fixture
+def needs_prctl():
+    """A sandbox may refuse the call even where /proc says that a process has the choice."""
+    if process_state() != UNMITIGATED:
+        pytest.skip("this kernel leaves a process no choice of mitigations")
+    try:
+        read_variants(["ssbd+stibp"])[1].verified_state()
+    except InputError as refusal:
+        pytest.skip(str(refusal))
 
 
 def test_each_form_is_read():
@@ -70,8 +78,7 @@ def test_a_switch_that_does_not_take_effect_is_refused(error, message, monkeypat
         Variant("ssbd", (switch,)).verified_state()
 
 
-@needs_prctl
-def test_prctl_reaches_server_and_client(agent):
+def test_prctl_reaches_server_and_client(agent, needs_prctl):
     agent.plan.write_text("[redis]\nrequests = 5000\ncommands = 'get'\npipelines = 1")
     show = "grep -h Speculation_Store /proc/self/status >> seen"
     options = ("--variant", "ssbd+stibp", "--rounds", 2, "--warmups", 0, "--plan", agent.plan)
@@ -85,8 +92,7 @@ def test_prctl_reaches_server_and_client(agent):
     assert seen.count("thread mitigated") == seen.count("thread vulnerable") == 2
 
 
-@needs_prctl
-def test_a_process_that_leaves_its_state_voids_the_run(agent):
+def test_a_process_that_leaves_its_state_voids_the_run(agent, needs_prctl):
     undo = f"exec {sys.executable} -c 'import ctypes; ctypes.CDLL(None).prctl(53, 0, 4, 0, 0)'"
     done = agent("run", "--command", undo, "--test", "t", code=1)
     assert "ran with {'store_bypass': 'thread mitigated'" in done.stderr

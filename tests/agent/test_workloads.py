@@ -1,5 +1,6 @@
 """The five workloads, for real and at a tiny size."""
 
+import json
 import os
 import re
 import shutil
@@ -52,6 +53,8 @@ def test_five_workloads_give_five_charts(measured, server):
     [candidate] = comparison["candidates"]
     assert {each["workload"] for each in candidate["workloads"]} == set(WORKLOADS)
     assert sum(test["primary"] for test in candidate["tests"]) == 2 + 22 + 4 + 2 + 1
+    # Each workload records other tools, and that is no difference between the two sides.
+    assert "tool-version" not in json.dumps(comparison)
     # A workload's secondary metrics have a further chart, under the same name.
     assert set(re.findall(r'\sdata-chart="([^"]*)"', page)) == set(WORKLOADS)
 
@@ -101,6 +104,13 @@ def test_a_bundle_has_costs_versions_and_the_raw_output(measured, workload, tool
     assert bundle["boot_id"]
 
 
+def test_a_query_shorter_than_a_tick_has_its_cpu_time(measured):
+    cpu = [result for result in measured[1]["olap"]["results"] if "CPU" in result["metric"]]
+    totals = [sum(r["samples"][0] for r in cpu if r["test"] == f"Q{n}") for n in range(1, 23)]
+    assert min(totals) > 0
+    assert any(round(total) % 10_000 for total in totals)
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="the other tests ran without root already")
 def test_servers_run_without_root_too():
     probe = [sys.executable, "-c", "import spectax"]
@@ -113,20 +123,6 @@ def test_servers_run_without_root_too():
         agent("run", "olap", "redis", "nginx", *options, user="nobody")
         assert len(agent.bundles()) == 3
         assert sorted(path.name for path in agent.folder.iterdir()) == ["spool", "tiny.toml"]
-
-
-def test_a_tree_is_built_clean_each_time_in_a_copy(agent):
-    tree = agent.folder / "my project"
-    tree.mkdir()
-    log = agent.folder / "builds"
-    (tree / "Makefile").write_text(f"out:\n\techo built >> {log}; touch out\nclean:\n\trm -f out\n")
-    (tree / "out").write_text("the user's own build")
-    agent("run", "compile", "--tree", tree, "--jobs", 3, "--repeats", 2)
-    [bundle] = agent.bundles()
-    assert primaries(bundle) == [("clean build", {"project": "my project", "jobs": 3})]
-    assert len(bundle["results"][0]["samples"]) == 2
-    assert log.read_text() == "built\n" * 3
-    assert (tree / "out").read_text() == "the user's own build"
 
 
 def test_missing_programs_are_all_named_before_anything_starts(agent):

@@ -1,6 +1,7 @@
 """The agent as a user runs it, and a stand-in for a server that misbehaves."""
 
 import json
+import signal
 import subprocess
 import threading
 import time
@@ -41,6 +42,8 @@ class Agent:
             stderr=subprocess.PIPE,
             text=True,
             user=user,
+            # A shell starts a background job with Ctrl-C ignored, and the agent would inherit that.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def __call__(self, *arguments, code=0, **more):

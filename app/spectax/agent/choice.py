@@ -22,6 +22,8 @@ _KINDS: dict[str, Callable[[Any], Workload]] = {
 
 
 def chosen_workloads(plan: Plan, variants: Sequence[Variant]) -> list[Workload]:
+    if plan.command.run is not None and not plan.command.run.strip():
+        raise InputError("--command", "is empty")
     commands = [variant for variant in variants if variant.command]
     everything = plan.quick and not (plan.workloads or commands or plan.command.run)
     names = WORKLOADS if everything else dict.fromkeys(plan.workloads)

@@ -153,12 +153,19 @@ def make_plan(file: Path | None, options: Mapping[str, Any]) -> Plan:
         quick = Plan.model_validate(asked).quick
         return Plan.model_validate(_merge([_QUICK if quick else {}, rounds, *layers]))
     except ValidationError as error:
-        raise refusal(error.errors(include_url=False, include_input=False)) from None
+        faults = error.errors(include_url=False, include_input=False)
+        for fault in faults:
+            # A shared value was given once, though every section finds fault with it.
+            if fault["loc"][-1] in _SHARED and any(fault["loc"][-1] in _given(x) for x in layers):
+                fault["loc"] = fault["loc"][-1:]
+        raise refusal(list({fault["loc"]: fault for fault in faults}.values())) from None
 
 
 def _read(file: Path) -> dict[str, Any]:
     try:
         plan = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(str(file), f"cannot be read: {error.strerror}") from None
     except ValueError as error:
         raise InputError(str(file), f"is not a TOML plan: {error}") from None
     # A plan's paths are relative to the plan, so that it runs alike from any folder.

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cache
 from typing import Self
 
 from rich.console import Console
@@ -62,6 +63,8 @@ class Progress:
         self._bars: list[Bar] = []
         self._live = Live(console=console, auto_refresh=False, redirect_stdout=False)
         self._drawn = 0.0
+        self.tell_once = cache(self.tell)
+        """For warnings, which every bundle repeats, and the server again."""
 
     def __enter__(self) -> Self:
         if self._console.is_interactive:

@@ -40,7 +40,6 @@ class Session:
     ) -> None:
         """Refuses a plan of which nothing can run, and tells of the parts that cannot."""
         self._delivery, self._progress = delivery, progress
-        self._warned: set[str] = set()
         self.saved: list[Path] = []
         self.machine = ""
         self.failed: list[str] = []
@@ -92,9 +91,7 @@ class Session:
 
     def _warn(self, warnings: list[Notice]) -> None:
         for warning in warnings:
-            if warning.message not in self._warned:
-                self._warned.add(warning.message)
-                self._progress.tell(f"warning: {warning.message}")
+            self._progress.tell_once(f"warning: {warning.message}")
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import time
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -33,13 +34,21 @@ class Snapshot(NamedTuple):
 
     user_ticks: int
     system_ticks: int
+    seconds: float
+    """User and system time together, exact for the processes that have not ended."""
     switches: Mapping[int, int]
     """By process."""
 
     def since(self, earlier: "Snapshot") -> Usage:
+        """Ticks only share out the CPU time: a short query would have none of them, or one."""
+        user, system = self.user_ticks, self.system_ticks
+        if (user, system) != (earlier.user_ticks, earlier.system_ticks):
+            user, system = user - earlier.user_ticks, system - earlier.system_ticks
+        share = system / (user + system) if user + system else 0
+        seconds = max(0, self.seconds - earlier.seconds)
         return Usage(
-            (self.user_ticks - earlier.user_ticks) * TICK,
-            (self.system_ticks - earlier.system_ticks) * TICK,
+            seconds * (1 - share),
+            seconds * share,
             sum(count - earlier.switches.get(pid, 0) for pid, count in self.switches.items()),
         )
 
@@ -49,12 +58,14 @@ def snapshot(roots: list[int]) -> Snapshot:
     while True:
         pids = family(roots)
         stats = [_stat(pid) for pid in pids]
+        running = sum(map(_cpu_seconds, pids))
         switches = {pid: _switches(pid) for pid in pids}
         # A process reaped meanwhile may have been counted twice, or not at all.
         if all(map(_stat, pids)):
             user = sum(int(stat[11]) + int(stat[13]) for stat in stats)
             system = sum(int(stat[12]) + int(stat[14]) for stat in stats)
-            return Snapshot(user, system, switches)
+            ended = sum(int(stat[13]) + int(stat[14]) for stat in stats) * TICK
+            return Snapshot(user, system, running + ended, switches)
 
 
 def family(roots: list[int]) -> list[int]:
@@ -75,6 +86,14 @@ def _stat(pid: int) -> list[bytes]:
     """The fields of /proc/PID/stat after the name; none for a process that has been reaped."""
     fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
     return [] if fields[:1] == [b"X"] else fields
+
+
+def _cpu_seconds(pid: int) -> float:
+    """Of all its threads, from the clock that clock_getcpuclockid(3) would name."""
+    try:
+        return time.clock_gettime(~pid << 3 | 2)
+    except OSError:
+        return 0  # It has been reaped, and the snapshot is taken again.
 
 
 def _switches(pid: int) -> int:

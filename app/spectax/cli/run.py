@@ -137,7 +137,7 @@ def run(
         delivery = None
         if server:
             client = stack.enter_context(Client(server, token, tell=progress.tell))
-            delivery = Delivery(client, None if output else kept, progress.tell)
+            delivery = Delivery(client, None if output else kept, progress.tell_once)
         session = Session(chosen, work_dir, kept, delivery, progress)
         if server and not token:
             tell("warning: with no --token or SPECTAX_TOKEN, the server will not take the results")

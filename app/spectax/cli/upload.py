@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -132,7 +133,7 @@ def _send_pending(client: "Client", folder: Path | None) -> int:
     spool = Spool(folder or default_folder())
     if not spool.pending():
         tell(f"Nothing is waiting in {spool.folder}.")
-    delivery = Delivery(client, spool, tell)
+    delivery = Delivery(client, spool, cache(tell))
     delivery.send(spool.pending())
     _show(client, list(delivery.replies.values()))
     if delivery.waiting:
@@ -146,7 +147,7 @@ def _send_files(
 ) -> int:
     from spectax.agent.client import RefusedError
 
-    runs, code = [], 0
+    runs, code, tell_once = [], 0, cache(tell)
     try:
         for request in [[bundle] for bundle in bundles] + ([outputs] if outputs else []):
             try:
@@ -160,7 +161,7 @@ def _send_files(
             else:
                 runs += reply.get("runs", [reply])
                 for warning in reply["warnings"]:
-                    tell(f"warning: {warning['message']}")
+                    tell_once(f"warning: {warning['message']}")
     finally:
         _show(client, runs)
     return code

@@ -14,6 +14,8 @@ from spectax.agent.workloads.base import Case, Workload
 from spectax.model.values import Value
 
 KEYS = 10_000
+MOST_REQUESTS = 2_000_000_000
+"""redis-benchmark counts them in a 32-bit integer."""
 _SOCKET = "redis.sock"
 
 
@@ -61,14 +63,18 @@ class Redis(Workload):
 
     def take(self, site: Site, case: Case, warming: bool) -> Sample:
         command, pipeline, clients = (case.inputs[k] for k in ("command", "pipeline", "clients"))
-        # Pipelined requests are much quicker, and the tool's clock counts only milliseconds.
-        requests = self.settings.requests * max(1, pipeline // 2)
-        # Every client ends on a whole pipeline, so that the count is the one carried out.
-        requests = max(1, requests // (pipeline * clients)) * pipeline * clients
+        requests = requests_for(self.settings.requests, pipeline, clients)
         # A list would otherwise grow from sample to sample.
         site.run(_benchmark(site, "-n", 1, "-c", 1, "del", "mylist"))
         load = ("-t", command, "-n", requests, "-c", clients, "-P", pipeline)
         return measure(site, _benchmark(site, "--csv", *load))._replace(operations=requests)
+
+
+def requests_for(asked: int, pipeline: int, clients: int) -> int:
+    # Pipelined requests are much quicker, and the tool's clock counts only milliseconds.
+    requests = min(asked * max(1, pipeline // 2), MOST_REQUESTS)
+    # Every client ends on a whole pipeline, so that the count is the one carried out.
+    return max(1, requests // (pipeline * clients)) * pipeline * clients
 
 
 def _ready(server: Process) -> bool:
