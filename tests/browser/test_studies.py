@@ -16,7 +16,7 @@ from tests.support.browser import cells, drawn, follow
 
 def test_postgresql_under_pti_pcid_and_retpolines(page, studies):
     page.goto(studies[POSTGRES_MACHINE])
-    expect(page.locator("[data-headline]")).to_contain_text("PTI and PCID off cost OLAP 14%")
+    expect(page.locator("[data-headline]")).to_contain_text("PCID off and PTI cost OLAP 14%")
     expect(page.locator("[data-headline]")).to_contain_text("Simulated")
     for workload in ("oltp", "olap"):
         rows = cells(page.locator(f"#workload-{workload} [data-test=overall]"))

@@ -17,7 +17,6 @@ COST = "PTI costs OLTP 10.0% (9.8 to 10.2%) on this machine."
 def compare(monkeypatch, capsysbinary, tmp_path):
     """Runs the command in a folder of its own: its exit code, output and messages."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("spectax.cli.main._COMMANDS", ("compare",))
     for name in ("SPECTAX_URL", "SPECTAX_TOKEN"):
         monkeypatch.delenv(name, raising=False)
 

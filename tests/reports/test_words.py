@@ -1,8 +1,11 @@
+import re
+
 import pytest
 
 from spectax.analysis.compare import compare
+from spectax.reports.charts import charts
 from spectax.reports.exposure import exposure_lines
-from spectax.reports.fleet import fleet_opening
+from spectax.reports.fleet import fleet_charts, fleet_opening
 from spectax.reports.headline import findings, headline, opening
 from spectax.reports.numbers import amount, percent, signed, span
 from spectax.reports.table import tables
@@ -51,7 +54,12 @@ def test_a_cost_names_the_mitigation_the_interval_and_the_worst_test():
     [
         (97.5, 0.001, "PTI costs OLTP 2.5% (2.3 to 2.7%) on this machine."),
         (91, 0.001, "PTI costs OLTP 9.0% (8.8 to 9.2%) on this machine."),
-        (0.3, 0.001, "PTI costs OLTP 99.7% (99.7 to 99.7%) on this machine."),
+        (
+            0.3,
+            0.001,
+            "PTI costs OLTP 99.7% (99.7 to 99.7%) on this machine. "
+            "The same work takes 33,233% longer.",
+        ),
         (
             99.7,
             0.001,
@@ -62,7 +70,8 @@ def test_a_cost_names_the_mitigation_the_interval_and_the_worst_test():
             95,
             0.05,
             "PTI shows no clear effect on OLTP on this machine "
-            "(95.0% of the baseline, 84.8 to 106.4%).",
+            "(95.0% of the baseline, 84.8 to 106.4%). "
+            "This is no all-clear: OLTP may lose up to 15%.",
         ),
     ],
 )
@@ -73,7 +82,7 @@ def test_the_sentence_follows_the_verdict_and_rounding_hides_nothing(new, noise,
 def test_a_ratio_with_no_interval_is_not_called_a_cost():
     text = headline(compare(sides(boots([[100]]), boots([[90]]))))
     assert text.startswith(
-        "PTI: OLTP measured 10% slower on this machine, but there is no interval"
+        "PTI: OLTP measured 90.0% of the baseline on this machine, but there is no interval"
     )
 
 
@@ -82,6 +91,23 @@ def test_a_saving_comes_with_what_it_leaves_open():
     assert headline(comparison) == (
         f"PTI off speeds OLTP up by 10% (9 to 11%) on this machine. “off” leaves open {MELTDOWN}."
     )
+
+
+def test_an_unproven_gain_comes_with_what_it_leaves_open_too():
+    unreported = machine(config("a", boots([[100]])), config("b", boots([[600]])))
+    assert "“b” did not report its mitigation state" in headline(compare(unreported))
+    assert "which may be noise; it did not report" in str(fleet_opening(fleet_of(unreported)))
+
+
+@pytest.mark.parametrize(
+    ("new", "words"), [(90, "cost OLTP"), (110, "speed OLTP up"), (100, "make no real difference")]
+)
+def test_a_provisional_result_is_not_stated_as_fact(new, words):
+    assert headline(pti(100, new, boots=1)).startswith(f"PTI seems to {words}")
+
+
+def test_a_switch_that_went_off_does_not_seem_to_take_the_others_with_it():
+    assert opening(study("postgres")).sentence.startswith("PCID off and PTI cost")
 
 
 def test_a_cost_says_what_it_buys():
@@ -93,8 +119,7 @@ def test_an_unreported_state_is_not_called_safe():
     comparison = compare(machine(config("a", runs(100)), config("b", runs(120))))
     assert "“b” did not report its mitigation state" in headline(comparison)
     assert exposure_lines(comparison.configurations) == [
-        "Each of “a” and “b” did not report its mitigation state, "
-        "so what it leaves open is unknown."
+        "No configuration here reported its mitigation state, so what is left open is unknown."
     ]
 
 
@@ -144,6 +169,35 @@ def test_rows_come_in_natural_order_across_candidates_or_by_effect():
 def test_a_summary_row_gives_the_mean_and_the_worst_slowdown():
     (table,) = tables(pti({"a": 1, "b": 1}, {"a": 1.5, "b": 2.5}, unit="s"))
     assert "mean slowdown +100.0%, worst +150.0% in b" in table.rows[0].evidence
+
+
+def test_doubts_across_machines_are_counted_among_the_measured_ones():
+    text = str(
+        fleet_opening(
+            fleet_of(
+                sides(runs(100, boots=1), runs(90, boots=1)),
+                sides(runs(100, noise=0.2), runs(80, noise=0.2), name="noisy"),
+                sides(runs(100, simulated=True), runs(50, simulated=True), name="invented"),
+            )
+        )
+    )
+    assert re.search(r"the largest apparent cost is 10\S+ \(.+ to .+%\) on db-01, for PTI", text)
+    assert "1 of 2 results is provisional" in text
+    assert "1 of 2 results is inconclusive" in text
+
+
+def test_a_group_of_inconclusive_results_looks_it():
+    noisy = sides(runs(100, noise=0.2), runs(80, noise=0.2))
+    invented = sides(runs(100, simulated=True), runs(50, simulated=True), name="invented")
+    groups, _ = fleet_charts(fleet_of(noisy, invented, group_by="vendor"))
+    drawn = [(mark.text, mark.faded) for mark in groups.series[0].marks]
+    assert drawn == [("(80.0%)", True), ("50.0%", False)]
+
+
+def test_a_heat_map_of_slowdowns_has_a_legend_of_slowdowns():
+    (chart,) = charts(pti(100, 60), View(values="slowdown", chart="heatmap"))
+    assert chart.series[0].marks[0].text == "+66.7%"
+    assert [key.label for key in chart.legend] == ["+25 to +100%"]
 
 
 def test_simulated_machines_do_not_speak_for_measured_ones():

@@ -7,7 +7,13 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from spectax.analysis.compare import check_threshold, config_ref, machine_ref, more_exposed
+from spectax.analysis.compare import (
+    check_threshold,
+    config_ref,
+    machine_ref,
+    more_exposed,
+    phrase_of,
+)
 from spectax.analysis.comparison import (
     DEFAULT_THRESHOLD,
     METHOD,
@@ -21,7 +27,7 @@ from spectax.analysis.pair import Pair, pair_up
 from spectax.analysis.tally import Tallied, tally
 from spectax.model.bundle import Notice
 from spectax.model.records import MachineRecord
-from spectax.model.state import Change, Exposure, State, changes, describe, kernel_order
+from spectax.model.state import Change, Exposure, State, changes, kernel_order
 
 MOST_IN_CONTEXT = 4
 
@@ -87,7 +93,7 @@ def attribute(machine: MachineRecord, threshold: float = DEFAULT_THRESHOLD) -> A
         machine=machine_ref(machine),
         costs=[
             Cost(
-                title=describe(pairs[0][0]),
+                title=phrase_of(pairs[0][0]),
                 changes=pairs[0][0],
                 group=len(key) > 1,
                 contexts=[_in_context(pair, states) for _, pair in pairs],

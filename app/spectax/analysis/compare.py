@@ -75,8 +75,13 @@ def config_ref(config: ConfigRecord) -> ConfigRef:
     )
 
 
+def phrase_of(changed: Sequence[Change]) -> str:
+    """What went off comes first, as "PTI and PCID off" would read as if both did."""
+    return describe(sorted(changed, key=lambda change: not change.phrase.endswith(" off")))
+
+
 def subject_of(changed: Sequence[Change], config: ConfigRecord) -> str:
-    return describe(changed) if changed else config.label
+    return phrase_of(changed) if changed else config.label
 
 
 def _configuration(config: ConfigRecord) -> Configuration:

@@ -80,7 +80,7 @@ def _boots(pair: Pair) -> Iterator[Notice]:
         which = "every test" if all(few == fewest for _, (few, _) in apart) else "some tests"
         yield Notice(
             code="few-boots",
-            message=f"A side has only {count(fewest, 'boot')} for {which}, so {limit}. "
+            message=f"For {which}, a side has only {count(fewest, 'boot')}, so {limit}. "
             f"Measure {ENOUGH_BOOTS} or more boots of each configuration.",
         )
     if unequal := [(few, many) for _, (few, many) in apart if many >= UNEQUAL_BOOTS * few]:

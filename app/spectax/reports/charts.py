@@ -183,9 +183,11 @@ def _as_asked(chart: Chart, tests: Sequence[Results], view: View) -> Chart:
     if view.chart == "bars" or (view.chart != "heatmap" and len(ratios) <= MOST_BARS):
         legend = marks.series_keys(chart.series) + doubts
         return replace(chart, legend=legend, notes=marks.interval_notes(chart.series, chart.axis))
-    legend = shade_keys(min(ratios), max(ratios)) + doubts
-    note = "Colour is performance relative to the baseline."
-    return replace(chart, kind="heatmap", legend=legend, notes=[note])
+    slowdown = view.values == "slowdown"
+    legend = shade_keys(min(ratios), max(ratios), slowdown) + doubts
+    meaning = "slowdown against" if slowdown else "performance relative to"
+    notes = [f"Colour is {meaning} the baseline."]
+    return replace(chart, kind="heatmap", legend=legend, notes=notes)
 
 
 def _labels(tests: Sequence[TestResult]) -> tuple[str, list[Label]]:

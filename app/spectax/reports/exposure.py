@@ -41,12 +41,18 @@ def exposure_lines(configs: Sequence[ConfigRef]) -> list[str]:
         elif own := [entry for entry in config.exposure if entry.name not in names]:
             labels[f"also leaves open {vulnerabilities_text(own)}"].append(quoted(config.label))
     lines = [f"Every configuration here leaves open {vulnerabilities_text(shared)}."] * bool(names)
-    for text, who in labels.items():
-        subject = f"Each of {joined(who)}" if len(who) > 1 else who[0]
-        if len(who) == len(configs) > MOST_NAMED:
-            subject = "Each configuration here"
-        lines.append(f"{subject} {text}.")
-    return lines
+    return lines + [_line(who, text, len(who) == len(configs)) for text, who in labels.items()]
+
+
+def _line(who: Sequence[str], text: str, everyone: bool) -> str:
+    if len(who) == 1:
+        return f"{who[0]} {text}."
+    if text == UNKNOWN:
+        nobody = "No configuration here" if everyone else f"None of {joined(who)}"
+        return f"{nobody} reported its mitigation state, so what is left open is unknown."
+    if everyone and len(who) > MOST_NAMED:
+        return f"Each configuration here {text}."
+    return f"Each of {joined(who)} {text}."
 
 
 def _holds(config: ConfigRef, entry: Exposure) -> bool:

@@ -2,12 +2,21 @@
 
 from collections.abc import Sequence
 
-from spectax.analysis.fleet.views import Across, Figure, FleetConfig, FleetPair, Group, Row
+from spectax.analysis.comparison import Effect
+from spectax.analysis.fleet.views import Across, Cell, Figure, FleetConfig, FleetPair, Group, Row
 from spectax.analysis.naming import count, listed
 from spectax.reports import axes, marks
 from spectax.reports.chart import Axis, Chart, Label, Mark, Series
 from spectax.reports.exposure import NOTHING, UNKNOWN
-from spectax.reports.headline import Opening, rough, sentence
+from spectax.reports.headline import (
+    Opening,
+    capitalised_subject,
+    certainty,
+    cost_text,
+    is_saving,
+    reach,
+    sentence,
+)
 from spectax.reports.numbers import percent, signed, span
 from spectax.reports.palette import colour, symbol
 from spectax.reports.view import DEFAULT_VIEW, View
@@ -56,9 +65,15 @@ def leaves_open(across: Across, config: FleetConfig) -> str:
     return NOTHING if config.reported else UNKNOWN
 
 
-def faster_first(row: Row) -> tuple[FleetConfig, FleetConfig]:
+def faster_first(row: Cell) -> tuple[FleetConfig, FleetConfig]:
     pair = row.pair
     return (pair.config, pair.baseline) if row.result.relative > 1 else (pair.baseline, pair.config)
+
+
+def faster_side_text(row: Cell) -> str:
+    """In brief, without the CVEs."""
+    faster = faster_first(row)[0]
+    return listed(faster.exposed) or ("none reported" if faster.reported else "unknown")
 
 
 def pair_exposure(across: Across, pair: FleetPair) -> str:
@@ -71,8 +86,8 @@ def left_out_lines(across: Across) -> list[str]:
     for entry in across.left_out:
         names = [machine.name for machine in entry.machines[:3]]
         more = f" and {entry.count - len(names):,} more" * (entry.count > len(names))
-        who = f"{count(entry.count, 'machine')} left out ({', '.join(names)}{more})"
-        lines.append(f"{who}: {entry.reason}.")
+        who = f"{count(entry.count, 'machine')} left out ({'; '.join(names)}{more})"
+        lines.append(f"{who}{', in each case because' if entry.count > 1 else ':'} {entry.reason}.")
     return lines
 
 
@@ -85,33 +100,52 @@ def fleet_opening(across: Across) -> Opening:
     caveats = [SIMULATED] * rows[0].pair.simulated
     if len(rows) < len(across.rows):
         caveats.append("Simulated machines are shown apart, and do not count here.")
-    if provisional := sum(row.result.provisional for row in across.rows):
-        some = f"{provisional:,} of {len(across.rows):,} results are provisional"
-        caveats.append(PROVISIONAL if len(across.rows) == provisional else f"{some}: {NO_REBOOTS}.")
+    caveats += _doubts([row.result for row in rows])
     worst = min(rows, key=lambda row: (row.result.verdict != "slower", row.result.relative))
     where = f" on {shortened(worst.machine.name)}"
     best = max(rows, key=lambda row: (row.result.verdict == "faster", row.result.relative))
-    if best.result.verdict == "faster":
-        gainer = f"{quoted(best.pair.config.label)} is faster on {best.machine.name}"
-        caveats.append(f"{gainer}; it {leaves_open(across, best.pair.config)}.")
+    if is_saving(best.result):
+        gainer = f"{quoted(best.pair.config.label)} measured faster on {best.machine.name}"
+        doubt = ", which may be noise" * (best.result.verdict != "faster")
+        caveats.append(f"{gainer}{doubt}; it {leaves_open(across, best.pair.config)}.")
     if worst.pair.cross_kernel:
         caveats.append(
             f"The pair{where} differs in its kernel, and all that changed with it counts."
         )
-    if len(rows) == 1:
-        return Opening(
-            f"{sentence(worst.pair.subject, across.workload, worst.result, where)}.", caveats
-        )
+    if len(rows) > 1:
+        return Opening(f"{_spread(rows, title)}; {_largest_cost(worst, where)}.", caveats)
+    subject = worst.pair.subject
+    if subject != worst.pair.config.label:
+        subject = capitalised_subject(subject)
+    caveats += reach(worst.result, title, across.threshold)
+    return Opening(f"{sentence(subject, across.workload, worst.result, where)}.", caveats)
+
+
+def _doubts(results: Sequence[Effect]) -> list[str]:
+    def some(number: int) -> str:
+        return f"{number:,} of {len(results):,} results {'is' if number == 1 else 'are'}"
+
+    doubts = []
+    if provisional := sum(result.provisional for result in results):
+        partly = f"{some(provisional)} provisional: {NO_REBOOTS}."
+        doubts.append(PROVISIONAL if provisional == len(results) else partly)
+    if len(results) > 1 and (unsure := sum(r.verdict == "inconclusive" for r in results)):
+        doubts.append(f"{some(unsure)} inconclusive, and may be noise.")
+    return doubts
+
+
+def _spread(rows: Sequence[Row], title: str) -> str:
     ratios = [row.result.relative for row in rows]
     machines = count(len({row.machine.id for row in rows}), "machine")
-    text = f"On {machines}, {title} runs at {span(min(ratios), max(ratios))} of its own baseline"
-    if worst.result.verdict == "slower":
-        text += (
-            f"; the largest clear cost is {rough(worst.result.loss)}{where} ({worst.pair.subject})"
-        )
-    else:
-        text += "; none is clearly slower"
-    return Opening(f"{text}.", caveats)
+    return f"On {machines}, {title} runs at {span(min(ratios), max(ratios))} of its own baseline"
+
+
+def _largest_cost(worst: Row, where: str) -> str:
+    result = worst.result
+    if result.verdict != "slower":
+        return "none is clearly slower"
+    cost = f"the largest {certainty(result)} cost is {cost_text(result)}"
+    return f"{cost}{where}, for {shortened(worst.pair.subject, 120)}"
 
 
 def filters_text(across: Across) -> str:
@@ -164,8 +198,10 @@ def _group_mark(row: int, figure: Figure, view: View) -> Mark:
     slowdown = view.values == "slowdown"
     value = figure.slowdown if slowdown else figure.relative
     text = signed(value) if slowdown else percent(value)
+    text = f"({text})" if figure.inconclusive else text
     detail = f"{text}\nits machines run at {span(figure.lowest, figure.highest)}"
-    return Mark(row, value * 100, None, None, text, detail, hatched=figure.provisional)
+    hatched, faded = figure.provisional, figure.inconclusive
+    return Mark(row, value * 100, None, None, text, detail, hatched=hatched, faded=faded)
 
 
 def drawn_rows(across: Across, most_rows: int) -> Sequence[tuple[Group, Row]]:

@@ -18,6 +18,8 @@ from spectax.reports.words import (
 )
 
 HERE = " on this machine"
+LARGE_LOSS = 0.2
+"""From here on a loss and its slowdown are far apart, so the opening gives both."""
 
 
 class Opening(NamedTuple):
@@ -51,12 +53,13 @@ def opening(comparison: Comparison) -> Opening:
     caveats = simulated + _provisional(comparison, row)
     if len(results) > 1:
         caveats.append(_among(comparison, row, [result for _, result in results]))
+    caveats += reach(row, workload_title(row.workload), comparison.threshold)
     if candidate.cross_kernel:
         caveats.append(
             f"The baseline runs kernel {comparison.baseline.kernel}, "
             "so this includes whatever else changed between the kernels."
         )
-    if candidate.opens or row.verdict == "faster":
+    if candidate.opens or is_saving(row):
         caveats.append(f"{quoted(candidate.config.label)} {leaves_open(candidate.config)}.")
     return Opening(_workload_sentence(subject, row, comparison.threshold, HERE), caveats)
 
@@ -77,25 +80,57 @@ def findings(comparison: Comparison) -> list[Finding]:
     ]
 
 
+def is_saving(effect: Effect) -> bool:
+    """Whether a reader could take it for one, which an unproven gain is too."""
+    return effect.relative > 1 and effect.verdict != "equivalent"
+
+
+def reach(effect: Effect, title: str, threshold: float) -> list[str]:
+    """What a reader would otherwise take to be smaller than it is."""
+    bounds = effect.loss_bounds
+    if bounds and effect.verdict == "inconclusive" and bounds[1] * 100 > threshold:
+        return [f"This is no all-clear: {title} may lose up to {rough(bounds[1])}."]
+    if effect.verdict == "slower" and effect.loss >= LARGE_LOSS:
+        return [f"The same work takes {rough(effect.slowdown)} longer."]
+    return []
+
+
 def sentence(subject: str, workload: str, effect: Effect, where: str = "") -> str:
     """`PTI costs OLTP 9% (8 to 10%)`, with no full stop."""
     title, s = workload_title(workload), "" if " and " in subject else "s"
     bounds = effect.loss_bounds
     if bounds is None:
-        direction = "slower" if effect.loss > 0 else "faster"
-        measured = f"{title} measured {rough(abs(effect.loss))} {direction}" + where
-        if rough(abs(effect.loss)) == percent(0):
-            measured = f"{title} measured the same{where}"
+        measured = f"{title} measured {percent(effect.relative)} of the baseline{where}"
         return f"{subject}: {measured}, but there is no interval, so that may be noise"
+
+    def does(verb: str) -> str:
+        return f"{subject} seem{s} to {verb}" if effect.provisional else f"{subject} {verb}{s}"
+
     if effect.verdict == "slower":
-        return f"{subject} cost{s} {title} {_figure(effect.loss, *bounds)}{where}"
+        return f"{does('cost')} {title} {cost_text(effect)}{where}"
     if effect.verdict == "faster":
         gain = _figure(-effect.loss, -bounds[1], -bounds[0])
-        return f"{subject} speed{s} {title} up by {gain}{where}"
+        return f"{does('speed')} {title} up by {gain}{where}"
     ends = f"{percent(effect.relative)} of the baseline, {span(effect.low, effect.high)}"
     if effect.verdict == "equivalent":
-        return f"{subject} make{s} no real difference to {title}{where} ({ends})"
+        return f"{does('make')} no real difference to {title}{where} ({ends})"
     return f"{subject} show{s} no clear effect on {title}{where} ({ends})"
+
+
+def cost_text(effect: Effect) -> str:
+    """`9% (8 to 10%)`."""
+    bounds = effect.loss_bounds
+    return _figure(effect.loss, *bounds) if bounds else rough(effect.loss)
+
+
+def certainty(effect: Effect) -> str:
+    return "apparent" if effect.provisional else "clear"
+
+
+def capitalised_subject(subject: str) -> str:
+    """For the start of a sentence. `eIBRS` and `spectre_v2=off` keep their spelling."""
+    word = subject.split(" ")[0].rstrip(",").replace("-", "")
+    return subject[0].upper() + subject[1:] if word.isalpha() and word.islower() else subject
 
 
 def rough(share: float) -> str:
@@ -144,9 +179,8 @@ def _among(comparison: Comparison, lead: WorkloadResult, rows: Sequence[Workload
         return f"Every summary over {over} lies within ±{comparison.threshold:g}%."
     if lead.verdict == "inconclusive":
         return f"No summary over {over} shows a clear cost or saving."
-    return (
-        f"That is the largest clear {'cost' if lead.verdict == 'slower' else 'saving'} over {over}."
-    )
+    kind = "cost" if lead.verdict == "slower" else "saving"
+    return f"That is the largest {certainty(lead)} {kind} over {over}."
 
 
 def _provisional(comparison: Comparison, lead: WorkloadResult | None) -> list[str]:
@@ -171,8 +205,8 @@ def _subjects(comparison: Comparison) -> dict[str, str]:
     subjects = {}
     for candidate in comparison.candidates:
         subject, label = shortened(candidate.subject, 120), shortened(candidate.config.label)
-        if candidate.changes and subject.split(" ")[0].rstrip(",").isalpha():
-            subject = subject[0].upper() + subject[1:] if subject[:2].islower() else subject
+        if candidate.changes:
+            subject = capitalised_subject(subject)
         vague = uses[candidate.subject] > 1 or subject.endswith((" more", " changes"))
         named = vague and candidate.config.label != candidate.subject
         subjects[candidate.config.id] = f"{subject} ({label})" if named else subject

@@ -15,7 +15,9 @@ def _points(share: float, decimals: int = 1, sign: str = "") -> str:
     if abs(points) >= 1e7:
         return _typeset(f"{points:{sign}.1e}")
     text = f"{points:{sign},.{decimals}f}"
-    return _typeset(text) if text.strip("+-0.") else text.lstrip("+-")
+    if points >= 1:
+        return text
+    return text.replace("-", "−") if text.strip("+-0.") else text.lstrip("+-")
 
 
 def _typeset(text: str) -> str:
@@ -54,10 +56,10 @@ def amount(value: float, unit: str = "") -> str:
     elif 1e-4 <= abs(value) < 1e12:
         # The exponent after rounding: 9.99996 has as many digits as 10.
         exponent = math.floor(math.log10(abs(float(f"{value:.{DIGITS - 1}e}"))))
-        text = f"{value:,.{max(0, DIGITS - 1 - exponent)}f}"
+        text = f"{value:,.{max(0, DIGITS - 1 - exponent)}f}".replace("-", "−")
     else:
-        text = f"{value:.{DIGITS - 1}e}"
-    return f"{_typeset(text)} {unit}".rstrip()
+        text = _typeset(f"{value:.{DIGITS - 1}e}")
+    return f"{text} {unit}".rstrip()
 
 
 def compact(value: float) -> str:

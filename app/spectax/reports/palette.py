@@ -4,6 +4,7 @@ from bisect import bisect_right
 from itertools import pairwise
 
 from spectax.reports.chart import Key
+from spectax.reports.numbers import signed
 
 # Ordered so that the first few, which most machines use, are the furthest apart.
 COLOURS = (
@@ -47,10 +48,14 @@ def shade(relative: float, faded: bool = False) -> str:
     return (_PALE if faded else _FULL)[bisect_right(_STEPS, relative)]
 
 
-def shade_keys(lowest: float, highest: float) -> list[Key]:
+def shade_keys(lowest: float, highest: float, slowdown: bool = False) -> list[Key]:
     """The legend of a heat map whose ratios run from `lowest` to `highest`."""
     edges = [f"{step * 100:.0f}" for step in _STEPS]
     between = [f"{low}–{high}%" for low, high in pairwise(edges)]
     labels = [f"under {edges[0]}%", *between, f"over {edges[-1]}%"]
+    if slowdown:
+        edges = [signed(1 / step - 1, 0).removesuffix("%") for step in _STEPS]
+        between = [f"{low} to {high}%" for high, low in pairwise(edges)]
+        labels = [f"over {edges[0]}%", *between, f"under {edges[-1]}%"]
     used = range(bisect_right(_STEPS, lowest), bisect_right(_STEPS, highest) + 1)
     return [Key(labels[step], _FULL[step]) for step in used]

@@ -49,6 +49,13 @@ def test_it_names_its_runs_and_method_and_links_to_the_live_view(client, pair, l
     assert Page(client.get(live)).figures() == page.figures()
 
 
+def test_the_view_across_machines_also_goes_by_its_pages_name(client, pair):
+    link = share(client, "workload=oltp", view="across")
+    for view in ("workload", "workloads"):
+        reply = client.post("/api/v1/permalinks", json={"query": "workload=oltp", "view": view})
+        assert reply.json()["url"].endswith(link)
+
+
 def test_it_unfolds_into_its_chart(client, link):
     tags = {a["property"]: a["content"] for _, a in Page(client.get(link)).tags if "property" in a}
     assert tags["og:url"] == f"http://testserver{link}"

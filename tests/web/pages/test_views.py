@@ -34,6 +34,28 @@ def test_one_configuration_says_what_to_do(client):
     assert "only one of its configurations" in Page(client.get("/")).text
 
 
+def test_the_overview_shows_intervals_and_puts_machines_without_a_result_last(client, pair):
+    lone = bundle()
+    lone["machine"]["name"] = "a-lone-one"
+    upload(client, lone)
+    text = Page(client.get("/")).text
+    assert text.index("89.8 to 90.2%") < text.index("a-lone-one")
+
+
+def test_a_saving_shows_what_it_leaves_open_on_every_page(client):
+    for boot in range(3):
+        for state, mean in ((PTI_OFF, 100), (PTI_ON, 120)):
+            sent = bundle([mean + boot, mean + boot + 1], state=state, boot_id=f"{mean}-{boot}")
+            sent["config"]["vulnerabilities"] = {
+                **sent["config"]["vulnerabilities"],
+                "mds": "Vulnerable",
+            }
+            machine = upload(client, sent)["machine_id"]
+    assert "leaves open: Microarchitectural" in Page(client.get("/")).text
+    costs = Page(client.get(f"/compare/costs?machine={machine}")).text
+    assert "The faster side leaves open Microarchitectural" in costs
+
+
 def test_links_and_forms_keep_the_rest_of_the_view(client, query):
     view = {"workload": ["oltp"], "threshold": ["5"], "hosts": ["8"], "peak": ["60"]}
     page = Page(client.get(f"/compare?{query}&workload=oltp&threshold=5&hosts=8&peak=60"))

@@ -149,6 +149,9 @@ def _figure(counted: Sequence[Entry], machines: int, usual: str) -> Figure:
         notes.append("It includes whatever else changed between kernels.")
     if len({tuple(entry.pair.mitigations) for entry in counted}) > 1:
         notes.append("Its machines switched on different mitigations.")
+    unsure = sum(entry.result.verdict == "inconclusive" for entry in counted)
+    if unsure:
+        notes.append(f"It includes {count(unsure, 'inconclusive result')}.")
     return Figure(
         relative=relative,
         slowdown=1 / relative - 1,
@@ -157,6 +160,7 @@ def _figure(counted: Sequence[Entry], machines: int, usual: str) -> Figure:
         machines=len(counted),
         test_count=first.result.test_count,
         provisional=any(entry.result.provisional for entry in counted),
+        inconclusive=unsure == len(counted),
         cross_kernel=first.pair.cross_kernel,
         comparable=first.result.test_set == usual,
         note=" ".join(notes) or None,

@@ -16,6 +16,7 @@ def in_order(summaries: Iterable[MachineSummary]) -> list[MachineSummary]:
 
 def overview(summaries: Iterable[MachineSummary]) -> Overview:
     rows = [_row(summary) for summary in in_order(summaries)]
+    rows.sort(key=lambda row: (row.machine.simulated, not row.cells))
     test_sets = defaultdict(set)
     for row in rows:
         for workload, cell in row.cells.items():

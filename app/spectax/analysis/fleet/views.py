@@ -85,7 +85,9 @@ class OverviewRow(BaseModel):
 class Overview(BaseModel):
     method: int = METHOD
     workloads: list[str]
-    rows: list[OverviewRow] = Field(description="Measured machines first, then by name.")
+    rows: list[OverviewRow] = Field(
+        description="Measured first, then compared first, then by name."
+    )
     warnings: list[Notice]
     simulated: bool
 
@@ -115,6 +117,7 @@ class Figure(BaseModel):
     machines: int
     test_count: int
     provisional: bool
+    inconclusive: bool = Field(False, description="So is every result that it rests on.")
     cross_kernel: bool
     comparable: bool = Field(description="It rests on the tests that most machines here ran.")
     note: str | None = Field(description="What it leaves out or mixes. Show it with the figure.")

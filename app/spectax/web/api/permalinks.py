@@ -1,5 +1,7 @@
 """Freezing a view behind a link."""
 
+from typing import Literal
+
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, StrictBool
 
@@ -10,14 +12,16 @@ from spectax.store.permalinks import freeze
 from spectax.web.access import ration, require
 from spectax.web.anonymity import anonymised
 from spectax.web.site import public_url, site_of
-from spectax.web.snapshots import Kind, take_snapshot
+from spectax.web.snapshots import take_snapshot
 
 router = APIRouter(tags=["sharing"])
 
 
 class Share(Part):
     query: Text = Field(description="The page's query string. For `across`, add `workload=SLUG`.")
-    view: Kind = Field("compare", description="`across` is the page `/workloads/{slug}`.")
+    view: Literal["compare", "across", "workload", "workloads"] = Field(
+        "compare", description="The last three all name the page `/workloads/{slug}`."
+    )
     public: StrictBool = Field(
         False,
         description="Leave out the machines' names, and open the chart to everyone even on a "
@@ -44,7 +48,7 @@ def create_permalink(request: Request, response: Response, share: Share) -> Shar
     ration(request, "shares")
     if "%00" in share.query:
         raise InputError("query", "holds a NUL character")
-    snapshot = take_snapshot(site, share.view, share.query)
+    snapshot = take_snapshot(site, "compare" if share.view == "compare" else "across", share.query)
     run_ids = snapshot.run_ids
     if share.public:
         snapshot = anonymised(snapshot, machine_names(site.database, snapshot.machine_ids))
