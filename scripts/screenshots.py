@@ -15,7 +15,7 @@ from tests.support.server import Server
 from tests.support.shared import DATA, ROOT
 
 IMAGES = ROOT / "docs" / "images"
-WINDOW = {"width": 1040, "height": 800}
+WINDOW = {"width": 1152, "height": 800}
 PHORONIX = sorted((DATA / "phoronix").glob("*nginx-redis-apache*"))
 KERNEL_BENCHMARKS = DATA / "studies" / "kernsecbench-2025" / "all_runs_long.csv"
 PGBENCH_LOG = DATA / "studies/vondra-kernel-bench-2016/e5-4620/4.5.5/30/1/read-only-16.log"
@@ -67,7 +67,7 @@ def tour(browser, server, client):
     import_files(client, [(path.name, path.read_bytes()) for path in PHORONIX])
     with watched_page(browser, server.url, viewport=WINDOW) as page:
         page.goto("./")
-        shoot(page, "overview", bottom="[data-machines] ~ [data-machines] tr:nth-child(4)")
+        shoot(page, "overview", bottom=".legend")
         page.goto(measured_comparison(client))
         shoot(page, "comparison", bottom="figure")
         page.goto(postgres.replace("?", "/costs?"))

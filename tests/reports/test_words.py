@@ -7,7 +7,7 @@ from spectax.reports.charts import charts
 from spectax.reports.exposure import exposure_lines
 from spectax.reports.fleet import fleet_charts, fleet_opening
 from spectax.reports.headline import findings, headline, opening
-from spectax.reports.numbers import amount, percent, signed, span
+from spectax.reports.numbers import amount, compact, percent, signed, span
 from spectax.reports.table import tables
 from spectax.reports.view import View
 from spectax.reports.words import PROVISIONAL, SIMULATED
@@ -34,6 +34,10 @@ def test_an_amount_of_any_size_is_short_and_keeps_four_digits(value, text):
     assert amount(value) == text
 
 
+def test_an_axis_writes_all_its_ticks_one_way():
+    assert [compact(tick, 10_000) for tick in (0, 9000, 10_000)] == ["0", "9k", "10k"]
+
+
 def test_percentages_have_one_decimal_and_zero_has_no_sign():
     assert [percent(0.8612), percent(1e15), span(0.88, 0.9)] == [
         "86.1%",
@@ -58,7 +62,7 @@ def test_a_cost_names_the_mitigation_the_interval_and_the_worst_test():
             0.3,
             0.001,
             "PTI costs OLTP 99.7% (99.7 to 99.7%) on this machine. "
-            "The same work takes 33,233% longer.",
+            "Overall, the same work takes 33,233% longer.",
         ),
         (
             99.7,
@@ -181,7 +185,7 @@ def test_doubts_across_machines_are_counted_among_the_measured_ones():
             )
         )
     )
-    assert re.search(r"the largest apparent cost is 10\S+ \(.+ to .+%\) on db-01, for PTI", text)
+    assert re.search(r"the largest significant cost is 10\S+ \(.+ to .+%\) on db-01, for PTI", text)
     assert "1 of 2 results is provisional" in text
     assert "1 of 2 results is inconclusive" in text
 

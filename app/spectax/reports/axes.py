@@ -101,7 +101,8 @@ def parameter_axis(name: str, xs: Iterable[float]) -> tuple[Axis, dict[float, fl
 
 
 def _plain_axis(title: str, low: float, high: float) -> Axis:
-    return Axis(title, low, high, [(tick, compact(tick)) for tick in _round_values(low, high, 0)])
+    ticks = _round_values(low, high, 0)
+    return Axis(title, low, high, [(tick, compact(tick, ticks[-1])) for tick in ticks])
 
 
 def _round_values(low: float, high: float, through: float) -> list[float]:

@@ -90,7 +90,7 @@ def _absolute(curve: curves.Curve) -> Chart:
     axis = axes.absolute_axis(
         points, axes.unit_title(curve.metric, curve.unit, curve.better, scale)
     )
-    notes = ["Rings mark each side's best point."]
+    notes = ["Rings mark each side's best point; the ratio of two peaks has no interval."]
     if any(line.peak.at_edge for line in curve.series):
         notes.append(f"A better one may lie beyond the {curve.parameter} that were measured.")
     return _chart(curve, axis, across, series, legend, notes)

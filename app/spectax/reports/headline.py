@@ -91,7 +91,7 @@ def reach(effect: Effect, title: str, threshold: float) -> list[str]:
     if bounds and effect.verdict == "inconclusive" and bounds[1] * 100 > threshold:
         return [f"This is no all-clear: {title} may lose up to {rough(bounds[1])}."]
     if effect.verdict == "slower" and effect.loss >= LARGE_LOSS:
-        return [f"The same work takes {rough(effect.slowdown)} longer."]
+        return [f"Overall, the same work takes {rough(effect.slowdown)} longer."]
     return []
 
 
@@ -124,7 +124,7 @@ def cost_text(effect: Effect) -> str:
 
 
 def certainty(effect: Effect) -> str:
-    return "apparent" if effect.provisional else "clear"
+    return "significant" if effect.provisional else "clear"
 
 
 def capitalised_subject(subject: str) -> str:

@@ -62,9 +62,9 @@ def amount(value: float, unit: str = "") -> str:
     return f"{text} {unit}".rstrip()
 
 
-def compact(value: float) -> str:
-    """A round number on an axis: `250k`, `0.5`."""
+def compact(value: float, largest: float = 0) -> str:
+    """A round number on an axis: `250k`, `0.5`. Beside a `largest` of `10k`, 9,000 is `9k`."""
     for size, suffix, least in ((1e9, "G", 1e9), (1e6, "M", 1e6), (1e3, "k", 1e4)):
-        if least <= abs(value) < 1e12:
+        if value and least <= max(abs(value), largest) < 1e12:
             return _typeset(f"{value / size:g}{suffix}")
     return _typeset(f"{value:,g}")

@@ -56,6 +56,15 @@ def test_the_view_across_machines_also_goes_by_its_pages_name(client, pair):
         assert reply.json()["url"].endswith(link)
 
 
+def test_a_file_says_what_its_view_left_out(client, pair, query):
+    narrowed = f"{query}&exclude_run={pair[0][0]['id']}&since=2001-01-01&test=pgbench select-only"
+    live = client.get(f"/compare.md?{narrowed}").text
+    for text in (live, *files(client, share(client, narrowed))[1:]):
+        for words in ("leaves out 1 run by choice", "Only runs since 2001", "A filter hides tests"):
+            assert words in text
+    assert "by choice" not in client.get(f"/compare.md?{query}").text
+
+
 def test_it_unfolds_into_its_chart(client, link):
     tags = {a["property"]: a["content"] for _, a in Page(client.get(link)).tags if "property" in a}
     assert tags["og:url"] == f"http://testserver{link}"

@@ -10,7 +10,8 @@ from spectax.reports.view import View
 from spectax.web import breakdowns
 from spectax.web.breakdowns import CapacityQuery
 from spectax.web.comparing import Compared, CompareQuery, load_comparison, read_query
-from spectax.web.pages.downloads import download
+from spectax.web.pages.address import Address
+from spectax.web.pages.downloads import download, with_filters_told
 from spectax.web.pages.filters import comparison_menus
 from spectax.web.pages.rendering import render
 from spectax.web.pages.sections import comparison_context, summaries_of
@@ -45,7 +46,8 @@ def comparison_page(request: Request) -> Response:
 def comparison_file(request: Request, format: str) -> Response:
     view = read_query(View, request.url.query)
     link = public_url(request, f"/compare?{request.url.query}")
-    return download(request, _load(request)[1].shown, format, view, link)
+    given = {name: Address(request).values(name) for name in CompareQuery.model_fields}
+    return download(request, with_filters_told(_load(request)[1].shown, given), format, view, link)
 
 
 @router.get("/compare/costs")

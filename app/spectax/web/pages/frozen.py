@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from spectax.store.permalinks import drift_of, get_permalink
-from spectax.web.pages.downloads import download
+from spectax.web.pages.downloads import download, with_filters_told
 from spectax.web.pages.fleet import across_context
 from spectax.web.pages.rendering import render
 from spectax.web.pages.sections import comparison_context
@@ -19,7 +19,10 @@ def permalink_file(request: Request, slug: str, format: str) -> Response:
     if format == "json":
         return Response(permalink.snapshot, media_type="application/json")
     snapshot = read_snapshot(permalink.snapshot)
-    return download(request, snapshot, format, snapshot.view, public_url(request, f"/c/{slug}"))
+    view, link = snapshot.view, public_url(request, f"/c/{slug}")
+    if isinstance(snapshot, FrozenComparison):
+        return download(request, with_filters_told(snapshot, view.filters), format, view, link)
+    return download(request, snapshot, format, view, link)
 
 
 @router.get("/c/{slug}")
