@@ -39,18 +39,20 @@ _numbers = count(1)
 _TEMPLATE = next(iter(scaled_fleet(1)))
 
 
-def new_bundle(machine: str, label: str) -> Document:
-    """A simulated host's full state and tests, with samples of its own."""
+def rerun(bundle: Document) -> Document:
+    """The same tests in another boot, with samples of their own."""
     results = [
         {**result, "samples": [round(x * _noise.gauss(1, 0.01), 6) for x in result["samples"]]}
-        for result in _TEMPLATE["results"]
+        for result in bundle["results"]
     ]
-    return {
-        **_TEMPLATE,
+    return {**bundle, "boot_id": f"boot-{next(_numbers)}", "results": results}
+
+
+def new_bundle(machine: str, label: str) -> Document:
+    """With a simulated host's full state."""
+    return rerun(_TEMPLATE) | {
         "machine": {**_TEMPLATE["machine"], "name": machine},
         "config": {**_TEMPLATE["config"], "label": label},
-        "boot_id": f"boot-{next(_numbers)}",
-        "results": results,
     }
 
 

@@ -6,9 +6,9 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
-from itertools import islice
+from itertools import cycle, islice
 
-from bench.contenders import Spectax, new_bundle, running_spectax
+from bench.contenders import Document, Spectax, new_bundle, rerun, running_spectax
 from bench.figures import heading, interleave, milliseconds, ratios, show, show_target
 from bench.resources import settle, worker_megabytes
 from spectax.examples.simulated import scaled_fleet
@@ -27,6 +27,7 @@ _PEAK = (
 class Fleet:
     def __init__(self, spectax: Spectax, machines: int) -> None:
         self.spectax = spectax
+        self._earlier = cycle(list(islice(scaled_fleet(SMALL), 0, None, 20)))
         bundles = iter(scaled_fleet(machines))
         while batch := list(islice(bundles, 1000)):
             spectax.upload(batch)
@@ -35,12 +36,15 @@ class Fleet:
         settle(spectax.server.database_url)
         self.first_overview = spectax.time_pages(["/"])
         with spectax.server.client() as client:
-            self.names = [client.get(f"/api/v1/machines/{m}").json()["name"] for m in self.machines]
             shared = (
                 client.post("/api/v1/permalinks", json={"query": f"machine={m}"})
                 for m in self.machines
             )
             self.slugs = [reply.json()["slug"] for reply in shared]
+
+    def later_run(self) -> Document:
+        """Another boot of a configuration, on each of the first 100 machines in turn."""
+        return rerun(next(self._earlier))
 
     def pages(self, pattern: str) -> Callable[[], float]:
         pairs = zip(self.machines, self.slugs, strict=True)
@@ -48,9 +52,7 @@ class Fleet:
         return lambda: self.spectax.time_pages(paths)
 
     def upload_time(self) -> float:
-        return 1000 / self.spectax.upload_and_rest(
-            new_bundle(self.names[n % PAGES], "extra") for n in range(400)
-        )
+        return 1000 / self.spectax.upload_and_rest(self.later_run() for _ in range(200))
 
     def after_an_upload(self, path: str) -> Callable[[], float]:
         """The page must first renew the summary of the machine that changed."""
@@ -59,7 +61,7 @@ class Fleet:
             with closing(self.spectax.connect()) as http:
 
                 def once() -> float:
-                    body = json.dumps(new_bundle("changing", "a")).encode()
+                    body = json.dumps(self.later_run()).encode()
                     http.request("/api/v1/runs", body, 201)
                     return milliseconds(lambda: http.request(path))
 
@@ -102,6 +104,9 @@ def measure_growth(postgres: Postgres, lnt_page: Callable[[], float], rounds: in
 
         heading("A comparison of 1,000 runs a side ÷ one of 100")
         _show_growth("a comparison", rounds, _deep(one, 100), _deep(one, 1000), 10)
+        deep = new_bundle("deep-1000", "a")
+        one.upload([deep])
+        show("the overview, after an upload to that machine", [one.time_pages(["/"])], "ms")
 
 
 def _show_growth(

@@ -76,3 +76,11 @@ def test_a_mistake_is_named_and_nothing_is_sent(agent, server, arguments, messag
     (agent.folder / "b.json").write_text(json.dumps(BUNDLE))
     done = agent("upload", *arguments, **connection(server), code=2)
     assert (message in done.stderr, done.stdout) == (True, "")
+
+
+def test_a_hosts_description_among_the_files_is_no_bundle(agent, server):
+    host = {"machine": {**BUNDLE["machine"], "name": "described"}, "config": BUNDLE["config"]}
+    (agent.folder / "host.json").write_text(json.dumps(host))
+    (agent.folder / "time.log").write_text("real\t0m1.250s\n")
+    agent("upload", "host.json", "time.log", **connection(server))
+    assert machines(server, "described")[0]["run_count"] == 1

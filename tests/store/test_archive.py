@@ -102,6 +102,9 @@ def test_the_commands_move_a_database(client, database_url, tmp_path):
 
     assert "1 machine, 6 runs" in spectax(database_url, "export", file).stderr
     assert file.stat().st_mode & 0o077 == 0
+    good = file.read_bytes()
+    assert "no Spectax database" in spectax(new, "export", file).stderr
+    assert file.read_bytes() == good
     assert "Restored 1 machine, 6 runs" in spectax(new, "restore", file).stderr
     again = spectax(new, "restore", file)
     assert (again.returncode, "Traceback" in again.stderr) == (2, False)

@@ -134,3 +134,13 @@ def _without_machine(row):
     return {
         name: value % 2**32 if name == "opening" else value for name, value in row._asdict().items()
     }
+
+
+def test_a_lone_value_repeats_a_run_only_if_there_is_little_else(database):
+    def run(others, tests):
+        results = [result([others + n], test=f"t{n}") for n in range(tests)]
+        return store(database, bundle(results=[result([1780.6667]), *results]))
+
+    run(100, 5)
+    assert run(200, 5).warnings == []
+    assert len(run(300, 0).warnings) == 2

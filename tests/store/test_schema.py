@@ -65,7 +65,7 @@ def test_both_spellings_of_postgres_work(postgres_url):
 def test_with_no_url_a_file_in_the_data_folder_serves(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     open_database(None).close()
-    assert (tmp_path / "spectax" / "spectax.db").exists()
+    assert (tmp_path / "spectax" / "spectax.db").stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.parametrize("url", ["nonsense", "mysql://user:hunter2@host/db", "sqlite://"])
@@ -73,3 +73,9 @@ def test_a_bad_url_is_named_but_not_shown(url):
     with pytest.raises(InputError, match="DATABASE_URL") as refusal:
         Database(url)
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_role_with_no_rights_gets_one_line(postgres):
+    postgres.execute("CREATE ROLE guest LOGIN")
+    with pytest.raises(OSError, match=r"cannot set up .*: permission denied for schema public$"):
+        open_database(postgres.new_database().replace("spectax@", "guest@"))

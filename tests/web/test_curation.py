@@ -22,10 +22,16 @@ def test_an_upload_token_withdraws_only_its_own_runs(connect, admin):
     assert upload(owner, bundle(), status=200)["withdrawn"]
     assert connect().post(f"{run}/restore").status_code == 403
     assert not ok(owner.post(f"{run}/restore"))["withdrawn"]
+    ok(owner.delete(run))
     ok(admin.delete(run))
     assert owner.post(f"{run}/restore").status_code == 403
     events = [(event["actor"], event["action"]) for event in admin.get(run).json()["events"]]
-    assert events == [("owner", "withdraw"), ("owner", "restore"), ("root", "withdraw")]
+    assert events == [
+        ("owner", "withdraw"),
+        ("owner", "restore"),
+        ("owner", "withdraw"),
+        ("root", "withdraw"),
+    ]
 
 
 def test_a_pinned_baseline_outranks_the_default(admin):

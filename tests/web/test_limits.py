@@ -90,3 +90,13 @@ def test_anonymous_shares_and_images_are_rationed_by_the_minute(connect, monkeyp
     assert known.get(f"{link}.svg").status_code == 200
     clock.time = lambda: 6060.0
     assert anonymous.get(f"{link}.svg").status_code == 200
+
+
+def test_a_forms_parts_meet_our_limits_only(connect):
+    client = connect(max_import_runs=2)
+    many = client.post("/api/v1/imports", data=OPTIONS, files=[("file", TABLE)] * 3)
+    assert (many.status_code, "SPECTAX_MAX_IMPORT_RUNS" in many.text) == (422, True)
+    as_a_field = {"file": (None, TABLE + b"," * 3 + b" " * 2**20 + b"\n")}
+    assert (
+        "Part exceeded" not in client.post("/api/v1/imports", data=OPTIONS, files=as_a_field).text
+    )

@@ -10,7 +10,9 @@ def relative(client, query):
 
 def test_a_comparison_by_machine_or_by_ids(client):
     off, on = upload_pair(client)
-    by_machine = client.get(f"/api/v1/compare?machine={off[0]['machine_id']}&threshold=").json()
+    by_machine = client.get(
+        f"/api/v1/compare?machine={off[0]['machine_id']}&threshold=&sort=effect"
+    ).json()
     ids = f"baseline={off[0]['config_id']}&config={on[0]['config_id']}"
     assert client.get(f"/api/v1/compare?{ids}").json() == by_machine
     [test] = by_machine["candidates"][0]["tests"]
@@ -52,6 +54,7 @@ def test_wrong_addresses_are_refused_with_the_cause(client):
         (f"compare?{machine}&exclude_run=nothing", 404, "exclude_run"),
         (f"compare?{machine}&threshold=nan", 422, "threshold"),
         (f"compare?{machine}&since=2018-13-45", 422, "since"),
+        (f"compare?{machine}&exclude_runs={one['id']}", 422, "did you mean 'exclude_run'"),
         ("runs/nothing", 404, "nothing"),
         ("runs/nothing/bundle", 404, "nothing"),
         ("runs/a%00b", 422, "NUL"),

@@ -51,7 +51,14 @@ def test_the_served_schema_judges_bundles(client):
 
 def test_secrets_on_a_command_line_are_not_stored(client):
     cmdline = "BOOT_IMAGE=/vmlinuz rd.iscsi.password=hunter2 nopti"
-    document = bundle(raw=f"Command line: {cmdline}\n")
+    document = bundle(
+        raw={"dmesg": f"Command line: {cmdline}\n", "cmdline": "ro wifi.key=hunter2"},
+        source=cmdline,
+        warnings=[{"code": "boot", "message": cmdline}],
+        environment={"cmdline": "ro wifi.key=hunter2", "rd.iscsi.password": "hunter2"},
+        results=[result(params={"boot": cmdline})],
+    )
+    document["machine"]["hardware"] = cmdline
     document["config"]["cmdline"] = cmdline
     stored = client.get(f"/api/v1/runs/{upload(client, document)['id']}/bundle")
     assert "hunter2" not in stored.text
@@ -89,6 +96,8 @@ BAD_BODIES = [
     (json.dumps(bundle(raw={"a": "\0"})), "raw.a", "NUL"),
     (json.dumps(bundle(started_at=2018)), "started_at", "ISO 8601"),
     (json.dumps(bundle(started_at="0001-01-01T00:00:00+09:00")), "started_at", "1970"),
+    (json.dumps(bundle(started_at="1970-01-01T00:00:00+14:00")), "started_at", "1970"),
+    (GOOD.replace('"scale"', '"clients "'), "clients", "twice"),
     (json.dumps(bundle(results=[])), "results", "empty"),
     (json.dumps(bundle(results=[result(), result(unit="ops/s")])), "results[1]", "same test"),
 ]

@@ -24,9 +24,10 @@ def export(file: Archive) -> None:
     """Write everything in the database to an archive. Servers may keep running."""
     from spectax.store.export import export
 
-    with database() as opened, _replacing(file) as target:
+    # With a wrong DATABASE_URL, a new and empty database would replace the last good archive.
+    with database(create=False) as opened, _replacing(file) as target:
         counts = export(opened, target)
-    typer.echo(f"Exported {_listed(counts)}.", err=True)
+    typer.echo(f"Exported {_listed(counts)} from {opened.name}.", err=True)
 
 
 def restore(file: Archive) -> None:
@@ -36,7 +37,7 @@ def restore(file: Archive) -> None:
     source = nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb")
     with source as lines, database() as opened:
         counts = restore(opened, lines)
-    typer.echo(f"Restored {_listed(counts)}.", err=True)
+    typer.echo(f"Restored {_listed(counts)} into {opened.name}.", err=True)
 
 
 @contextmanager

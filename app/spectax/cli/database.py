@@ -10,9 +10,9 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def database() -> Iterator["Database"]:
+def database(create: bool = True) -> Iterator["Database"]:
     """The one that `DATABASE_URL` names, or the embedded one, migrated."""
     from spectax.store.migrate import open_database
 
-    with closing(open_database(os.environ.get("DATABASE_URL"))) as opened:
+    with closing(open_database(os.environ.get("DATABASE_URL"), create)) as opened:
         yield opened

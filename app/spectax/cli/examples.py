@@ -23,7 +23,7 @@ def load() -> None:
 @commands.command()
 def remove() -> None:
     """Remove the example runs, and the permalinks that show them."""
-    from spectax.store.curation import purge_examples
+    from spectax.store.purge import purge_examples
 
     with database() as opened:
         typer.echo(f"Removed {purge_examples(opened)} example runs.", err=True)

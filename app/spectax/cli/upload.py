@@ -123,7 +123,9 @@ def _is_bundle(content: bytes) -> bool:
     except (ValueError, RecursionError):
         # As a bundle, a broken one is told where it breaks.
         return content.lstrip().startswith(b"{") and b'"schema"' in content
-    return isinstance(document, dict) and bool({"schema", "machine"} & document.keys())
+    return isinstance(document, dict) and (
+        "schema" in document or {"machine", "results"} <= document.keys()
+    )
 
 
 def _send_pending(client: "Client", folder: Path | None) -> int:

@@ -43,9 +43,10 @@ def _spelled_out(value: Any) -> Any:
 
 
 def _in_utc(moment: datetime) -> datetime:
-    if not 1970 <= moment.year < 3000:
-        raise ValueError("should lie between the years 1970 and 2999")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    zoned = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    if not datetime(1970, 1, 1, tzinfo=UTC) <= zoned < datetime(3000, 1, 1, tzinfo=UTC):
+        raise ValueError("should lie between the years 1970 and 2999, in UTC")
+    return zoned.astimezone(UTC)
 
 
 Moment = Annotated[datetime, BeforeValidator(_spelled_out), AfterValidator(_in_utc)]

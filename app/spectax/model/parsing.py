@@ -1,6 +1,7 @@
 """JSON in, a checked bundle out. Every bundle passes through here, whatever made it."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -14,9 +15,11 @@ from spectax.model.errors import InputError, Problem
 from spectax.model.limits import DEFAULT_LIMITS, Limits
 from spectax.model.measurement import identify
 from spectax.model.secrets import scrub_cmdline, scrub_text
+from spectax.model.values import squeeze
 
 MAX_PROBLEMS = 10
 _VALUES_A_RESULT = 40
+_SPACE = re.compile(r"\s")
 _NOT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"[]{}")
 _PATTERN_CAUSES = {
     TEXT_PATTERN: "holds a NUL or another control character",
@@ -59,23 +62,23 @@ def check_bundle(document: Any, limits: Limits = DEFAULT_LIMITS) -> Bundle:
         bundle = Bundle.model_validate(document)
     except ValidationError as error:
         raise refusal(error.errors(include_url=False, include_input=False)) from None
-    _check_results(bundle, limits)
     for name, value in bundle:
         if name not in ("results", "raw"):
             _check_sizes(value, name, limits, name in _TEXT_FIELDS)
     if isinstance(bundle.raw, dict):
         _check_sizes(dict.fromkeys(bundle.raw), "raw", limits)
     _scrub(bundle)
+    _check_results(bundle, limits)
     return bundle
 
 
-def refusal(errors: Sequence[Mapping[str, Any]]) -> InputError:
+def refusal(errors: Sequence[Mapping[str, Any]], whole: str = "body") -> InputError:
     """Pydantic's complaints as one error, with one cause a place."""
     causes: dict[str, list[Mapping[str, Any]]] = {}
     for error in errors[: 10 * MAX_PROBLEMS]:
         causes.setdefault(_place(error["loc"], error["type"]), []).append(error)
     problems = [
-        Problem(place or "body", _cause(found))
+        Problem(place or whole, _cause(found))
         for place, found in causes.items()
         # A union complains of the whole value too, where the fault lies deeper.
         if not any(other.startswith(f"{place}.") for other in causes)
@@ -139,9 +142,10 @@ def _object(limits: Limits, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             "max_entries", len(pairs), f"the object of {_printable(pairs[0][0])}", "entries"
         )
     fields = dict(pairs)
-    if len(fields) < len(pairs):
-        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
-        raise InputError(_printable(name), "stands twice in one object, so one would be lost")
+    if len(fields) < len(pairs) or _SPACE.search("".join(fields)):
+        [(name, times)] = Counter(squeeze(name) for name, _ in pairs).most_common(1)
+        if times > 1:
+            raise InputError(_printable(name), "stands twice in one object, so one would be lost")
     return fields
 
 
@@ -180,13 +184,26 @@ def _check_sizes(value: Any, place: str, limits: Limits, is_text: bool = False) 
 
 
 def _scrub(bundle: Bundle) -> None:
+    """A command line can turn up in any free text, and anyone may be able to read that."""
     for settings in (bundle.config, bundle.config.hypervisor):
         if settings and settings.cmdline:
             settings.cmdline = scrub_cmdline(settings.cmdline)
-    if isinstance(bundle.raw, str):
-        bundle.raw = scrub_text(bundle.raw)
-    elif bundle.raw:
-        bundle.raw = {name: scrub_text(text) for name, text in bundle.raw.items()}
-    for facts in (bundle.environment, bundle.machine.hardware):
-        if isinstance(facts, dict):
-            facts.update({k: scrub_text(v) for k, v in facts.items() if isinstance(v, str)})
+    bundle.raw = _scrubbed(bundle.raw)
+    bundle.source = _scrubbed(bundle.source)
+    bundle.machine.hardware = _scrubbed(bundle.machine.hardware)
+    bundle.environment = _scrubbed(bundle.environment)
+    for name, value in bundle.environment.items():
+        if isinstance(value, str) and "=x" not in scrub_text(f"{name}=x"):
+            bundle.environment[name] = "***"
+    for notice in bundle.warnings:
+        notice.message = _scrubbed(notice.message)
+    for result in bundle.results:
+        result.params = _scrubbed(result.params)
+
+
+def _scrubbed(value: Any, name: str = "") -> Any:
+    if isinstance(value, dict):
+        return {key: _scrubbed(item, key) for key, item in value.items()}
+    if not isinstance(value, str) or not ("=" in value or " " in value or ":" in value):
+        return value
+    return scrub_cmdline(value) if name.lower().endswith("cmdline") else scrub_text(value)

@@ -1,13 +1,10 @@
-"""Changes to what is stored: withdrawing, purging, pinning, renaming and joining."""
+"""Changes to what is stored: withdrawing, pinning, renaming and joining."""
 
 from datetime import UTC, datetime
 
 from sqlalchemy import (
-    ColumnElement,
     Connection,
-    Table,
     delete,
-    exists,
     insert,
     select,
     update,
@@ -19,14 +16,11 @@ from spectax.model.identity import machine_key
 from spectax.model.state import changes
 from spectax.model.values import squeeze
 from spectax.store import tables as t
-from spectax.store.among import among
 from spectax.store.configs import search_words, settings_json, stored_state
-from spectax.store.database import AnyRow, AnySelect, Database, new_id, upsert
+from spectax.store.database import AnyRow, Database, upsert
 from spectax.store.events import record
-from spectax.store.outputs import drop_unused_outputs
-from spectax.store.permalinks import erase_permalinks
 from spectax.store.records import resolve_configs
-from spectax.store.rows import config_key_row, machine_key_row
+from spectax.store.rows import config_key_row, lock_machines, machine_key_row
 from spectax.store.runs import find_run
 from spectax.store.tokens import Token
 
@@ -36,8 +30,10 @@ def set_withdrawn(database: Database, run_id: str, withdrawn: bool, token: Token
         run = find_run(connection, run_id)
         if token.role != "admin" and run.token_id != token.id:
             raise ForbiddenError("an upload token withdraws and restores only its own runs")
-        _lock(connection, t.machines.c.pk == run.machine_pk)
-        if find_run(connection, run_id).withdrawn == withdrawn:
+        lock_machines(connection, t.machines.c.pk == run.machine_pk)
+        # An admin's withdrawal is recorded even so, as it bars the owner from restoring the run.
+        barring = withdrawn and token.role == "admin"
+        if find_run(connection, run_id).withdrawn == withdrawn and not barring:
             return
         last = select(t.events.c.token_id).where(t.events.c.subject == run_id)
         last = last.order_by(t.events.c.pk.desc()).limit(1)
@@ -46,18 +42,6 @@ def set_withdrawn(database: Database, run_id: str, withdrawn: bool, token: Token
         moment = datetime.now(UTC) if withdrawn else None
         connection.execute(update(t.runs).where(t.runs.c.pk == run.pk).values(withdrawn_at=moment))
         record(connection, token, "withdraw" if withdrawn else "restore", run_id)
-
-
-def purge_run(database: Database, run_id: str, token: Token) -> None:
-    with database.write() as connection:
-        find_run(connection, run_id)
-        _purge(connection, t.runs.c.id == run_id)
-        record(connection, token, "purge", run_id)
-
-
-def purge_examples(database: Database) -> int:
-    with database.write() as connection:
-        return _purge(connection, t.runs.c.example.is_(True))
 
 
 def pin_baseline(database: Database, machine_id: str, config_id: str | None, token: Token) -> None:
@@ -138,14 +122,8 @@ def join_configs(database: Database, config_id: str, into_id: str, token: Token)
     return machine_id
 
 
-def _lock(connection: Connection, which: ColumnElement[bool]) -> list[int]:
-    """Take the machines' turn to write, and outdate their summaries."""
-    changed = update(t.machines).where(which).values(revision=new_id())
-    return list(connection.scalars(changed.returning(t.machines.c.pk)))
-
-
 def _lock_machine(connection: Connection, machine_id: str) -> int:
-    for pk in _lock(connection, t.machines.c.id == machine_id):
+    for pk in lock_machines(connection, t.machines.c.id == machine_id):
         return pk
     raise NotFoundError(f"no machine has the id {machine_id!r}")
 
@@ -160,39 +138,3 @@ def _lock_configs(connection: Connection, *config_ids: str) -> tuple[str, list[A
     found = resolve_configs(connection, config_ids)
     rows = [select(t.configs).filter_by(pk=found[config_id].pk) for config_id in config_ids]
     return machine_id, [connection.execute(row).one() for row in rows]
-
-
-def _purge(connection: Connection, which: ColumnElement[bool]) -> int:
-    """Delete runs with every trace of them, and the records that only they kept alive."""
-    machines = _lock(connection, t.machines.c.pk.in_(select(t.runs.c.machine_pk).where(which)))
-    pks = connection.scalars(select(t.runs.c.pk).where(which).with_for_update()).all()
-
-    def of_the_runs(table: Table, column: str) -> AnySelect:
-        return select(table.c[column]).where(among(table.c.run_pk, pks)).correlate(None)
-
-    def drop(table: Table, *conditions: ColumnElement[bool]) -> None:
-        connection.execute(delete(table).where(*conditions))
-
-    spellings = set(connection.scalars(of_the_runs(t.results, "test_pk")))
-    erase_permalinks(
-        connection, t.permalinks.c.pk.in_(of_the_runs(t.permalink_runs, "permalink_pk"))
-    )
-    # Its file must be read anew if it comes again, not answered with the runs that are left.
-    drop(t.imports, t.imports.c.key.in_(of_the_runs(t.imports, "key")))
-    drop(t.runs, among(t.runs.c.pk, pks))
-    drop(t.summaries, among(t.summaries.c.machine_pk, machines))
-    drop(
-        t.configs,
-        among(t.configs.c.machine_pk, machines),
-        ~exists().where(t.runs.c.config_pk == t.configs.c.pk),
-    )
-    drop(
-        t.machines,
-        among(t.machines.c.pk, machines),
-        ~exists().where(t.configs.c.machine_pk == t.machines.c.pk),
-    )
-    used = select(t.results.c.test_pk).where(among(t.results.c.test_pk, spellings))
-    unused = spellings - set(connection.scalars(used.distinct()))
-    drop(t.tests, among(t.tests.c.pk, unused))
-    drop_unused_outputs(connection)
-    return len(pks)

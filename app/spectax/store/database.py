@@ -5,7 +5,6 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from pathlib import Path
 from select import POLLIN, poll
 from typing import Any
 
@@ -52,7 +51,7 @@ class Database:
         options: dict[str, Any] = {"isolation_level": None, "timeout": WAIT_SECONDS}
         if not self.embedded:
             patience = {name: n for name, n in _PATIENCE.items() if name not in self.url.query}
-            options = {"autocommit": True, **patience}
+            options = {"autocommit": True, "client_encoding": "utf8", **patience}
         self.engine = create_engine(
             self.url,
             connect_args=options,
@@ -64,7 +63,6 @@ class Database:
         )
         self._writer: AbstractContextManager[Any] = nullcontext()
         if self.embedded:
-            Path(self.url.database or "").parent.mkdir(parents=True, exist_ok=True)
             event.listen(self.engine, "connect", _set_up_sqlite)
             # SQLite's waiting writers poll, and can starve; a process's threads queue here.
             self._writer = threading.Lock()
@@ -100,6 +98,14 @@ class Database:
     def check(self) -> None:
         with self.connect() as connection:
             connection.exec_driver_sql("SELECT version_num FROM alembic_version").all()
+
+    @property
+    def name(self) -> str:
+        """For messages, so without a password."""
+        url = self.url
+        return (
+            str(url.database) if self.embedded else f"{url.database} on {url.host or 'this host'}"
+        )
 
     def close(self) -> None:
         self.engine.dispose()

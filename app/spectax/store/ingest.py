@@ -180,6 +180,7 @@ class _Request:
         ).all()
         tests = find_tests(self.connection, {row.test_pk for row in rows})
         counts: Counter[str] = Counter()
+        shared: Counter[str] = Counter()
         for run_id, test_pk, packed in rows:
             test = tests[test_pk]
             if test.key in run.samples:
@@ -187,6 +188,15 @@ class _Request:
                 scale = convert(1, test.unit, unit)
                 if repeats([sample * scale for sample in unpack(packed)], samples):
                     counts[run_id] += 1
+                    shared[run_id] += min(len(samples), len(packed) // 8)
+        # Among many tests and runs, one lone value coincides now and then.
+        counts = Counter(
+            {
+                earlier: n
+                for earlier, n in counts.items()
+                if shared[earlier] > 1 or 2 * n >= len(openings)
+            }
+        )
         return dict(counts.most_common(MAX_REPEATED_RUNS))
 
 

@@ -9,26 +9,38 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exc, func, select
 
-from spectax.model.errors import ConflictError
+from spectax.model.errors import ConflictError, NotFoundError
 from spectax.store.database import Database
 
 _LOCK = int.from_bytes(b"spectax")
 
 
-def open_database(url: str | None) -> Database:
+def open_database(url: str | None, create: bool = True) -> Database:
     database = Database(url)
-    migrate(database)
+    try:
+        migrate(database, create)
+    except exc.DBAPIError as error:
+        cause = str(error.orig).partition("\n")[0]
+        raise OSError(f"cannot set up the database {database.name}: {cause}") from error
     return database
 
 
-def migrate(database: Database) -> None:
+def migrate(database: Database, create: bool = True) -> None:
     """Upgrade in one transaction. Of several processes that start at once, one does the work."""
+    missing = NotFoundError(f"there is no Spectax database at {database.name}; check DATABASE_URL")
+    if database.embedded and not (file := Path(database.name)).exists():
+        if not create:
+            raise missing
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch(0o600)
     with _alone(database) as connection:
         config = alembic_config(connection)
         known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
         current = MigrationContext.configure(connection).get_current_revision()
+        if current is None and not create:
+            raise missing
         if current is not None and current not in known:
             raise ConflictError(
                 f"the database has schema {current}, which is newer than this Spectax knows "
@@ -51,7 +63,7 @@ def _alone(database: Database) -> Iterator[Connection]:
             yield connection
         return
     # The switch to a write-ahead log cannot wait for another process, so a file lock does.
-    with Path(f"{database.url.database}.lock").open("w") as lock:
+    with Path(f"{database.name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         with closing(database.engine.raw_connection()) as driver:
             driver.cursor().execute("PRAGMA journal_mode = WAL").fetchall()

@@ -32,8 +32,11 @@ def restore(database: Database, file: IO[bytes]) -> Counter[str]:
         for number, entry in _entries(file):
             try:
                 _load(connection, entry)
-            except (ValidationError, exc.IntegrityError, exc.NoResultFound):
-                message = f"this {entry.kind} does not fit the rest; {_UNTOUCHED}"
+            except (ValidationError, exc.IntegrityError, exc.NoResultFound) as error:
+                cause = "does not fit the lines before it"
+                if isinstance(error, ValidationError):
+                    cause = f"is not valid ({refusal(error.errors())})"
+                message = f"this {entry.kind} {cause}; {_UNTOUCHED}"
                 raise InputError(f"archive, line {number}", message) from None
             counts[entry.kind] += 1
         # The planner still takes the tables for empty.

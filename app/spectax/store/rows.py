@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, insert
+from sqlalchemy import ColumnElement, Connection, insert, update
 
 from spectax.model.bundle import Bundle, Config, Machine
 from spectax.model.identity import content_hash, machine_key, pack
@@ -20,6 +20,12 @@ from spectax.store.database import copy_rows, new_id
 from spectax.store.spellings import spelling_pk
 
 _ADD_RUN = insert(t.runs).returning(t.runs.c.pk)
+
+
+def lock_machines(connection: Connection, which: ColumnElement[bool]) -> list[int]:
+    """Take the machines' turn to write, and outdate their summaries."""
+    changed = update(t.machines).where(which).values(revision=new_id())
+    return list(connection.scalars(changed.returning(t.machines.c.pk)))
 
 
 def add_machine(connection: Connection, machine_id: str, name: str, cpu_model: str) -> int:

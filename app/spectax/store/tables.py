@@ -199,7 +199,7 @@ results = Table(
     metadata,
     _required("run_pk", Integer, primary_key=True),
     _required("machine_pk", Integer),
-    _required("test_pk", BigInteger, ForeignKey("tests.pk"), primary_key=True),
+    _required("test_pk", BigInteger, ForeignKey("tests.pk"), primary_key=True, index=True),
     _required("mean", Double),
     _required("relative_variance", Double),
     # The machine, then a hash of the test and its first sample: finds samples stored before.

@@ -1,6 +1,7 @@
 """From the address of a comparison to the comparison."""
 
 from datetime import UTC, date, datetime, time
+from difflib import get_close_matches
 from typing import Annotated, Any, NamedTuple, TypeVar, get_origin
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
@@ -16,6 +17,8 @@ from spectax.model.parsing import refusal
 from spectax.model.records import MachineRecord
 from spectax.store.records import RunFilter, load_machine
 from spectax.web.site import Site
+
+MOST_STRANGERS = 20
 
 Query = TypeVar("Query", bound=BaseModel)
 
@@ -57,6 +60,15 @@ class CompareQuery(FormQuery):
     until: Annotated[Moment, _day_at(time.max)] | None = Field(None, description="Inclusive.")
     exclude_run: list[Name] = []
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_typos(cls, given: Any) -> Any:
+        """A page's other arguments pass, but a misspelt `exclude_run` would leave the run in."""
+        for name in [name for name in given if name not in cls.model_fields][:MOST_STRANGERS]:
+            for meant in get_close_matches(name[:50].lower(), cls.model_fields, 1, cutoff=0.8):
+                raise ValueError(f"has the unknown parameter {name!r}; did you mean {meant!r}?")
+        return given
+
 
 class Compared(NamedTuple):
     machine: MachineRecord
@@ -74,10 +86,11 @@ def read_query(kind: type[Query], query_string: str) -> Query:
         for name, field in kind.model_fields.items()
         if name in given and any(given.getlist(name))
     }
+    strangers = {name: given[name] for name in given if name not in kind.model_fields}
     try:
-        return kind.model_validate(fields)
+        return kind.model_validate({**strangers, **fields})
     except ValidationError as error:
-        raise refusal(error.errors()) from None
+        raise refusal(error.errors(), whole="query") from None
 
 
 def load_comparison(site: Site, query: CompareQuery) -> Compared:

@@ -102,7 +102,9 @@ def _as_input_error(error: RequestValidationError) -> InputError:
         return InputError("body", f"broken JSON: {errors[0]['ctx']['error']}")
     if isinstance(error.body, bytes):
         return InputError("body", "should be JSON, sent with Content-Type: application/json")
-    return refusal([{**found, "loc": found["loc"][1:]} for found in errors])
+    return refusal(
+        [{**found, "loc": found["loc"][1:]} for found in errors], whole=errors[0]["loc"][0]
+    )
 
 
 def _encodable(text: str) -> str:

@@ -270,6 +270,7 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("results", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("results_opening_index"), ["opening"], unique=False)
+        batch_op.create_index(batch_op.f("results_test_pk_index"), ["test_pk"], unique=False)
 
     op.create_table(
         "run_outputs",

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request
 from pydantic import Field
 
 from spectax.model.bundle import Name, Part
-from spectax.store import curation, events, permalinks
+from spectax.store import curation, events, permalinks, purge
 from spectax.store.events import Event
 from spectax.store.machines import MachineDetail, get_machine
 from spectax.store.paging import DEFAULT_LIMIT, Page
@@ -79,7 +79,7 @@ def join_configs(request: Request, config_id: str, body: Join, token: AdminToken
 @router.post("/api/v1/runs/{run_id}/purge", status_code=204)
 def purge_run(request: Request, run_id: str, token: AdminToken) -> None:
     """Delete a run for good, with its raw output and every permalink that shows it."""
-    curation.purge_run(site_of(request).database, run_id, token)
+    purge.purge_run(site_of(request).database, run_id, token)
 
 
 @router.delete("/api/v1/permalinks/{slug}", status_code=204)

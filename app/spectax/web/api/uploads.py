@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, ValidationError
 from starlette.datastructures import FormData, UploadFile
+from starlette.exceptions import HTTPException
 
 from spectax.formats.importing import read_files
 from spectax.formats.options import ImportOptions
@@ -145,10 +146,20 @@ def _stored(base: str, receipt: Receipt) -> Stored:
 
 async def _with_form(request: Request, work: Callable[[Files, ImportOptions], Result]) -> Result:
     site = site_of(request)
-    async with request.form(max_files=site.settings.max_import_runs, max_fields=100) as form:
+    most, largest = site.settings.max_import_runs, site.settings.max_body_bytes
+    try:
+        # Each part takes a buffer, so the parser must stop at the limit, not check it after.
+        form = await request.form(max_files=most, max_fields=100, max_part_size=largest)
+    except HTTPException as error:
+        if error.detail.startswith("Too many files"):
+            site.settings.enforce("max_import_runs", most + 1, "file", "files or more")
+        raise
+    try:
         parts = [value for _, value in form.multi_items()]
         size = sum(part.size or 0 if isinstance(part, UploadFile) else len(part) for part in parts)
         return await site.turns.run(size, lambda: work(_files(form), _options(form)))
+    finally:
+        await form.close()
 
 
 def _files(form: FormData) -> Files:

@@ -1,0 +1,92 @@
+"""Deleting runs for good."""
+
+from collections.abc import Callable
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    delete,
+    exc,
+    exists,
+    select,
+)
+
+from spectax.store import tables as t
+from spectax.store.among import among
+from spectax.store.database import AnySelect, Database
+from spectax.store.events import record
+from spectax.store.outputs import drop_unused_outputs
+from spectax.store.permalinks import erase_permalinks
+from spectax.store.rows import lock_machines
+from spectax.store.runs import find_run
+from spectax.store.tokens import Token
+
+ATTEMPTS = 5
+
+
+def purge_run(database: Database, run_id: str, token: Token) -> None:
+    def purge(connection: Connection) -> int:
+        find_run(connection, run_id)
+        record(connection, token, "purge", run_id)
+        return _purge(connection, t.runs.c.id == run_id)
+
+    _for_good(database, purge)
+
+
+def purge_examples(database: Database) -> int:
+    return _for_good(database, lambda connection: _purge(connection, t.runs.c.example.is_(True)))
+
+
+def _for_good(database: Database, purge: Callable[[Connection], int]) -> int:
+    for attempt in range(1, ATTEMPTS + 1):
+        try:
+            with database.write() as connection:
+                count = purge(connection)
+            break
+        except exc.IntegrityError:
+            # An upload to another machine took up a test or an output that seemed unused.
+            if attempt == ATTEMPTS:
+                raise
+    if database.embedded:
+        with database.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+    return count
+
+
+def _purge(connection: Connection, which: ColumnElement[bool]) -> int:
+    """Delete runs with every trace of them, and the records that only they kept alive."""
+    machines = lock_machines(
+        connection, t.machines.c.pk.in_(select(t.runs.c.machine_pk).where(which))
+    )
+    pks = connection.scalars(select(t.runs.c.pk).where(which).with_for_update()).all()
+
+    def of_the_runs(table: Table, column: str) -> AnySelect:
+        return select(table.c[column]).where(among(table.c.run_pk, pks)).correlate(None)
+
+    def drop(table: Table, *conditions: ColumnElement[bool]) -> None:
+        connection.execute(delete(table).where(*conditions))
+
+    spellings = set(connection.scalars(of_the_runs(t.results, "test_pk")))
+    erase_permalinks(
+        connection, t.permalinks.c.pk.in_(of_the_runs(t.permalink_runs, "permalink_pk"))
+    )
+    # Its file must be read anew if it comes again, not answered with the runs that are left.
+    drop(t.imports, t.imports.c.key.in_(of_the_runs(t.imports, "key")))
+    drop(t.runs, among(t.runs.c.pk, pks))
+    drop(t.summaries, among(t.summaries.c.machine_pk, machines))
+    drop(
+        t.configs,
+        among(t.configs.c.machine_pk, machines),
+        ~exists().where(t.runs.c.config_pk == t.configs.c.pk),
+    )
+    drop(
+        t.machines,
+        among(t.machines.c.pk, machines),
+        ~exists().where(t.configs.c.machine_pk == t.machines.c.pk),
+    )
+    used = select(t.results.c.test_pk).where(among(t.results.c.test_pk, spellings))
+    unused = spellings - set(connection.scalars(used.distinct()))
+    drop(t.tests, among(t.tests.c.pk, unused))
+    drop_unused_outputs(connection)
+    return len(pks)
