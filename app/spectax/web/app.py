@@ -1,7 +1,5 @@
 """The application, put together."""
 
-import gc
-import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -14,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.gzip import GZipMiddleware
 
 from spectax.store.database import Database
-from spectax.web import pages, problems
+from spectax.web import memory, pages, problems
 from spectax.web.api import admin, machines, operation, runs, uploads
 from spectax.web.bodies import Turns
 from spectax.web.gateway import Gateway
@@ -73,12 +71,7 @@ async def _on_error(request: Request, error: Exception) -> Response:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     site: Site = app.state.site
-    # A request gives up the interpreter at each query, and while a large upload is being read it
-    # waits this long to get it back.
-    sys.setswitchinterval(0.002)
-    # Comparisons make many small objects and no cycles, so frequent collections find nothing.
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
+    memory.tune()
     warmer = threading.Thread(target=site.summaries.keep_warm, daemon=True)
     warmer.start()
     yield

@@ -13,6 +13,7 @@ from spectax.model.identity import digest
 from spectax.model.state import STATE_VERSION
 from spectax.store.database import Database, UnavailableError
 from spectax.store.summaries import outdated, renew_summaries, revisions, stored_summaries
+from spectax.web import memory
 
 BATCH = 20
 QUIET_SECONDS = 2.0
@@ -54,6 +55,7 @@ class Summaries:
                 self._changed.clear()
                 try:
                     stale = self._renew_quiet(stale)
+                    memory.release()
                 except UnavailableError:
                     self.note_change()
                 except Exception:
