@@ -10,7 +10,7 @@ from itertools import cycle, islice
 
 from bench.contenders import Document, Spectax, new_bundle, rerun, running_spectax
 from bench.figures import heading, interleave, milliseconds, ratios, show, show_target
-from bench.resources import settle, worker_megabytes
+from bench.resources import resting_megabytes, settle
 from spectax.examples.simulated import scaled_fleet
 from tests.support.postgres import Postgres
 from tests.support.server import SPECTAX, clean_environment
@@ -85,7 +85,7 @@ def measure_growth(postgres: Postgres, lnt_page: Callable[[], float], rounds: in
             show(name, found[name], "ms")
             show_target(f"{name} ÷ LNT", ratios(found[name], found["LNT"]), "×", most=5)
         show("overview, once, after loading all 20,000 runs", [large.first_overview], "ms")
-        show_target("memory a worker", [worker_megabytes(two.pid)], "MB", most=150)
+        show_target("memory a worker", [resting_megabytes(two.pid)], "MB", most=150)
 
         heading(f"Time at {LARGE:,} machines ÷ time at {SMALL}")
         for name, pattern in {

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from bench.contenders import SAMPLES, TESTS, Floor, Lnt, Spectax, new_bundle
 from bench.figures import heading, interleave, ratios, show, show_target
-from bench.resources import disk_bytes, settle, worker_megabytes
+from bench.resources import disk_bytes, resting_megabytes
 
 STORED_RUNS = 200
 PAGES = 20
-UPLOADS = {"Spectax": 800, "LNT": 12, "floor": 1500}
+UPLOADS = {"Spectax": 800, "LNT": 16, "floor": 1500}
 """In a round: a few seconds' worth of each."""
 
 
@@ -36,6 +36,10 @@ def compare_pages(spectax: Spectax, lnt: Lnt, paths: list[str], rounds: int) -> 
     for name, timings in found.items():
         show(name, timings, "ms")
     show_target("LNT ÷ Spectax", ratios(found["LNT"], found["Spectax"]), "×", least=3)
+
+    heading("Memory a worker, after those pages")
+    show_target("Spectax", [resting_megabytes(spectax.pid)], "MB", most=150)
+    show("LNT", [resting_megabytes(lnt.pid)], "MB")
 
 
 def compare_uploads(spectax: Spectax, lnt: Lnt, urls: dict[str, str], rounds: int) -> None:
@@ -66,7 +70,5 @@ def compare_uploads(spectax: Spectax, lnt: Lnt, urls: dict[str, str], rounds: in
     for name, size in sizes.items():
         show(name, [size], "bytes")
 
-    heading("Memory a worker, resident after those pages and uploads")
-    show_target("Spectax", [worker_megabytes(spectax.pid)], "MB", most=150)
-    show("LNT", [worker_megabytes(lnt.pid)], "MB")
-    settle(urls["Spectax"])
+    heading(f"Memory a worker, once that machine has {len(spectax.receipts):,} runs")
+    show_target("Spectax", [resting_megabytes(spectax.pid)], "MB", most=150)

@@ -1,6 +1,7 @@
 """Disk and memory in use."""
 
 import re
+import time
 from pathlib import Path
 
 import psycopg
@@ -25,3 +26,9 @@ def worker_megabytes(pid: int, field: str = "VmRSS") -> float:
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     statuses = "".join(Path(f"/proc/{child}/status").read_text() for child in children)
     return max(map(int, re.findall(rf"{field}:\s+(\d+) kB", statuses))) * 1024 / 1e6
+
+
+def resting_megabytes(pid: int) -> float:
+    """A few seconds after the last request, when a worker has handed back what it can."""
+    time.sleep(6)
+    return worker_megabytes(pid)

@@ -105,6 +105,7 @@ def test_the_routine_upload_stores_the_same_rows_in_one_transaction(
     postgres_url, sqlite_url, monkeypatch
 ):
     results = [result([1.5, 1.6, 1.5, 1.4, 9]), result([0], test="zero", primary=False)]
+    results += [result([5e-324], test="least"), result([1.7e308, 1e308], test="most")]
     routine = bundle(results=results, boot_id="b", raw={"a": "text", "b": "text"}, simulated=True)
     routine["config"]["cmdline"] = "pti=on"
     first = {**routine, "results": [{**each, "samples": [7]} for each in results], "raw": None}

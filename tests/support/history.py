@@ -2,7 +2,9 @@
 
 from tests.support.bundles import PTI_ON, bundle, upload, upload_pair
 
-TABLE = b"config,test,value,unit\nold,build,61.5,s\nold,build,62.5,s\nnew,build,64,s\nnew,build,65,s\n"
+TABLE = (
+    b"config,test,value,unit\nold,build,61.5,s\nold,build,62.5,s\nnew,build,64,s\nnew,build,65,s\n"
+)
 OPTIONS = {"machine": "ci-01", "cpu_model": "AMD EPYC 7763", "kernel": "6.1.0"}
 
 

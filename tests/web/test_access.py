@@ -95,13 +95,16 @@ def test_a_cookie_writes_only_from_our_own_pages(connect):
 def test_a_public_chart_is_open_nameless_and_can_be_taken_down(connect):
     uploader, anonymous = connect(private=True), connect(None, private=True)
     machine = upload_pair(uploader, "vault-7")[0][0]["machine_id"]
+    upload(uploader, bundle([999], "vault-7", environment={"pghost": "10.9.8.7"}))
+    upload(uploader, bundle([998], "vault-7", environment={"pghost": "10.9.8.6"}))
     asked = {"query": f"machine={machine}", "public": True}
     assert connect("read", private=True).post("/api/v1/permalinks", json=asked).status_code == 403
     slug = ok(uploader.post("/api/v1/permalinks", json=asked))["slug"]
     for end in ("", ".json", ".csv", ".md", ".svg"):
         reply = anonymous.get(f"/c/{slug}{end}")
         assert reply.status_code == 200
-        assert "vault-7" not in reply.text + str(reply.headers)
+        assert not re.search(r"vault-7|10\.9\.8", reply.text + str(reply.headers))
+    assert "“pghost” varies." in anonymous.get(f"/c/{slug}.json").text
     ok(connect("admin").delete(f"/api/v1/permalinks/{slug}"))
     assert anonymous.get(f"/c/{slug}").status_code == 410
 

@@ -99,3 +99,12 @@ def test_purging_leaves_only_the_record_of_it(admin, database):
     assert row_counts(database) == {"events": 2, "permalinks": 1}
     assert admin.get("/api/v1/events").json()["items"][0]["actor"] == "root"
     assert {run["id"] for run in ok(import_table(admin))["runs"]}.isdisjoint(r["id"] for r in runs)
+
+
+def test_a_permalink_never_names_a_machine_whose_runs_it_does_not_hold(admin):
+    upload_pair(admin)
+    upload(admin, bundle(name="lonely"))
+    asked = {"view": "across", "query": "workload=oltp"}
+    page = admin.get(ok(admin.post("/api/v1/permalinks", json=asked))["url"]).text
+    assert "1 machine left out:" in page
+    assert "lonely" not in page

@@ -100,3 +100,12 @@ def test_a_forms_parts_meet_our_limits_only(connect):
     assert (
         "Part exceeded" not in client.post("/api/v1/imports", data=OPTIONS, files=as_a_field).text
     )
+
+
+def test_a_large_share_counts_as_several(connect, monkeypatch):
+    monkeypatch.setattr(access, "time", SimpleNamespace(time=lambda: 6000.0))
+    client, results = connect(), [result(test=f"t{n}") for n in range(400)]
+    runs = [upload(client, bundle(label=label, results=results)) for label in "ab"]
+    anonymous, query = connect(None, max_shares_a_minute=2), f"machine={runs[0]['machine_id']}"
+    shares = [anonymous.post("/api/v1/permalinks", json={"query": query}) for _ in range(2)]
+    assert [reply.status_code for reply in shares] == [201, 429]

@@ -98,3 +98,14 @@ def test_search_finds_names_cpus_kernels_and_mitigations(client):
     assert found("XEON 4.15") == ["db-02", "web_1"]
     assert found("pti") == found("_") == ["web_1"]
     assert found("%") == found("mds") == found("xeon 5.10") == []
+
+
+def test_a_process_that_opts_in_closes_what_the_other_leaves_open(client):
+    state = {"spec_store_bypass": "Mitigation: Speculative Store Bypass disabled via prctl"}
+    for status in ("thread vulnerable", "thread mitigated"):
+        document = bundle([len(status)], state=state)
+        document["config"]["process"] = {"store_bypass": status}
+        machine = upload(client, document)["machine_id"]
+    [candidate] = client.get(f"/api/v1/compare?machine={machine}").json()["candidates"]
+    assert [closed["cves"] for closed in candidate["closes"]] == [["CVE-2018-3639"]]
+    assert candidate["config"]["exposure"] == []

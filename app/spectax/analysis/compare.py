@@ -20,6 +20,7 @@ from spectax.model.bundle import Notice
 from spectax.model.errors import InputError, NotFoundError
 from spectax.model.records import ConfigRecord, MachineRecord
 from spectax.model.state import Change, Exposure, State, changes, describe, exposure
+from spectax.model.state.exposed import opted_in
 
 # "Unknown" and "not reported" are neither better nor worse than anything.
 _OPENNESS = {"not affected": 0, "mitigated": 0, "partly mitigated": 1, "vulnerable": 2}
@@ -121,7 +122,7 @@ def more_exposed(state: State, other: State) -> list[Exposure]:
         for prefix, level in (("", other), ("hypervisor.", other.hypervisor))
         if level
         for name, entry in level.vulnerabilities.items()
-    }
+    } | dict.fromkeys(opted_in(other), 0)
     return [e for e in exposure(state) if _OPENNESS.get(e.status, 0) > theirs.get(e.name, 2)]
 
 

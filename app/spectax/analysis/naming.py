@@ -9,7 +9,7 @@ from spectax.analysis.comparison import TestRef
 from spectax.model.measurement import Test
 from spectax.model.values import Value
 
-_WORKLOADS = {name: n for n, name in enumerate(("oltp", "olap", "redis", "nginx", "compile"))}
+WORKLOADS = {name: n for n, name in enumerate(("oltp", "olap", "redis", "nginx", "compile"))}
 _DIGITS = re.compile(r"[0-9]+")
 
 
@@ -32,7 +32,7 @@ def natural(text: str) -> tuple[str, str]:
 
 
 def workload_order(workload: str) -> tuple[int, str]:
-    return _WORKLOADS.get(workload, len(_WORKLOADS)), workload
+    return WORKLOADS.get(workload, len(WORKLOADS)), workload
 
 
 def _value_order(value: Value) -> tuple[object, ...]:

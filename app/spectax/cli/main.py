@@ -2,14 +2,19 @@
 
 import sys
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-import typer
+if TYPE_CHECKING:
+    import typer
 
 # Each module has `register(app)`, and imports its heavy parts only when its command runs.
 _COMMANDS = ("serve", "tokens", "host", "run", "upload", "compare", "archive", "examples")
 
 
-def build_app() -> typer.Typer:
+def build_app() -> "typer.Typer":
+    # Here, as every worker of a server imports this module.
+    import typer
+
     app = typer.Typer(
         help="What CPU-vulnerability mitigations cost your workloads, on your machines.",
         no_args_is_help=True,

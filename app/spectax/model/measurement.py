@@ -59,12 +59,26 @@ def read_test(spelling: str) -> Test:
     return Test(key, workload, name, params, metric, unit, better, primary, spelling)
 
 
-_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
-
-
 def identify(result: Result) -> Test:
     r = result
-    return read_test(_encode([r.workload, r.test, r.params, r.metric, r.unit, r.better, r.primary]))
+    fields = (r.workload, r.test, r.metric, r.unit, r.better, r.primary, *r.params)
+    return _spelled(fields, *r.params.values())
+
+
+# Typed, and the values apart, as 1, 1.0 and True are equal but not one spelling.
+@lru_cache(maxsize=8192, typed=True)
+def _spelled(fields: tuple[str | bool, ...], *values: Value) -> Test:
+    workload, name, metric, unit, better, primary, *names = fields
+    spelling = [
+        workload,
+        name,
+        dict(zip(names, values, strict=True)),
+        metric,
+        unit,
+        better,
+        primary,
+    ]
+    return read_test(json.dumps(spelling, sort_keys=True, separators=(",", ":")))
 
 
 def outliers_among(values: Sequence[float]) -> list[float]:

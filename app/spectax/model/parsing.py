@@ -198,7 +198,8 @@ def _scrub(bundle: Bundle) -> None:
     for notice in bundle.warnings:
         notice.message = _scrubbed(notice.message)
     for result in bundle.results:
-        result.params = _scrubbed(result.params)
+        if str in map(type, result.params.values()):
+            result.params = _scrubbed(result.params)
 
 
 def _scrubbed(value: Any, name: str = "") -> Any:

@@ -86,7 +86,8 @@ def left_out_lines(across: Across) -> list[str]:
     for entry in across.left_out:
         names = [machine.name for machine in entry.machines[:3]]
         more = f" and {entry.count - len(names):,} more" * (entry.count > len(names))
-        who = f"{count(entry.count, 'machine')} left out ({'; '.join(names)}{more})"
+        who = f"{count(entry.count, 'machine')} left out"
+        who += f" ({'; '.join(names)}{more})" if names else ""
         lines.append(f"{who}{', in each case because' if entry.count > 1 else ':'} {entry.reason}.")
     return lines
 

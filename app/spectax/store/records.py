@@ -35,7 +35,7 @@ class Loaded(NamedTuple):
     """Today's id for each configuration id that was given, which may be an alias."""
 
 
-ROWS_AT_ONCE = 10_000
+ROWS_AT_ONCE = 5_000
 
 _RUN_FIELDS = ("pk", "id", "config_pk", "measured_at", "boot_id", "result_count")
 _RUNS = (

@@ -5,6 +5,7 @@ most of what `ingest` pays for one, and it holds the machine's lock across them.
 """
 
 import json
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from sqlalchemy import exc
@@ -37,16 +38,16 @@ WITH locked AS (
     FROM config
     WHERE NOT EXISTS (
         SELECT FROM results
-        WHERE opening = ANY (ARRAY(SELECT openings_from | unnest(%(opening)b::int8[]))))
+        WHERE opening = ANY (ARRAY(SELECT openings_from | unnest(%(opening)s::int8[]))))
     ON CONFLICT DO NOTHING
     RETURNING pk
 ), its_results AS (
     INSERT INTO results (
         run_pk, machine_pk, opening, test_pk, mean, relative_variance, position, n, outliers,
         samples)
-    SELECT pk, machine_pk, openings_from | unnest(%(opening)b::int8[]), unnest(%(test_pk)b::int8[]),
-        unnest(%(mean)b::float8[]), unnest(%(variance)b::float8[]), unnest(%(position)b::int4[]),
-        unnest(%(n)b::int4[]), unnest(%(outliers)b::int4[]), unnest(%(samples)b::bytea[])
+    SELECT pk, machine_pk, openings_from | unnest(%(opening)s::int8[]), unnest(%(test_pk)s::int8[]),
+        unnest(%(mean)s::float8[]), unnest(%(variance)s::float8[]), unnest(%(position)s::int4[]),
+        unnest(%(n)s::int4[]), unnest(%(outliers)s::int4[]), unnest(%(samples)b::bytea[])
     FROM run, config
 ), texts AS (
     INSERT INTO outputs (digest, content)
@@ -58,7 +59,7 @@ WITH locked AS (
 )
 SELECT locked.id, (SELECT id FROM configs WHERE pk = config_pk) FROM run, config, locked
 """
-_RESULT_ARRAYS = ("test_pk", "mean", "variance", "opening", "position", "n", "outliers", "samples")
+_NUMBERS = ("test_pk", "mean", "variance", "opening", "position", "n", "outliers")
 
 
 def add_to_known_config(
@@ -70,9 +71,11 @@ def add_to_known_config(
     that open as a stored run's do.
     """
     columns, files = run.columns(datetime.now(UTC)), files_of(run.bundle.raw)
+    *numbers, samples = zip(*run.results(0), strict=True)
     values = {
         **columns,
-        **dict(zip(_RESULT_ARRAYS, map(list, zip(*run.results(0), strict=True)), strict=True)),
+        **dict(zip(_NUMBERS, map(_array, numbers), strict=True)),
+        "samples": list(samples),
         "id": run_id,
         "revision": new_id(),
         "token_id": token_id,
@@ -94,3 +97,8 @@ def add_to_known_config(
     except exc.IntegrityError:
         return None
     return ids
+
+
+def _array(numbers: Iterable[float]) -> str:
+    """Exact, and several times quicker than the driver's way with a list."""
+    return "{" + ",".join(map(repr, numbers)) + "}"

@@ -82,18 +82,23 @@ AdminToken = Annotated[Token, Depends(_Needs("admin"))]
 
 def ration(request: Request, things: str) -> None:
     """Hold a caller with no token to the limit on "shares" or "images" a minute."""
-    if caller(request):
-        return
-    site, setting = site_of(request), f"max_{things}_a_minute"
-    limit, now = getattr(site.settings, setting), time.time()
-    address = request.client.host if request.client else ""
-    if spend(site.database, f"{things} {address}", int(now // 60)) > limit:
+    setting = f"max_{things}_a_minute"
+    limit = getattr(site_of(request).settings, setting)
+    if charge(request, things, 1) > limit:
         raise HTTPException(
             429,
             f"past the limit of {limit} {things} a minute without a token "
             f"(SPECTAX_{setting.upper()})",
-            {"Retry-After": str(math.ceil(60 - now % 60))},
+            {"Retry-After": str(math.ceil(60 - time.time() % 60))},
         )
+
+
+def charge(request: Request, things: str, count: int) -> int:
+    """Count things against a caller with no token, and return how many it has had this minute."""
+    if caller(request) or not count:
+        return 0
+    bucket = f"{things} {request.client.host if request.client else ''}"
+    return spend(site_of(request).database, bucket, int(time.time() // 60), count)
 
 
 def _check_same_origin(request: Request, required: bool) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from spectax.analysis.naming import WORKLOADS
 from spectax.web.snapshots import Snapshot
 
 HIDDEN_NAME = "[machine]"
@@ -14,6 +15,9 @@ SHORT_NAME = 4
 # The store's ids have no i, l, o or u, so no long word passes for one.
 _ID = re.compile(r"\b[0-9a-hjkmnp-tv-z]{16}\b")
 _HOLD_IDS = {"id", "config_id", "run_ids", "runs", "message", "exclude_run"}
+# These warnings quote an environment, which can hold addresses and other hosts' names.
+_QUOTING = {"tool-version", "hardware"}
+_QUOTED = re.compile(r"(” (?:differs|varies)).*", re.DOTALL)
 # Our own words and numbers, which a machine that is called "1" or "slower" must not spoil.
 _NOT_FREE_TEXT = {
     *("id", "config_id", "run_ids", "runs", "exclude_run", "test_set", "measured_at"),
@@ -41,7 +45,7 @@ class _Mask:
             return [self.over(item, field) for item in value]
         if isinstance(value, dict):
             return self._record(value, field)
-        if not isinstance(value, str):
+        if not isinstance(value, str) or (field == "workload" and value in WORKLOADS):
             return value
         if field == "boots":
             return "hidden"
@@ -52,6 +56,8 @@ class _Mask:
     def _record(self, record: dict[str, Any], field: str) -> dict[str, Any]:
         if field in ("params", "cves"):
             return {self._without_names(name): self.over(v, "") for name, v in record.items()}
+        if record.get("code") in _QUOTING:
+            record = {**record, "message": _QUOTED.sub(r"\1.", record["message"])}
         masked = {name: self.over(value, name) for name, value in record.items()}
         if field in ("machine", "machines"):
             number = self._machines.setdefault(record["id"], len(self._machines) + 1)

@@ -22,5 +22,7 @@ def tune() -> None:
 
 def release() -> None:
     """Hand freed memory back to the system."""
+    # A full collection also empties the free lists, whose few objects pin whole arenas.
+    gc.collect()
     if hasattr(_libc, "malloc_trim"):
         _libc.malloc_trim(0)

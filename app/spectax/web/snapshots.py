@@ -49,8 +49,7 @@ class FrozenAcross(Across):
 
     @property
     def machine_ids(self) -> list[str]:
-        left_out = [machine for reason in self.left_out for machine in reason.machines]
-        return [machine.id for machine in (*(row.machine for row in self.rows), *left_out)]
+        return [row.machine.id for row in self.rows]
 
 
 Snapshot = FrozenComparison | FrozenAcross
@@ -103,9 +102,10 @@ def _across(site: Site, query_string: str) -> FrozenAcross:
         spellings = {choice.value.casefold(): choice.value for choice in choices}
         filters[facet] = [spellings.get(v, v) for v in _canonical(getattr(query, facet))]
     path, arguments = f"/workloads/{shown.workload}", {"group": query.group} if query.group else {}
+    # Machines that are not shown stay unnamed, as purging their runs would not reach this.
+    left_out = [reason.model_copy(update={"machines": []}) for reason in shown.left_out]
     return FrozenAcross(
-        # The choices of filter belong to the live page, and tell of machines that are not shown.
-        **dict(shown) | {"facets": {}, "filters": Filters(**filters)},
+        **dict(shown) | {"facets": {}, "left_out": left_out, "filters": Filters(**filters)},
         view=_view("across", path, view, filters, arguments),
         run_ids=runs_behind(shown, summaries),
     )

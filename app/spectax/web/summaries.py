@@ -55,7 +55,8 @@ class Summaries:
                 self._changed.clear()
                 try:
                     stale = self._renew_quiet(stale)
-                    memory.release()
+                    if not stale:
+                        memory.release()
                 except UnavailableError:
                     self.note_change()
                 except Exception:

@@ -7,9 +7,15 @@ from pydantic import BaseModel
 from spectax.model.state.canonical import State
 from spectax.model.state.catalog import PART_FLAWS, flaw
 from spectax.model.state.parts import is_open
+from spectax.model.state.process import is_protected
 from spectax.model.state.wording import PARTLY, UNKNOWN, VULNERABLE, Vulnerability
 
 _WORST_FIRST = (VULNERABLE, PARTLY, UNKNOWN)
+# Protections that a process must ask for, by fact: the file, and the status of one that did not.
+_OPT_IN = {
+    "process.store_bypass": ("spec_store_bypass", "thread vulnerable"),
+    "process.indirect_branch": ("spectre_v2", "conditional enabled"),
+}
 
 
 class Exposure(BaseModel):
@@ -23,6 +29,7 @@ class Exposure(BaseModel):
 def exposure(state: State) -> list[Exposure]:
     """Worst first. An empty list means safe only where `state.vulnerabilities` is complete."""
     found = list(_exposed(state, "", ""))
+    found += _not_asked_for(state, {exposed.name for exposed in found})
     if state.hypervisor:
         found += _exposed(state.hypervisor, "hypervisor.", " on the host")
     return sorted(found, key=lambda exposed: _WORST_FIRST.index(exposed.status))
@@ -38,6 +45,24 @@ def _exposed(state: State, prefix: str, where: str) -> Iterator[Exposure]:
                 text=entry.text,
                 cves=_cves(name, entry),
             )
+
+
+def _not_asked_for(state: State, listed: set[str]) -> Iterator[Exposure]:
+    """The kernel says "Mitigation", but the benchmark ran without it."""
+    for fact, (name, unprotected) in _OPT_IN.items():
+        if state.facts.get(fact) == unprotected and name not in listed:
+            yield Exposure(
+                name=fact,
+                title=f"{flaw(name).title} in the benchmark's process",
+                status=PARTLY,
+                text=f"The process did not opt in: {unprotected}",
+                cves=list(flaw(name).cves),
+            )
+
+
+def opted_in(state: State) -> list[str]:
+    """The names of the exposures that the benchmark's process closed for itself."""
+    return [fact for fact in _OPT_IN if is_protected(state.facts.get(fact, ""))]
 
 
 def _cves(name: str, entry: Vulnerability) -> list[str]:

@@ -9,12 +9,14 @@ from spectax.model.bundle import Part, Text
 from spectax.model.errors import InputError
 from spectax.store.names import machine_names
 from spectax.store.permalinks import freeze
-from spectax.web.access import ration, require
+from spectax.web.access import charge, ration, require
 from spectax.web.anonymity import anonymised
 from spectax.web.site import public_url, site_of
 from spectax.web.snapshots import take_snapshot
 
 router = APIRouter(tags=["sharing"])
+BYTES_A_SHARE = 100_000
+"""A snapshot is kept for good, so a large one counts as several against the limit."""
 
 
 class Share(Part):
@@ -54,6 +56,8 @@ def create_permalink(request: Request, response: Response, share: Share) -> Shar
         snapshot = anonymised(snapshot, machine_names(site.database, snapshot.machine_ids))
     text = snapshot.model_dump_json(by_alias=True)
     slug, created = freeze(site.database, text, run_ids, publisher)
+    if created:
+        charge(request, "shares", len(text) // BYTES_A_SHARE)
     response.status_code = 201 if created else 200
     url = public_url(request, f"/c/{slug}")
     return Shared(url=url, slug=slug, public=share.public, runs=len(run_ids))
