@@ -30,5 +30,5 @@ def worker_megabytes(pid: int, field: str = "VmRSS") -> float:
 
 def resting_megabytes(pid: int) -> float:
     """A few seconds after the last request, when a worker has handed back what it can."""
-    time.sleep(6)
+    time.sleep(10)
     return worker_megabytes(pid)

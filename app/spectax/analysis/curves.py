@@ -128,7 +128,7 @@ def _point(x: int | float, row: TestResult, unit: str, is_baseline: bool) -> Poi
         low=side.low and convert(side.low, row.unit, unit),
         high=side.high and convert(side.high, row.unit, unit),
         provisional=row.provisional,
-        effect=None if is_baseline else Effect(**dict(row)),
+        effect=None if is_baseline else Effect(**vars(row)),
     )
 
 

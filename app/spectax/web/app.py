@@ -72,9 +72,15 @@ async def _on_error(request: Request, error: Exception) -> Response:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     site: Site = app.state.site
     memory.tune()
-    warmer = threading.Thread(target=site.summaries.keep_warm, daemon=True)
-    warmer.start()
+    stopping = threading.Event()
+    chores = [
+        threading.Thread(target=chore, args=[stopping], daemon=True)
+        for chore in (site.summaries.keep_warm, memory.keep_small)
+    ]
+    for chore in chores:
+        chore.start()
     yield
-    site.summaries.stop()
-    warmer.join()
+    stopping.set()
+    for chore in chores:
+        chore.join()
     site.database.close()

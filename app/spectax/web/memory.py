@@ -2,7 +2,13 @@
 
 import ctypes
 import gc
+import mmap
 import sys
+import threading
+from pathlib import Path
+
+CHECK_SECONDS = 2.0
+NOTABLE_BYTES = 4_000_000
 
 _M_ARENA_MAX = -8
 _libc = ctypes.CDLL(None)
@@ -20,9 +26,20 @@ def tune() -> None:
         _libc.mallopt(_M_ARENA_MAX, 1)
 
 
-def release() -> None:
-    """Hand freed memory back to the system."""
-    # A full collection also empties the free lists, whose few objects pin whole arenas.
-    gc.collect()
-    if hasattr(_libc, "malloc_trim"):
-        _libc.malloc_trim(0)
+def keep_small(stopping: threading.Event) -> None:
+    """With glibc, hand freed memory back to the system once a large request is over."""
+    if not hasattr(_libc, "malloc_trim"):
+        return
+    trimmed = before = _resident_bytes()
+    while not stopping.wait(CHECK_SECONDS):
+        now = _resident_bytes()
+        if abs(now - trimmed) > NOTABLE_BYTES and now - before < NOTABLE_BYTES:
+            # A full collection also empties the free lists, whose few objects pin whole arenas.
+            gc.collect()
+            _libc.malloc_trim(0)
+            now = trimmed = _resident_bytes()
+        before = now
+
+
+def _resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE

@@ -13,7 +13,6 @@ from spectax.model.identity import digest
 from spectax.model.state import STATE_VERSION
 from spectax.store.database import Database, UnavailableError
 from spectax.store.summaries import outdated, renew_summaries, revisions, stored_summaries
-from spectax.web import memory
 
 BATCH = 20
 QUIET_SECONDS = 2.0
@@ -30,7 +29,6 @@ class Summaries:
         self._known: dict[str, tuple[str, MachineSummary]] = {}
         self._lock = threading.Lock()
         self._changed = threading.Event()
-        self._stopping = threading.Event()
 
     def all(self) -> list[MachineSummary]:
         """In order of first upload. An unchanged machine gives the same object each time."""
@@ -46,33 +44,30 @@ class Summaries:
     def note_change(self) -> None:
         self._changed.set()
 
-    def keep_warm(self) -> None:
+    def keep_warm(self, stopping: threading.Event) -> None:
         """Renew a summary once its machine's uploads pause, so that a reader seldom waits."""
         stale: dict[str, str] = {}
         self.note_change()
-        while not self._stopping.wait(QUIET_SECONDS):
+        while not stopping.wait(QUIET_SECONDS):
             if stale or self._changed.is_set():
                 self._changed.clear()
                 try:
-                    stale = self._renew_quiet(stale)
-                    if not stale:
-                        memory.release()
+                    stale = self._renew_quiet(stale, stopping)
                 except UnavailableError:
                     self.note_change()
                 except Exception:
                     _log.exception("could not renew the summaries")
                     stale = {}
 
-    def stop(self) -> None:
-        self._stopping.set()
-
-    def _renew_quiet(self, before: dict[str, str]) -> dict[str, str]:
+    def _renew_quiet(self, before: dict[str, str], stopping: threading.Event) -> dict[str, str]:
         """Returns the revisions of the machines that are still changing."""
         stale = outdated(self._database, self._version)
         # A set of strings has another order in each worker, so they share the work.
         for machine_id, _ in stale.items() & before.items():
-            if not self._stopping.is_set():
-                self.of(machine_id)
+            if not stopping.is_set():
+                # So that a reader waits for this summary, and does not make it a second time.
+                with self._lock:
+                    self.of(machine_id)
                 del stale[machine_id]
         return stale
 
