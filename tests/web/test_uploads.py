@@ -133,7 +133,12 @@ def test_an_import_stores_all_its_files_or_none(client, database):
 
 @pytest.mark.parametrize(
     ("options", "place"),
-    [({"kernal": "6.1"}, "kernal"), ({"kernel": ""}, "kernel"), ({"label": ["a", "b"]}, "label")],
+    [
+        ({"kernal": "6.1"}, "kernal"),
+        ({"kernel": ""}, "kernel"),
+        ({"label": ["a", "b"]}, "label"),
+        ({"host": "Vulnerability Meltdown: Mitigation"}, "host"),
+    ],
 )
 def test_a_wrong_option_is_named(client, options, place):
     reply = client.post("/api/v1/imports", data=OPTIONS | options, files={"file": TABLE})

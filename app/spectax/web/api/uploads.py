@@ -185,6 +185,12 @@ def _options(form: FormData) -> ImportOptions:
             continue
         # `-F host=@lscpu.txt` sends a file where `-F host=<lscpu.txt` sends a field.
         text = decode(part.file.read()) if isinstance(part, UploadFile) else part
+        if name == "host" and text.rstrip().endswith("Mitigation"):
+            raise InputError(
+                name,
+                'ends in the middle of a status, as curl\'s -F cuts a value at its first ";"; '
+                "use --form-string, or send a file with -F host=@FILE",
+            )
         if name == "host" and name in given:
             text = f"{given[name]}\n{text}"
         elif given.get(name, text) != text:
