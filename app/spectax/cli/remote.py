@@ -40,20 +40,9 @@ _LINK = re.compile(
     r"/?(?:\?(?P<query>[^#]*))?(?:#.*)?",
     re.IGNORECASE,
 )
-_FROZEN = (
-    "machine",
-    "baseline",
-    "config",
-    "threshold",
-    "since",
-    "until",
-    "latest",
-    "kernel",
-    "exclude_run",
-    "exclude_host",
-    "campaign",
-    "exclude_test",
-)
+_HIDING_ROWS = ("workload", "test", "param")
+"""The arguments that change no number, and so can be applied to a permalink."""
+_FROZEN = [name for name in CompareQuery.model_fields if name not in _HIDING_ROWS]
 
 Query = dict[str, list[str]]
 
@@ -130,7 +119,7 @@ def _frozen(client: Client, slug: str, wanted: Wanted) -> Fetched:
     if isinstance(snapshot, Comparison):
         result = narrowed_further(snapshot, _compare_query(wanted.arguments()))
     else:
-        wanted.refuse(("workload", "test", "param"), "is for the permalink of a comparison")
+        wanted.refuse(_HIDING_ROWS, "is for the permalink of a comparison")
     filters = snapshot.view.filters | wanted.arguments()
     link = f"{client.url}/c/{slug}"
     return Fetched(result, dict(snapshot.view), filters, link, _standing(client, slug))

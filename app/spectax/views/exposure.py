@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from spectax.analysis.tradeoffs import Tradeoffs, tradeoffs_of
 from spectax.model.state.threats import Threat, answer_of
@@ -12,12 +12,12 @@ from spectax.reports.text.vectors import answer_text
 from spectax.views.base import Context, Evidence, Snapshot, Source
 from spectax.views.toolkit.arguments import Arguments
 from spectax.views.toolkit.compare_query import CompareQuery
-from spectax.views.toolkit.filters import Applied, Filter, FilterValues, applied
+from spectax.views.toolkit.filters import Filter
 from spectax.views.toolkit.one_machine import MachineView
 
 
 class ExposureQuery(CompareQuery):
-    threat: Annotated[list[Threat], Filter(answer_text)] = Field(
+    threat: Annotated[list[Threat], AfterValidator(answer_of), Filter(answer_text)] = Field(
         [], description="What runs on these hosts. Without it, every open flaw matters."
     )
 
@@ -47,16 +47,10 @@ class ExposureView(MachineView):
 
     def __init__(self, source: Source, arguments: Arguments) -> None:
         super().__init__(source, arguments)
-        self._threats = answer_of(arguments.read(ExposureQuery).threat)
+        self._threats = arguments.read(ExposureQuery).threat
         self.result = tradeoffs_of(
             self._compared.shown, self._compared.history.configs, self._threats
         )
-
-    def filter_values(self) -> FilterValues:
-        return {**super().filter_values(), **self._answer()}
-
-    def filters(self) -> list[Applied]:
-        return [*super().filters(), *applied(ExposureQuery, self._answer())]
 
     def page(self) -> Context:
         measured = {
@@ -73,9 +67,4 @@ class ExposureView(MachineView):
 
     def freeze(self) -> FrozenExposure:
         found = tradeoffs_of(self._shown(), self._compared.history.configs, self._threats)
-        view = self._frozen_view(self._answer())
-        view = view.model_copy(update={"filters": {**view.filters, **self._answer()}})
-        return FrozenExposure(**dict(found), view=view)
-
-    def _answer(self) -> FilterValues:
-        return {"threat": [*self._threats]} if self._threats else {}
+        return FrozenExposure(**dict(found), view=self._frozen_view())

@@ -15,7 +15,7 @@ from spectax.views.toolkit.filters import filters_of, values_of
 
 
 def drops_runs(query: CompareQuery) -> bool:
-    return any(filters_of(CompareQuery)[argument].drops_runs for argument in values_of(query))
+    return any(filters_of(type(query))[argument].drops_runs for argument in values_of(query))
 
 
 def rows_of(comparison: Comparison) -> list[TestRef]:
@@ -34,7 +34,7 @@ def row_filter_warnings(
     if not rows_of(shown):
         yield NothingLeft(of="tests")
     for argument, values in values_of(query).items():
-        declared = filters_of(CompareQuery)[argument]
+        declared = filters_of(type(query))[argument]
         if declared.offered_by:
             offered = {declared.key(value) for row in rows for value in declared.offered_by(row)}
             if strays := [value for value in values if declared.key(value) not in offered]:
@@ -95,7 +95,7 @@ def respelled(query: CompareQuery, whole: Comparison) -> dict[str, list[str]]:
     """The filters' values as the tests spell them, so that one view has one permalink."""
     found, rows = {}, rows_of(whole)
     for argument, values in values_of(query).items():
-        declared = filters_of(CompareQuery)[argument]
+        declared = filters_of(type(query))[argument]
         if offered_by := declared.offered_by:
             spellings = {declared.key(value): value for row in rows for value in offered_by(row)}
             found[argument] = [spellings.get(key, key) for key in map(declared.key, values)]

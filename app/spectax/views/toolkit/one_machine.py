@@ -18,14 +18,14 @@ from spectax.views.toolkit.narrowing import respelled, rows_of
 class MachineView(SharedView):
     """A view that starts from a comparison, and so takes all of its filters."""
 
-    query_type = CompareQuery
+    query_type: ClassVar[type[CompareQuery]] = CompareQuery
     needs_all_configs: ClassVar[bool] = False
     """It needs the runs of configurations that the query does not name."""
 
     def __init__(self, source: Source, arguments: Arguments) -> None:
         self._source, self._arguments = source, arguments
         self._display = arguments.read(Display)
-        query = arguments.read(CompareQuery)
+        query = arguments.read(self.query_type)
         self._compared = load_comparison(source, query, self.needs_all_configs)
 
     def filter_values(self) -> FilterValues:
@@ -72,7 +72,7 @@ def filters_on_page(compared: Compared) -> list[Applied]:
     chosen, configs = len(compared.whole.configurations), len(compared.machine.configs)
     if query.config and chosen < configs:
         found.append(Applied("config", f"Only {chosen} of {count(configs, 'configuration')}."))
-    found += applied(CompareQuery, values_of(query))
+    found += applied(type(query), values_of(query))
     if query.threshold != DEFAULT_THRESHOLD:
         found.append(Applied("threshold", f"Equivalent means within ±{query.threshold:g}%."))
     return found
