@@ -152,6 +152,25 @@ kernel = "0.0-broken"
     ]
 
 
+def test_a_killed_agent_does_not_leave_the_host_in_a_campaigns_boot(new_guest):
+    with new_guest() as guest:
+        guest.await_shell()
+        before = fingerprint(guest)
+        start(guest, plan(STOCK_AND_OFF, rounds=1, first="sleep 3600; "), "--output results")
+        guest.await_console(r"Measuring .(\w+)., round 1")
+        guest.await_shell()
+        # With its state damaged, the campaign cannot go on in the next boot either.
+        guest("echo damaged >/var/lib/spectax/campaign/state.json; sync")
+        guest("(systemctl kill --signal=KILL spectax-campaign.service &)")
+
+        guest.await_console("reboot: Restarting system")
+        guest.await_console("state.json is damaged")
+        guest.await_shell()
+        assert "spectax.boot=" not in guest("cat /proc/cmdline")
+        guest(f"{AGENT} campaign stop")
+        assert fingerprint(guest) == before
+
+
 def run_one_round(guest, options):
     guest.await_shell()
     before = fingerprint(guest)

@@ -15,6 +15,7 @@ from spectax.agent.campaign.cmdline import running_words, without_own
 from spectax.agent.campaign.measuring import Measurer, guess_seconds
 from spectax.agent.campaign.plan import read_campaign_plan
 from spectax.agent.campaign.preparing import prepare, require_lasting
+from spectax.agent.campaign.state import DAMAGED_FILE, RESULTS, DamagedStateError
 from spectax.agent.campaign.suggesting import suggest_boots
 from spectax.agent.campaign.system import System
 from spectax.agent.host.capture import capture
@@ -140,7 +141,15 @@ def status() -> None:
 @commands.command()
 def stop() -> None:
     """End the campaign, keep its results, and return to the usual boot. This may reboot."""
-    had_ended = control.require_campaign(HOST).phase == "ended"
+    try:
+        had_ended = control.require_campaign(HOST).phase == "ended"
+    except DamagedStateError:
+        control.abandon(HOST)
+        typer.echo(
+            f"The campaign's state could not be read, and is now {DAMAGED_FILE}. Its units and "
+            f"its boot entry are removed. Any bundles that no server has are in {RESULTS}."
+        )
+        return
     campaign = control.stop(HOST)
     if had_ended:
         typer.echo(f"The campaign had already {campaign.outcome}: {campaign.reason}.")

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from spectax.agent.campaign.state import FOLDER, PRIVATE_FILE, STATE_FILE
-from tests.support.fake_host import STOCK_AND_OFF, USUAL, plan_text
+from tests.support.fake_host import STOCK_AND_OFF, USUAL, FakeHost, plan_text
 
 
 def start_and_boot(campaign, host):
@@ -41,7 +41,35 @@ def test_a_full_disk_still_leaves_the_host_as_it_was(campaign, host, monkeypatch
     assert host.booted[1:] == [USUAL]
     assert host.fingerprint() == before
     assert not host.path(PRIVATE_FILE).exists()
-    assert campaign(host, "status").startswith("failed")
+    status = campaign(host, "status")
+    assert status.startswith("failed")
+    assert "systemctl start" not in status
+
+
+@pytest.mark.parametrize("has_rebooted", [False, True])
+@pytest.mark.parametrize(
+    ("layout", "options"),
+    [("debian", []), ("redhat", []), ("systemd-boot", []), ("debian", ["--kexec"])],
+)
+def test_a_campaign_with_a_damaged_state_can_be_stopped(
+    campaign, tmp_path, layout, options, has_rebooted
+):
+    host = FakeHost(tmp_path / "root", layout)
+    before = host.fingerprint()
+    campaign.start(host, None, "--yes", *options)
+    host.run_unit()
+    if has_rebooted:
+        host.boot()
+    host.put(STATE_FILE, "{" if has_rebooted else "")
+    with pytest.raises(OSError, match="`campaign stop` clears up"):
+        campaign(host, "status")
+
+    assert "is now /var/lib/spectax/campaign/state.damaged.json" in campaign(host, "stop")
+    host.boot()
+    assert host.in_usual_boot
+    assert host.fingerprint() == before
+    assert not host.path(PRIVATE_FILE).exists()
+    assert "Started the campaign" in campaign.start(host)
 
 
 def test_reboots_that_cannot_be_counted_do_not_loop(campaign, host, monkeypatch):

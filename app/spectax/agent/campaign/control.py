@@ -11,7 +11,9 @@ from typing import Any
 from rich.console import Console
 
 from spectax.agent.campaign import state, units
+from spectax.agent.campaign.cmdline import in_campaign_boot
 from spectax.agent.campaign.driver import Driver, stop_reason
+from spectax.agent.campaign.loaders.choice import disarm_every_loader
 from spectax.agent.campaign.measuring import Measurer
 from spectax.agent.campaign.preparing import require_no_campaign
 from spectax.agent.campaign.reporting import Reporter
@@ -109,8 +111,7 @@ def resume(system: System, measurer_type: type[Measurer]) -> None:
 def stop(system: System) -> CampaignRecord:
     """End the campaign, and reboot if the host is in one of its boots."""
     campaign = require_campaign(system)
-    if not system.is_root():
-        raise CampaignError("stopping a campaign needs root; use sudo")
+    _require_root(system, "stopping")
     if campaign.phase == "ended":
         system.remove(state.PRIVATE_FILE)
         units.uninstall(system)
@@ -126,13 +127,25 @@ def stop(system: System) -> CampaignRecord:
     return campaign
 
 
+def abandon(system: System) -> None:
+    """Like `stop`, for a campaign whose state cannot be read. Its results stay where they are."""
+    _require_root(system, "stopping")
+    system.run("systemctl", "stop", units.UNIT, check=False)
+    with state.locked(system):
+        disarm_every_loader(system)
+        system.remove(state.PRIVATE_FILE, state.STOP_FILE)
+        units.uninstall(system)
+        system.path(state.STATE_FILE).replace(system.path(state.DAMAGED_FILE))
+    if in_campaign_boot(system):
+        system.run("systemctl", "reboot")
+
+
 def upload(system: System, server: str, token: str | None) -> CampaignRecord:
     """Send the bundles and the last report of a campaign that ended without its server."""
     campaign = require_campaign(system)
     if campaign.phase != "ended":
         raise CampaignError("the campaign is under way; upload when it has ended")
-    if not system.is_root():
-        raise CampaignError("uploading a campaign needs root; use sudo")
+    _require_root(system, "uploading")
     log = _Log(system)
     with state.locked(system), Client(server, token, token_option=TOKEN_OPTION) as client:
         reporter = Reporter(system, client, log.tell_once)
@@ -148,6 +161,11 @@ def require_campaign(system: System) -> CampaignRecord:
     if campaign is None:
         raise CampaignError("no campaign has been started on this host")
     return campaign
+
+
+def _require_root(system: System, doing: str) -> None:
+    if not system.is_root():
+        raise CampaignError(f"{doing} a campaign needs root; use sudo")
 
 
 @contextmanager

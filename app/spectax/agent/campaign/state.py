@@ -17,10 +17,12 @@ from spectax.model.bundle import Config
 
 FOLDER = Path("/var/lib/spectax/campaign")
 STATE_FILE = FOLDER / "state.json"
+DAMAGED_FILE = FOLDER / "state.damaged.json"
 PRIVATE_FILE = FOLDER / "private.json"
 STOP_FILE = FOLDER / "stop"
 """Its presence asks the campaign to stop."""
 LOG_FILE = FOLDER / "log"
+RESULTS = FOLDER.parent / "results"
 _LOCK_FILE = FOLDER / "lock"
 
 REBOOT_SECONDS = 120
@@ -28,6 +30,14 @@ REBOOT_SECONDS = 120
 
 Phase = Literal["choosing", "booting", "settling", "measuring", "returning", "ended"]
 Outcome = Literal["finished", "stopped", "failed"]
+
+
+class DamagedStateError(CampaignError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"{STATE_FILE} is damaged, or is from another version; "
+            "`campaign stop` clears up without it"
+        )
 
 
 class Boot(BaseModel):
@@ -96,7 +106,7 @@ class CampaignRecord(BaseModel):
     @property
     def spool(self) -> Path:
         """Where its bundles are until a server or the `output` folder has them."""
-        return FOLDER.parent / "results" / self.id
+        return RESULTS / self.id
 
     @property
     def current(self) -> Boot | None:
@@ -138,11 +148,12 @@ class PrivateRecord(BaseModel):
 
 def load(system: System) -> CampaignRecord | None:
     """The campaign that is under way or, if none is, the last one."""
-    text = system.read(STATE_FILE)
+    if not system.path(STATE_FILE).exists():
+        return None
     try:
-        return CampaignRecord.model_validate_json(text) if text else None
+        return CampaignRecord.model_validate_json(system.read(STATE_FILE))
     except ValidationError:
-        raise CampaignError(f"{STATE_FILE} is damaged, or is from another version") from None
+        raise DamagedStateError from None
 
 
 def save(system: System, campaign: CampaignRecord) -> None:

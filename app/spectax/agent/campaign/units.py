@@ -77,13 +77,18 @@ def uninstall(system: System) -> None:
     system.run("systemctl", "daemon-reload", check=False)
 
 
+def is_installed(system: System) -> bool:
+    return system.path(_LINK).is_symlink()
+
+
 def is_running(system: System) -> bool:
     """Whether the campaign's unit runs, or will do so as the host starts up or after a reboot."""
     if system.run("systemctl", "is-active", UNIT, check=False) in ("active", "activating"):
         return True
     in_transit = ("initializing", "starting", "stopping")
-    is_enabled = system.path(_LINK).is_symlink()
-    return is_enabled and system.run("systemctl", "is-system-running", check=False) in in_transit
+    if not is_installed(system):
+        return False
+    return system.run("systemctl", "is-system-running", check=False) in in_transit
 
 
 def _quoted(word: str) -> str:

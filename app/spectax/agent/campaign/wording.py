@@ -162,7 +162,10 @@ def status(system: System, campaign: CampaignRecord) -> Iterator[str]:
     has_ended = campaign.phase == "ended"
     if not has_ended and not units.is_running(system):
         yield f"failed: the campaign has not ended, but {units.UNIT} is not running"
-        yield f"`systemctl start {units.UNIT}` goes on with it, and `campaign stop` ends it."
+        if units.is_installed(system):
+            yield f"`systemctl start {units.UNIT}` goes on with it, and `campaign stop` ends it."
+        else:
+            yield "Its unit is gone, as happens when the disk is full. `campaign stop` ends it."
     elif report.boot and report.seconds_left is not None:
         most = "" if campaign.rounds_fixed else "at most "
         turn = (

@@ -41,6 +41,11 @@ class Loader(BaseModel, ABC):
     def disarm(self, system: System) -> None:
         """Undo `arm`, or as much of it as was done."""
 
+    @classmethod
+    @abstractmethod
+    def disarm_any(cls, system: System) -> None:
+        """Like `disarm`, for a campaign whose record is lost. The host may not have this loader."""
+
     def reboot(self, system: System) -> None:
         """Go into the armed boot."""
         system.run("systemctl", "reboot")

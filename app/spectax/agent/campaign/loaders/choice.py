@@ -25,3 +25,8 @@ def find_loader(system: System, *, kexec: bool) -> AnyLoader:
             "the boot loader"
         )
     return found
+
+
+def disarm_every_loader(system: System) -> None:
+    for loader in (Grub, SystemdBoot, Kexec):
+        loader.disarm_any(system)

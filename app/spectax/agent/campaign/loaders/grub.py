@@ -22,12 +22,14 @@ _OUR_PART = re.compile(f"{_BEGIN}.*?{_END}", re.DOTALL)
 _UNQUOTABLE = re.compile(r"['\\]")
 
 # The entry exists only in the boot that chose it, and only once GRUB has read back that it forgot
-# the choice. If the kernel does not load, `reboot` keeps GRUB from waiting in its menu.
+# the choice. If the kernel does not load, `reboot` keeps GRUB from waiting in its menu. Some
+# arm64 kernels are compressed, and need `gzio`.
 _SCRIPT = """\
 if [ "${{default}}" = "{entry}" ]; then
   load_env next_entry
   if [ -z "${{next_entry}}" ]; then
     menuentry 'Spectax campaign (this boot only)' --unrestricted --id {entry} {{
+      insmod gzio
       search --no-floppy --fs-uuid --set=root {uuid}
       if linux {linux}; then
         if {initrd}; then
@@ -57,7 +59,7 @@ class Grub(Loader):
         folder = _folder(system)
         if folder is None:
             return None
-        tools = "grub2" if system.locate("grub2-editenv") else "grub"
+        tools = _tools(system)
         _require_one_time_boots(system, folder, tools)
         chosen = _next_entry(system, folder)
         if chosen:
@@ -98,6 +100,12 @@ class Grub(Loader):
         elif found:
             system.remove(custom)
 
+    @classmethod
+    def disarm_any(cls, system: System) -> None:
+        if folder := _folder(system):
+            grub = cls(folder=folder, tools=_tools(system), had_custom=False, had_next_entry=False)
+            grub.disarm(system)
+
     def _script(self, system: System, release: str, words: Sequence[str]) -> str:
         files = kernel_files(system, release)
 
@@ -132,6 +140,10 @@ def _quoted(word: str) -> str:
     if _UNQUOTABLE.search(word):
         raise CampaignError(f"GRUB would change the quotation mark or backslash in {word}")
     return f"'{word}'"
+
+
+def _tools(system: System) -> str:
+    return "grub2" if system.locate("grub2-editenv") else "grub"
 
 
 def _folder(system: System) -> Path | None:

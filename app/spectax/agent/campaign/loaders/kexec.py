@@ -42,5 +42,9 @@ class Kexec(Loader):
         if self.is_armed(system):
             system.run("kexec", "-a", "-u")
 
+    @classmethod
+    def disarm_any(cls, system: System) -> None:
+        cls().disarm(system)
+
     def reboot(self, system: System) -> None:
         system.run("systemctl", "kexec")

@@ -31,7 +31,7 @@ class SystemdBoot(Loader):
     @classmethod
     def find(cls, system: System) -> Self | None:
         """The host's systemd-boot, if that is what started the running kernel."""
-        if not _variable(system, "LoaderInfo").startswith("systemd-boot"):
+        if not _started_kernel(system):
             return None
         if chosen := _variable(system, "LoaderEntryOneShot"):
             raise CampaignError(
@@ -73,6 +73,15 @@ class SystemdBoot(Loader):
         if self.is_armed(system):
             system.run("bootctl", "set-oneshot", "")
         system.remove(*{path.with_name(_ID) for path in self.entries.values()})
+
+    @classmethod
+    def disarm_any(cls, system: System) -> None:
+        if _started_kernel(system):
+            cls(entries={entry.version: entry.path for entry in _listed(system)}).disarm(system)
+
+
+def _started_kernel(system: System) -> bool:
+    return _variable(system, "LoaderInfo").startswith("systemd-boot")
 
 
 def _variable(system: System, name: str) -> str:
