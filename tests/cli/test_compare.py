@@ -240,7 +240,7 @@ def test_a_permalink_gives_its_frozen_view(compare, server):
     with server.client() as client:
         link = client.post("/api/v1/permalinks", json={"query": query}).json()["url"]
     code, out, _ = compare(link, *server.options)
-    assert (code, COST in out, "+11.1%" in out) == (0, True, True)
+    assert (code, COST in out, "a slowdown of +11.1%" in out) == (0, False, True)
     assert "cannot change a permalink" in compare(link, *server.options, "--threshold", 5)[2]
 
 

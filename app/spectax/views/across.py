@@ -17,6 +17,8 @@ from spectax.reports.charts.fleet import fleet_charts
 from spectax.reports.display import Display
 from spectax.reports.documents.across import AcrossDocument
 from spectax.reports.text.fleet import facet_title, fleet_headline
+from spectax.reports.text.order import ordered_groups, ordered_rows
+from spectax.reports.text.terms import terms_of
 from spectax.reports.text.warnings import worded
 from spectax.store.machine_names import names_by_id
 from spectax.store.permalinks import Watched, runs_shown
@@ -185,11 +187,12 @@ def _listing(arranged: Arrangement, fleet: Fleet) -> Listing:
 
 
 def _results(shown: Across, listing: Listing, display: Display, page: int) -> Context:
-    indexes, page, pages = slice_of(range(len(listing.briefs)), page)
+    indexes, page, pages = slice_of(ordered_rows(shown, display), page)
     return {
         "across": shown,
         "display": display,
+        "groups": ordered_groups(shown, display),
         "rows": Slice(listing.with_groups(shown, indexes), page, pages),
         "charts": fleet_charts(shown, display, listing=listing),
-        "headline": fleet_headline(shown, listing),
+        "headline": fleet_headline(shown, listing, terms_of(display.values)),
     }

@@ -5,6 +5,7 @@ from dataclasses import replace
 from spectax.analysis.attribution import Attribution, attribute
 from spectax.analysis.history.steps import spanned
 from spectax.reports.documents.costs import CostsDocument, costs_headline
+from spectax.reports.text.terms import terms_of
 from spectax.reports.text.warnings import worded
 from spectax.views.base import Context, Evidence, Snapshot, Source
 from spectax.views.toolkit.arguments import Arguments
@@ -23,7 +24,11 @@ class FrozenCosts(Snapshot, Attribution):
         return CostsDocument(self, self.view)
 
     def page(self, arguments: Arguments) -> Context:
-        return {"attribution": self, "headline": costs_headline(self)}
+        return {
+            "attribution": self,
+            "display": self.view,
+            "headline": costs_headline(self, terms_of(self.view.values)),
+        }
 
 
 class CostsView(MachineView):
@@ -42,7 +47,7 @@ class CostsView(MachineView):
         self.result = costs_of(self._compared)
 
     def page(self) -> Context:
-        return {"attribution": self.result}
+        return {"attribution": self.result, "display": self._display}
 
     def document(self) -> CostsDocument:
         return CostsDocument(self.result, self._display)

@@ -8,6 +8,7 @@ from spectax.analysis.tradeoffs import Tradeoffs, tradeoffs_of
 from spectax.model.state.threats import Threat, answer_of
 from spectax.model.workloads import workload_order
 from spectax.reports.documents.exposure import ExposureDocument, exposure_headline
+from spectax.reports.text.terms import terms_of
 from spectax.reports.text.vectors import answer_text
 from spectax.views.base import Context, Evidence, Snapshot, Source
 from spectax.views.toolkit.arguments import Arguments
@@ -30,7 +31,11 @@ class FrozenExposure(Snapshot, Tradeoffs):
         return ExposureDocument(self, self.view)
 
     def page(self, arguments: Arguments) -> Context:
-        return {"tradeoffs": self, "headline": exposure_headline(self)}
+        return {
+            "tradeoffs": self,
+            "display": self.view,
+            "headline": exposure_headline(self, terms_of(self.view.values)),
+        }
 
 
 class ExposureView(MachineView):
@@ -58,7 +63,8 @@ class ExposureView(MachineView):
         }
         return {
             "tradeoffs": self.result,
-            "headline": exposure_headline(self.result),
+            "display": self._display,
+            "headline": exposure_headline(self.result, terms_of(self._display.values)),
             "workloads": sorted(measured, key=workload_order),
         }
 

@@ -21,6 +21,7 @@ from spectax.reports.documents.history import (
     points_table,
 )
 from spectax.reports.text.history import history_headline, history_warning_lines
+from spectax.reports.text.terms import terms_of
 from spectax.reports.text.warnings import worded
 from spectax.views.base import Context, Evidence, Snapshot, Source
 from spectax.views.redaction import Public
@@ -145,7 +146,7 @@ def _results(shown: History, display: Display) -> Context:
     return {
         "history": shown,
         "display": display,
-        "headline": history_headline(shown),
+        "headline": history_headline(shown, terms_of(display.values)),
         "warnings": history_warning_lines(shown),
         "left_open": latest_exposure_lines(shown),
         "sections": sections,

@@ -15,6 +15,7 @@ from spectax.model.measurement import outliers_among
 from spectax.model.records import ConfigRecord
 from spectax.model.units import convert
 from spectax.reports.charts.samples import samples_chart
+from spectax.reports.display import Display
 from spectax.reports.text.tables import tables
 from spectax.store.runs import RunSamples, get_samples
 from spectax.views.base import Context, Source, View
@@ -73,6 +74,7 @@ class SamplesView(View):
     result: Samples
 
     def __init__(self, source: Source, arguments: Arguments) -> None:
+        self._arguments = arguments
         self._compared = compared = load_comparison(source, arguments.read(CompareQuery))
         test = _find_test(compared.whole, arguments.in_path["test_id"])
         measured = {
@@ -120,9 +122,11 @@ class SamplesView(View):
 
     def page(self) -> Context:
         test = self.result.test
-        results = tables(select(self._compared.whole, tests=[test.id]))
+        display = self._arguments.read(Display)
+        results = tables(select(self._compared.whole, tests=[test.id]), display)
         return {
             "samples": self.result,
+            "display": display,
             "odd_hosts": sorted(self._odd_hosts),
             "chart": samples_chart(test, self._compared.configs, self._stored, self._odd_hosts),
             "rows": [row for table in results for row in table.rows if row.test_id],

@@ -10,9 +10,9 @@ from spectax.analysis.comparison.build import compare
 from spectax.analysis.comparison.filter import select
 from spectax.model.workloads import workload_title
 from spectax.reports.documents.costs import costs_headline
-from spectax.reports.text.effects import cost_text, rough
 from spectax.reports.text.fleet import fleet_headline
 from spectax.reports.text.headline import findings, headline
+from spectax.reports.text.terms import COSTS, rough
 from tests.reports.cases import fleet_of, runs, sides
 from tests.support.records import boots, result, run
 
@@ -38,9 +38,9 @@ def clear_loss(candidate, row):
     """The words for the worst clear loss of a workload, worked out from its tests."""
     own = [t for t in candidate.tests if t.workload == row.workload and t.verdict == "slower"]
     if row.verdict == "slower":
-        return cost_text(row)
+        return COSTS.loss(row)
     worst = min(own, key=lambda test: (not test.primary, test.relative), default=None)
-    return worst and cost_text(worst)
+    return worst and COSTS.loss(worst)
 
 
 def is_clean(candidate, workload):
@@ -59,7 +59,7 @@ def assert_reflects(text, results):
     slower = [t for c, row in results for t in c.tests if t.workload == row.workload and t.primary]
     if slower := [test for test in slower if test.verdict == "slower"]:
         worst = min(slower, key=lambda test: test.relative)
-        assert rough(worst.loss) in text or cost_text(worst) in text, text
+        assert rough(worst.loss) in text or COSTS.loss(worst) in text, text
     if ALL_CLEAR.search(text):
         assert all(is_clean(candidate, row.workload) for candidate, row in results), text
 
@@ -82,7 +82,7 @@ def test_every_clear_loss_is_reflected_and_an_all_clear_needs_every_test(seed):
         filtered = str(headline(select(comparison, tests=[test.test])))
         assert_reflects(filtered, [one for one in results if one[1].workload == test.workload])
         assert workload_title(test.workload) in filtered
-        assert test.verdict != "slower" or cost_text(test) in filtered
+        assert test.verdict != "slower" or COSTS.loss(test) in filtered
     assert 0 < all_clears < 60
 
 

@@ -21,7 +21,9 @@ from spectax.reports.documents.base import (
     effect_columns,
 )
 from spectax.reports.text import fleet
-from spectax.reports.text.numbers import effect_text, percent, signed, span
+from spectax.reports.text.numbers import effect_text, percent, signed
+from spectax.reports.text.order import ordered_groups
+from spectax.reports.text.terms import Terms, terms_of
 from spectax.reports.text.warnings import fleet_warning_lines
 from spectax.reports.text.words import PROVISIONAL, verdict_text
 
@@ -35,7 +37,7 @@ class AcrossDocument(Document):
     display: Display
 
     def frame(self) -> Frame:
-        return _frame(self.across, self.across.rows)
+        return _frame(self.across, self.across.rows, terms_of(self.display.values))
 
     def body(self) -> Sequence[Section | TextTable]:
         return _body(self.across, self.display)
@@ -44,13 +46,13 @@ class AcrossDocument(Document):
         listing = Listing.of(self.across)
         drawn = [row for _, row in drawn_rows(self.across, listing, MOST_MACHINES)]
         charts = fleet_charts(self.across, self.display, MOST_MACHINES, listing)
-        return Picture(_frame(self.across, drawn), charts)
+        return Picture(_frame(self.across, drawn, terms_of(self.display.values)), charts)
 
     def csv(self) -> str:
-        return across_csv(self.across)
+        return across_csv(self.across, self.display)
 
 
-def _frame(across: Across, rows: Sequence[Row]) -> Frame:
+def _frame(across: Across, rows: Sequence[Row], terms: Terms) -> Frame:
     """The frame for a view across machines that shows only `rows`."""
     exposed = defaultdict(list)
     # Where lines must be cut, those of the faster sides are the ones to keep.
@@ -59,10 +61,10 @@ def _frame(across: Across, rows: Sequence[Row]) -> Frame:
     for row, config in faster + slower:
         exposed[fleet.leaves_open(across, config)].append((config.label, row.machine.name))
     lines = [f"{_sides(sides)} {text}." for text, sides in exposed.items()]
-    warnings = fleet_warning_lines(across, rows)
+    warnings = fleet_warning_lines(across, rows, terms)
     return Frame(
         f"{workload_title(across.workload)} across {count(across.machines, 'machine')}",
-        fleet.fleet_headline(across),
+        fleet.fleet_headline(across, terms=terms),
         ["Baseline: each machine's own"],
         Section("Left open", lines),
         [Section("Left out", fleet.left_out_lines(across)), Section("Warnings", warnings)],
@@ -80,18 +82,26 @@ def _sides(sides: Sequence[tuple[str, str]]) -> str:
 
 def _body(across: Across, display: Display) -> list[TextTable]:
     columns = ["Machine", "CPU", "Pair", *effect_columns(display), "Left open by the faster"]
+    ordered, shows_relative = ordered_groups(across, display), display.values != "slowdown"
     groups = [
         [
             fleet.group_title(group),
             f"{group.figure.machines:,}",
-            percent(group.figure.relative),
+            *([percent(group.figure.relative)] if shows_relative else []),
             signed(group.figure.slowdown),
-            span(group.figure.lowest, group.figure.highest),
+            terms_of(display.values).extent(group.figure.lowest, group.figure.highest),
             _figure_note(group.figure),
         ]
-        for group in across.groups
+        for group in ordered
     ]
-    heads = ["Group", "Machines", "Relative", "Slowdown", "Range", "Note"]
+    heads = [
+        "Group",
+        "Machines",
+        *(["Relative"] if shows_relative else []),
+        "Slowdown",
+        "Range",
+        "Note",
+    ]
     means = [TextTable("Geometric means", heads, groups)] if groups else []
     return means + [
         TextTable(
@@ -99,7 +109,7 @@ def _body(across: Across, display: Display) -> list[TextTable]:
             columns,
             [_cells(across, r, display) for r in across.rows_of(group)],
         )
-        for group in across.groups
+        for group in ordered
     ]
 
 

@@ -1,16 +1,19 @@
 """A workload across machines as CSV: a row for each pair and group, with plain ratios."""
 
 from spectax.analysis.fleet.types import Across, Group, Row
+from spectax.reports.display import Display
 from spectax.reports.documents.cells import (
     CAVEAT_COLUMNS,
     EFFECT_COLUMNS,
     effect_cells,
     effect_note,
+    effect_sheet,
     note_cell,
     remark_rows,
 )
-from spectax.reports.render.spreadsheet import Cells, spreadsheet
+from spectax.reports.render.spreadsheet import Cells
 from spectax.reports.text.fleet import left_out_lines, open_text
+from spectax.reports.text.order import ordered_groups
 from spectax.reports.text.warnings import notices
 from spectax.reports.text.words import PROVISIONAL
 
@@ -21,15 +24,16 @@ COLUMNS = (
 )
 
 
-def across_csv(across: Across) -> str:
+def across_csv(across: Across, display: Display) -> str:
+    groups = ordered_groups(across, display)
     rows = [
-        *(_pair(across, group, row) for group in across.groups for row in across.rows_of(group)),
-        *map(_group, across.groups),
+        *(_pair(across, group, row) for group in groups for row in across.rows_of(group)),
+        *map(_group, groups),
         *remark_rows("left out", left_out_lines(across)),
         *remark_rows("warning", (warning.message for warning in notices(across))),
         *remark_rows("source", across.sources),
     ]
-    return spreadsheet(COLUMNS, ({"workload": across.workload, **row} for row in rows))
+    return effect_sheet(COLUMNS, ({"workload": across.workload, **row} for row in rows), display)
 
 
 def _pair(across: Across, group: Group, row: Row) -> Cells:

@@ -26,7 +26,9 @@ from spectax.reports.documents.comparison_csv import comparison_csv
 from spectax.reports.text.exposure import exposure_lines
 from spectax.reports.text.headline import findings, headline
 from spectax.reports.text.numbers import amount, effect_text
+from spectax.reports.text.order import ordered_candidates
 from spectax.reports.text.tables import ResultRow, WorkloadTable, slowdowns_text, tables
+from spectax.reports.text.terms import Terms, terms_of
 from spectax.reports.text.warnings import warning_lines
 from spectax.reports.text.words import side_text, test_title
 
@@ -45,7 +47,7 @@ class ComparisonDocument(Document):
     capacity: Capacity | None = None
 
     def frame(self) -> Frame:
-        return _frame(self.comparison)
+        return _frame(self.comparison, terms_of(self.display.values))
 
     def body(self) -> Sequence[Section | TextTable]:
         hosts = capacity_blocks(self.capacity) if self.capacity else []
@@ -61,15 +63,15 @@ class ComparisonDocument(Document):
         return comparison_csv(self.comparison, self.display, self.capacity)
 
 
-def _frame(comparison: Comparison) -> Frame:
+def _frame(comparison: Comparison, terms: Terms) -> Frame:
     machine, baseline = comparison.machine, comparison.baseline
     remarks = [
-        Section("Warnings", warning_lines(comparison)),
+        Section("Warnings", warning_lines(comparison, terms)),
         Section("Not compared", _skipped_lines(comparison)),
     ]
     return Frame(
         f"{machine.name} · {machine.cpu_model}",
-        headline(comparison),
+        headline(comparison, terms),
         [f"Baseline: {_described(baseline)}"],
         Section("Left open", exposure_lines(comparison.configurations)),
         remarks,
@@ -79,6 +81,7 @@ def _frame(comparison: Comparison) -> Frame:
 
 def _body(comparison: Comparison, display: Display) -> list[Section | TextTable]:
     several = len(comparison.candidates) > 1
+    ordered = comparison.model_copy(update={"candidates": ordered_candidates(comparison, display)})
     sections = [
         Section(
             _described(finding.candidate.config),
@@ -89,7 +92,7 @@ def _body(comparison: Comparison, display: Display) -> list[Section | TextTable]
                 finding.exposure,
             ],
         )
-        for finding in findings(comparison)
+        for finding in findings(ordered, terms_of(display.values))
     ]
     text_tables = [
         text
@@ -101,7 +104,10 @@ def _body(comparison: Comparison, display: Display) -> list[Section | TextTable]
 
 def _described(config: Configuration) -> str:
     counts = side_text(config)
-    return f"{shortened(config.label)} (kernel {shortened(config.kernel)}; {counts})"
+    label = shortened(config.label)
+    if config.kernel in label:
+        return f"{label}: {counts}"
+    return f"{label} (kernel {shortened(config.kernel)}; {counts})"
 
 
 def _slowdown_lines(candidate: Candidate, display: Display) -> list[str]:
@@ -184,7 +190,7 @@ def _effect_row(name: str, row: ResultRow, display: Display, several: bool) -> E
 
 
 def _picture(comparison: Comparison, display: Display) -> Picture:
-    around = _frame(comparison)
+    around = _frame(comparison, terms_of(display.values))
     candidates = marks.largest(
         comparison.candidates,
         MOST_CANDIDATES,

@@ -11,19 +11,20 @@ from spectax.model.phrases import quoted, shortened
 from spectax.reports.charts.summaries import NamedSummary, summary_charts
 from spectax.reports.display import Display
 from spectax.reports.documents.base import Document, Frame, Picture, Section, TextTable, credit
-from spectax.reports.documents.cells import remark_rows, sides_cells
+from spectax.reports.documents.cells import effect_sheet, remark_rows, sides_cells
 from spectax.reports.documents.summaries import (
     SUMMARY_COLUMNS,
     summary_caveats,
     summary_cells,
     summary_table,
 )
-from spectax.reports.render.spreadsheet import Cells, spreadsheet
+from spectax.reports.render.spreadsheet import Cells
 from spectax.reports.text.effects import sentence
 from spectax.reports.text.exposure import exposure_lines, going_without, leaves_open
 from spectax.reports.text.headline import Headline, capitalised_subject, certainty, is_saving
 from spectax.reports.text.ranking import Placed, loss_caveats, order_caveats, spanned_steps
 from spectax.reports.text.steps import step_caveats
+from spectax.reports.text.terms import COSTS, Terms, terms_of
 from spectax.reports.text.warnings import cost_warning_lines, nothing_left
 
 COLUMNS = ("kind", "machine", "change", "context", *SUMMARY_COLUMNS, "going_without")
@@ -52,7 +53,7 @@ class CostsDocument(Document):
     display: Display
 
     def frame(self) -> Frame:
-        found = self.attribution
+        found, terms = self.attribution, terms_of(self.display.values)
         sides = {
             config.id: config
             for cost in found.costs
@@ -68,10 +69,13 @@ class CostsDocument(Document):
             left_open += exposure_lines([*sides.values()])
         return Frame(
             title=f"Cost by mitigation on {found.machine.name} · {found.machine.cpu_model}",
-            headline=costs_headline(found),
+            headline=costs_headline(found, terms),
             context=[HOW_TO_READ, NO_SUMS] if _measured(found) else [],
             exposure=Section("Left open", left_open),
-            remarks=[Section("Warnings", cost_warning_lines(found)), Section("Not used", unused)],
+            remarks=[
+                Section("Warnings", cost_warning_lines(found, terms)),
+                Section("Not used", unused),
+            ],
             credit=credit(found),
         )
 
@@ -99,10 +103,12 @@ class CostsDocument(Document):
 
     def csv(self) -> str:
         shared = {"machine": self.attribution.machine.name, "simulated": self.attribution.simulated}
-        return spreadsheet(COLUMNS, ({**shared, **row} for row in _rows(self.attribution)))
+        return effect_sheet(
+            COLUMNS, ({**shared, **row} for row in _rows(self.attribution)), self.display
+        )
 
 
-def costs_headline(attribution: Attribution) -> Headline:
+def costs_headline(attribution: Attribution, terms: Terms = COSTS) -> Headline:
     """Word the result that matters most, and then every loss that its sentence leaves untold."""
     measured = sorted(_measured(attribution), key=lambda one: weight(one.result))
     caveats = summary_caveats([one.result for one in measured], attribution.simulated)
@@ -112,21 +118,21 @@ def costs_headline(attribution: Attribution) -> Headline:
         caveats.append(NO_SUMMARY if attribution.costs else NO_PAIR)
         return Headline("What each mitigation costs is not known from these results.", caveats)
     workloads = {one.result.workload for one in measured}
-    caveats += step_caveats(spanned_steps((one.context for one in measured), workloads))
+    caveats += step_caveats(spanned_steps((one.context for one in measured), workloads), terms)
     caveats += order_caveats(one.context for one in measured)
     cost, context, result = measured[0]
     subject = capitalised_subject(cost.title)
     # The same change may cost far less in another context, so the sentence names its own.
     where = f" on this machine, {context.context}" if context.context else " on this machine"
-    text = sentence(subject, result.workload, result, where, cost.plural)
+    text = sentence(subject, result.workload, result, where, cost.plural, terms)
     caveats.append(f"The figure is for {_pair_text(context)}.")
     if len(measured) > 1 and result.verdict == "slower":
         shown = f"the {len(measured):,} results shown"
-        caveats.append(f"It is the largest {certainty(result)} cost among {shown}.")
+        caveats.append(f"It is the largest {certainty(result)} {terms.cost} among {shown}.")
     if any(_has_alike_pairs(one) for one in attribution.costs):
         caveats.append(ALIKE_PAIRS)
     lead, *others = (Placed(one.result.workload, one.result, _where(one)) for one in measured)
-    caveats += loss_caveats(lead, others, attribution.threshold)
+    caveats += loss_caveats(lead, others, attribution.threshold, terms)
     if is_saving(result):
         caveats.append(f"{quoted(context.config.label)} {leaves_open(context.config)}.")
     return Headline(f"{text}.", caveats)

@@ -8,14 +8,14 @@ from spectax.model.phrases import quoted
 from spectax.reports.charts.summaries import NamedSummary, summary_charts
 from spectax.reports.display import Display
 from spectax.reports.documents.base import Document, Frame, Picture, Section, TextTable, credit
-from spectax.reports.documents.cells import remark_rows, sides_cells
+from spectax.reports.documents.cells import effect_sheet, remark_rows, sides_cells
 from spectax.reports.documents.summaries import (
     SUMMARY_COLUMNS,
     summary_caveats,
     summary_cells,
     summary_table,
 )
-from spectax.reports.render.spreadsheet import Cells, spreadsheet
+from spectax.reports.render.spreadsheet import Cells
 from spectax.reports.text.exposure import (
     difference_cell,
     difference_lines,
@@ -25,6 +25,7 @@ from spectax.reports.text.exposure import (
 from spectax.reports.text.headline import Headline
 from spectax.reports.text.ranking import Placed, loss_caveats, order_caveats, spanned_steps
 from spectax.reports.text.steps import step_caveats
+from spectax.reports.text.terms import COSTS, Terms, terms_of
 from spectax.reports.text.tradeoffs import mattering_cell, order_text, ranking_lines
 from spectax.reports.text.vectors import cve_page, explained, kernel_page, meaning
 from spectax.reports.text.warnings import tradeoff_warning_lines
@@ -42,15 +43,15 @@ class ExposureDocument(Document):
     display: Display
 
     def frame(self) -> Frame:
-        found = self.tradeoffs
+        found, terms = self.tradeoffs, terms_of(self.display.values)
         return Frame(
             title=f"Cost against exposure on {found.machine.name} · {found.machine.cpu_model}",
-            headline=exposure_headline(found),
+            headline=exposure_headline(found, terms),
             context=[*filter(None, [order_text(found), AS_REPORTED])],
             exposure=Section("Left open", exposure_lines([one.config for one in found.configs])),
             remarks=[
                 Section("Who could read what", _meanings(found)),
-                Section("Warnings", tradeoff_warning_lines(found)),
+                Section("Warnings", tradeoff_warning_lines(found, terms)),
             ],
             credit=credit(found),
         )
@@ -75,7 +76,9 @@ class ExposureDocument(Document):
 
     def csv(self) -> str:
         shared = {"machine": self.tradeoffs.machine.name, "simulated": self.tradeoffs.simulated}
-        return spreadsheet(COLUMNS, ({**shared, **row} for row in _rows(self.tradeoffs)))
+        return effect_sheet(
+            COLUMNS, ({**shared, **row} for row in _rows(self.tradeoffs)), self.display
+        )
 
     def _ranking(self) -> Section:
         return Section("By speed, with the flaws that matter", ranking_lines(self.tradeoffs))
@@ -88,14 +91,14 @@ class ExposureDocument(Document):
         ]
 
 
-def exposure_headline(tradeoffs: Tradeoffs) -> Headline:
+def exposure_headline(tradeoffs: Tradeoffs, terms: Terms = COSTS) -> Headline:
     results = [result for candidate in tradeoffs.candidates for result in candidate.workloads]
     baseline = quoted(tradeoffs.baseline.label)
     caveats = summary_caveats(results, tradeoffs.simulated)
     shown = {row.workload for one in tradeoffs.candidates for row in one.workloads}
-    caveats += step_caveats(spanned_steps(tradeoffs.candidates, shown))
+    caveats += step_caveats(spanned_steps(tradeoffs.candidates, shown), terms)
     caveats += order_caveats(tradeoffs.candidates)
-    caveats += _loss_lines(tradeoffs.candidates, tradeoffs.threshold)
+    caveats += _loss_lines(tradeoffs.candidates, tradeoffs.threshold, terms)
     if not results:
         caveats.append(f"There is no performance result against {baseline} to show.")
         return Headline("What each configuration leaves open.", caveats)
@@ -104,13 +107,13 @@ def exposure_headline(tradeoffs: Tradeoffs) -> Headline:
     )
 
 
-def _loss_lines(candidates: Sequence[Tradeoff], threshold: float) -> list[str]:
+def _loss_lines(candidates: Sequence[Tradeoff], threshold: float, terms: Terms) -> list[str]:
     """Tell the candidates' losses, since a table of means can hide a test that is slower."""
     placed = []
     for candidate in candidates:
         where = f" with {quoted(candidate.config.label)}" if len(candidates) > 1 else ""
         placed += [Placed(result.workload, result, where) for result in candidate.workloads]
-    return loss_caveats(None, placed, threshold)
+    return loss_caveats(None, placed, threshold, terms)
 
 
 def _meanings(tradeoffs: Tradeoffs) -> list[str]:

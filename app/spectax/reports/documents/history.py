@@ -21,10 +21,11 @@ from spectax.reports.documents.cells import (
     CAVEAT_COLUMNS,
     EFFECT_COLUMNS,
     effect_cells,
+    effect_sheet,
     remark_rows,
     sides_cells,
 )
-from spectax.reports.render.spreadsheet import Cells, spreadsheet
+from spectax.reports.render.spreadsheet import Cells
 from spectax.reports.text.exposure import exposure_lines
 from spectax.reports.text.history import (
     HOW_TO_READ,
@@ -35,6 +36,7 @@ from spectax.reports.text.history import (
 )
 from spectax.reports.text.numbers import amount, effect_text
 from spectax.reports.text.steps import changes_text, step_text, update_text
+from spectax.reports.text.terms import terms_of
 from spectax.reports.text.words import params_text, verdict_text
 
 MOST_PANELS = 24
@@ -54,9 +56,9 @@ class HistoryDocument(Document):
     display: Display
 
     def frame(self) -> Frame:
-        history = self.history
+        history, terms = self.history, terms_of(self.display.values)
         steps = [
-            f"{step_text(step)}. Also changed then: {changes_text(step.changes)}."
+            f"{step_text(step, terms)}. Also changed then: {changes_text(step.changes)}."
             for step in history.steps
         ]
         context = [f"The baseline is {quoted(history.baseline.label)}. {HOW_TO_READ}"]
@@ -64,7 +66,7 @@ class HistoryDocument(Document):
             context.append(f"An image leaves out at least {count(more, 'chart')}.")
         return Frame(
             title=f"History of {history.machine.name} · {history.machine.cpu_model}",
-            headline=history_headline(history),
+            headline=history_headline(history, terms),
             context=context if history.series else [],
             exposure=Section("Left open", latest_exposure_lines(history)),
             remarks=[Section("Steps", steps), Section("Warnings", history_warning_lines(history))],
@@ -80,7 +82,9 @@ class HistoryDocument(Document):
 
     def csv(self) -> str:
         shared = {"machine": self.history.machine.name, "simulated": self.history.simulated}
-        return spreadsheet(COLUMNS, ({**shared, **row} for row in _rows(self.history)))
+        return effect_sheet(
+            COLUMNS, ({**shared, **row} for row in _rows(self.history)), self.display
+        )
 
 
 def latest_exposure_lines(history: History) -> list[str]:

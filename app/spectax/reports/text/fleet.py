@@ -10,7 +10,7 @@ from spectax.analysis.fleet.types import Across, Cell, FleetConfig, FleetPair, G
 from spectax.model.phrases import count, joined, listed, quoted, shortened
 from spectax.model.workloads import workload_title
 from spectax.reports.text import exposure
-from spectax.reports.text.effects import cost_text, no_interval_text, sentence, worst_test_text
+from spectax.reports.text.effects import no_interval_text, sentence, worst_test_text
 from spectax.reports.text.headline import (
     Headline,
     capitalised_subject,
@@ -18,7 +18,6 @@ from spectax.reports.text.headline import (
     is_saving,
     seems_plural,
 )
-from spectax.reports.text.numbers import span
 from spectax.reports.text.ranking import (
     MOST_NAMED,
     Placed,
@@ -28,6 +27,7 @@ from spectax.reports.text.ranking import (
     spanned_steps,
 )
 from spectax.reports.text.steps import step_caveats
+from spectax.reports.text.terms import COSTS, Terms
 from spectax.reports.text.words import (
     SIMULATED,
     marked_simulated,
@@ -109,7 +109,9 @@ def left_out_lines(across: Across) -> list[str]:
     return lines
 
 
-def fleet_headline(across: Across, listing: Listing | None = None) -> Headline:
+def fleet_headline(
+    across: Across, listing: Listing | None = None, terms: Terms = COSTS
+) -> Headline:
     """Give the headline of a view. With a `listing`, the view need not hold its rows."""
     listing = listing or Listing.of(across)
     title, briefs = workload_title(across.workload), listing.briefs
@@ -126,12 +128,12 @@ def fleet_headline(across: Across, listing: Listing | None = None) -> Headline:
     caveats += _doubts([briefs[index] for index in rows])
     for row in listing.load([index for index in rows if briefs[index].spans_step][:1]):
         steps = spanned_steps([row.pair], [across.workload])
-        caveats.append(f"{row.machine.name}: {' '.join(step_caveats(steps))}")
+        caveats.append(f"{row.machine.name}: {' '.join(step_caveats(steps, terms))}")
     caveats += alternation_caveats([not briefs[index].is_alternated for index in rows])
     rows.sort(key=lambda index: briefs[index].weight)
     worst = listing.row(rows[0])
     where = f" on {shortened(worst.machine.name)}"
-    caveats += _loss_caveats(across, listing, rows, has_clear_loss(worst.result))
+    caveats += _loss_caveats(across, listing, rows, has_clear_loss(worst.result), terms)
     best = listing.row(max(rows, key=lambda i: (briefs[i].verdict == "faster", briefs[i].relative)))
     if is_saving(best.result):
         gainer = f"{quoted(best.pair.config.label)} measured faster on {best.machine.name}"
@@ -144,13 +146,12 @@ def fleet_headline(across: Across, listing: Listing | None = None) -> Headline:
             f"The pair{where} differs in its kernel, and all that changed with it counts."
         )
     if len(rows) > 1:
-        return Headline(
-            f"{_spread(listing, rows, title)}; {_largest_cost(across, worst, where)}.", caveats
-        )
+        spread = _spread(listing, rows, title, terms)
+        return Headline(f"{spread}; {_largest_cost(across, worst, where, terms)}.", caveats)
     subject = worst.pair.subject
     if subject != worst.pair.config.label:
         subject = capitalised_subject(subject)
-    text = sentence(subject, across.workload, worst.result, where, _is_plural(worst.pair))
+    text = sentence(subject, across.workload, worst.result, where, _is_plural(worst.pair), terms)
     return Headline(f"{text}.", caveats)
 
 
@@ -159,7 +160,7 @@ def _is_plural(pair: FleetPair) -> bool:
 
 
 def _loss_caveats(
-    across: Across, listing: Listing, rows: Sequence[int], is_loss_told: bool
+    across: Across, listing: Listing, rows: Sequence[int], is_loss_told: bool, terms: Terms
 ) -> list[str]:
     """Tell of the other losses. `rows` start with the leading one, and few of them are loaded."""
     briefs, has_lead = listing.briefs, is_loss_told or len(rows) == 1
@@ -176,7 +177,7 @@ def _loss_caveats(
     pairs = Counter(listing.machine_ids[index] for index in rows)
     lead, *placed = (_placed(across, row, pairs) for row in listed_rows)
     unlisted = Unlisted(losses=len(set(losses) - named), doubts=len(set(doubts) - named))
-    return loss_caveats(lead if has_lead else None, placed, across.threshold, unlisted)
+    return loss_caveats(lead if has_lead else None, placed, across.threshold, terms, unlisted)
 
 
 def _placed(across: Across, row: Row, pairs: Counter[str]) -> Placed:
@@ -200,18 +201,19 @@ def _doubts(results: Sequence[Brief]) -> list[str]:
     return doubts
 
 
-def _spread(listing: Listing, rows: Sequence[int], title: str) -> str:
+def _spread(listing: Listing, rows: Sequence[int], title: str, terms: Terms) -> str:
     ratios = [listing.briefs[index].relative for index in rows]
     machines = count(len({listing.machine_ids[index] for index in rows}), "machine")
-    return f"On {machines}, {title} runs at {span(min(ratios), max(ratios))} of its own baseline"
+    return f"On {machines}, {title} runs at {terms.levels(min(ratios), max(ratios), 'its own')}"
 
 
-def _largest_cost(across: Across, worst: Row, where: str) -> str:
+def _largest_cost(across: Across, worst: Row, where: str, terms: Terms) -> str:
     result = worst.result
     if not has_clear_loss(result):
         return "no summary is clearly slower"
     if result.verdict != "slower":
         subject = shortened(worst.pair.subject, 120)
-        return sentence(subject, across.workload, result, where, _is_plural(worst.pair))
-    cost = f"the largest {certainty(result)} cost is {cost_text(result)}"
-    return f"{cost}{where}, for {shortened(worst.pair.subject, 120)}{worst_test_text(result)}"
+        return sentence(subject, across.workload, result, where, _is_plural(worst.pair), terms)
+    cost = f"the largest {certainty(result)} {terms.cost} is {terms.loss(result)}"
+    cause = shortened(worst.pair.subject, 120)
+    return f"{cost}{where}, for {cause}{worst_test_text(result, terms)}"

@@ -11,9 +11,8 @@ from spectax.analysis.comparison.weight import has_clear_loss, is_all_clear, wei
 from spectax.model.phrases import count, listed, quoted, shortened
 from spectax.model.warnings import SpansStep
 from spectax.model.workloads import workload_title
-from spectax.reports.text.effects import cost_text, gain_text, sentence, test_name
+from spectax.reports.text.effects import sentence, test_name
 from spectax.reports.text.exposure import UNKNOWN, cannot_tell, leaves_open, protection_lines
-from spectax.reports.text.numbers import percent
 from spectax.reports.text.ranking import (
     Placed,
     loss_caveats,
@@ -21,6 +20,7 @@ from spectax.reports.text.ranking import (
     spanned_steps,
 )
 from spectax.reports.text.steps import step_caveats
+from spectax.reports.text.terms import COSTS, Terms
 from spectax.reports.text.warnings import nothing_left
 from spectax.reports.text.words import SIMULATED, provisional_text, why_provisional
 
@@ -62,22 +62,22 @@ class _Result(NamedTuple):
     row: WorkloadResult
 
 
-def headline(comparison: Comparison) -> Headline:
+def headline(comparison: Comparison, terms: Terms = COSTS) -> Headline:
     """Word the result that matters most, and then every loss that its sentence leaves untold."""
     caveats = [SIMULATED] if comparison.simulated else []
     results = [_Result(c, row) for c in comparison.candidates for row in _summaries(c)]
     results.sort(key=lambda result: weight(result.row))
     caveats += _provisional(comparison, results[0].row if results else None)
-    caveats += step_caveats(steps_shown(comparison))
+    caveats += step_caveats(steps_shown(comparison), terms)
     caveats += order_caveats(comparison.candidates)
     if not results:
-        return Headline(_nothing(comparison), caveats + _shown_losses(comparison))
+        return Headline(_nothing(comparison), caveats + _shown_losses(comparison, terms))
     candidate, row = results[0]
     if len(results) > 1:
-        caveats += _among(comparison, row, [result.row for result in results])
+        caveats += _among(comparison, row, [result.row for result in results], terms)
     lead, *others = (Placed(r.workload, r, _where(comparison, c)) for c, r in results)
-    caveats += loss_caveats(lead, others, comparison.threshold)
-    caveats += _shown_losses(comparison)
+    caveats += loss_caveats(lead, others, comparison.threshold, terms)
+    caveats += _shown_losses(comparison, terms)
     if not has_clear_loss(row):
         caveats += _not_compared(comparison)
     if candidate.cross_kernel:
@@ -90,14 +90,14 @@ def headline(comparison: Comparison) -> Headline:
     if savings and row.verdict in ("inconclusive", "equivalent"):
         gainer, best = max(savings, key=lambda result: result.row.relative)
         title = f"{workload_title(best.workload)}{_where(comparison, gainer)}"
-        caveats.append(f"{title} is faster by {gain_text(best)}.")
+        caveats.append(f"{title} is faster{terms.by(terms.gain(best))}.")
         if gainer not in tempting:
             tempting.append(gainer)
     elif row.verdict == "inconclusive" and not has_clear_loss(row):
-        caveats += _faster_tests(comparison)
+        caveats += _faster_tests(comparison, terms)
     caveats += [f"{quoted(c.config.label)} {leaves_open(c.config)}." for c in tempting]
     subject = _subjects(comparison)[candidate.config.id]
-    return Headline(_workload_sentence(subject, row, HERE), caveats)
+    return Headline(_workload_sentence(subject, row, terms, HERE), caveats)
 
 
 def steps_shown(comparison: Comparison) -> list[SpansStep]:
@@ -106,7 +106,7 @@ def steps_shown(comparison: Comparison) -> list[SpansStep]:
     return spanned_steps(comparison.candidates, shown)
 
 
-def findings(comparison: Comparison) -> list[Finding]:
+def findings(comparison: Comparison, terms: Terms = COSTS) -> list[Finding]:
     subjects = _subjects(comparison)
     return [
         Finding(
@@ -114,7 +114,7 @@ def findings(comparison: Comparison) -> list[Finding]:
             [
                 WorkloadSentence(
                     row.workload,
-                    _workload_sentence(subjects[candidate.config.id], row),
+                    _workload_sentence(subjects[candidate.config.id], row, terms),
                     provisional_text([row]) if row.provisional else None,
                 )
                 for row in _summaries(candidate)
@@ -148,8 +148,8 @@ def capitalised_subject(subject: str) -> str:
     return subject[0].upper() + subject[1:] if word.isalpha() and word.islower() else subject
 
 
-def _workload_sentence(subject: Subject, row: WorkloadResult, where: str = "") -> str:
-    return f"{sentence(subject.text, row.workload, row, where, subject.plural)}."
+def _workload_sentence(subject: Subject, row: WorkloadResult, terms: Terms, where: str = "") -> str:
+    return f"{sentence(subject.text, row.workload, row, where, subject.plural, terms)}."
 
 
 def _summaries(candidate: Candidate) -> list[WorkloadResult]:
@@ -166,21 +166,21 @@ def _summaries(candidate: Candidate) -> list[WorkloadResult]:
     ]
 
 
-def _faster_tests(comparison: Comparison) -> list[str]:
+def _faster_tests(comparison: Comparison, terms: Terms) -> list[str]:
     """Count the tests that gain, as "no clear effect" on a whole workload would hide them."""
     tests = [test for one in comparison.candidates for test in one.tests if test.primary]
     faster = [test for test in tests if test.verdict == "faster"]
     if not faster:
         return []
     lowest, highest = min(t.relative for t in faster), max(t.relative for t in faster)
-    sizes = " to ".join(dict.fromkeys([percent(lowest), percent(highest)]))
+    sizes = terms.levels(lowest, highest)
     return [
         f"Single tests measured faster in {len(faster):,} of {count(len(tests), 'result')}, at "
-        f"{sizes} of the baseline; that proves no saving for a whole workload."
+        f"{sizes}; that proves no saving for a whole workload."
     ]
 
 
-def _shown_losses(comparison: Comparison) -> list[str]:
+def _shown_losses(comparison: Comparison, terms: Terms) -> list[str]:
     """Name the worst slower test that is shown, if no summary that is shown can speak for it.
 
     A filter may show one test of many, and a workload may have only secondary metrics.
@@ -201,7 +201,7 @@ def _shown_losses(comparison: Comparison) -> list[str]:
     if not worst.primary:
         name = f"{shortened(worst.metric)} of {name}"
     more = f", and {len(untold) - 1:,} more by less" if len(untold) > 1 else ""
-    return [f"Among the tests shown, {name} is worse by {cost_text(worst)}{more}."]
+    return [f"Among the tests shown, {name} is worse{terms.by(terms.loss(worst))}{more}."]
 
 
 def _not_compared(comparison: Comparison) -> list[str]:
@@ -223,7 +223,7 @@ def _where(comparison: Comparison, candidate: Candidate) -> str:
 
 
 def _among(
-    comparison: Comparison, lead: WorkloadResult, rows: Sequence[WorkloadResult]
+    comparison: Comparison, lead: WorkloadResult, rows: Sequence[WorkloadResult], terms: Terms
 ) -> list[str]:
     """Say how the leading result stands among the others."""
     configs = sum(bool(candidate.workloads) for candidate in comparison.candidates)
@@ -231,13 +231,13 @@ def _among(
     scope = {"candidate": configs, "workload": workloads}
     over = " and ".join(count(number, noun) for noun, number in scope.items() if number > 1)
     if lead.verdict == "slower":
-        return [f"That is the largest {certainty(lead)} cost over {over}."]
+        return [f"That is the largest {certainty(lead)} {terms.cost} over {over}."]
     if has_clear_loss(lead):
         return []
     if lead.verdict == "faster":
         return [f"That is the largest {certainty(lead)} saving over {over}."]
     if all(map(is_all_clear, rows)) and not _not_compared(comparison):
-        return [f"Every test over {over} lies within ±{comparison.threshold:g}%."]
+        return [f"Every test over {over} lies {terms.within(comparison.threshold)}."]
     has_saving = any(row.verdict == "faster" for row in rows)
     # Beside a figure with no interval, which may be a large loss, this would read as an all-clear.
     if lead.low is not None and lead.verdict == "inconclusive" and not has_saving:

@@ -6,6 +6,7 @@ from spectax.model.phrases import count, listed, quoted
 from spectax.model.workloads import workload_title
 from spectax.reports.text.headline import Headline
 from spectax.reports.text.steps import changes_text, step_text
+from spectax.reports.text.terms import COSTS, Terms
 from spectax.reports.text.warnings import nothing_left, notices
 from spectax.reports.text.words import SIMULATED, TOO_FEW, test_title
 
@@ -17,14 +18,14 @@ LIKE_HOSTS = (
 )
 
 
-def history_headline(history: History) -> Headline:
+def history_headline(history: History, terms: Terms = COSTS) -> Headline:
     caveats = [SIMULATED] if history.simulated else []
     if not history.series:
         sentence = nothing_left(history) or "There is no history to show."
         return Headline(sentence, [*caveats, NO_HISTORY])
     if history.steps:
         latest = history.steps[0]
-        sentence = f"{step_text(latest)}."
+        sentence = f"{step_text(latest, terms)}."
         caveats.append(f"Also changed then: {changes_text(latest.changes)}.")
         if len(history.steps) > 1:
             caveats.append(f"It is the latest of {count(len(history.steps), 'step')}.")

@@ -8,6 +8,8 @@ from spectax.reports.display import Values
 NO_INTERVAL = "no interval"
 DIGITS = 4
 """Significant digits of an absolute value."""
+MOST_DECIMALS = 3
+"""Of a percentage."""
 
 
 def _points(share: float, decimals: int = 1, sign: str = "") -> str:
@@ -39,7 +41,16 @@ def span(low: float | None, high: float | None, decimals: int = 1, sign: str = "
     """Two shares as `88.0 to 90.1%`."""
     if low is None or high is None:
         return NO_INTERVAL
+    decimals = _decimals_apart(low, high, decimals)
     return f"{_points(low, decimals, sign)} to {_points(high, decimals, sign)}%"
+
+
+def _decimals_apart(low: float, high: float, least: int) -> int:
+    """The fewest decimals that keep a narrow interval from reading as a point, if any do."""
+    for decimals in range(least, MOST_DECIMALS + 1):
+        if round(low * 100, decimals) != round(high * 100, decimals):
+            return decimals
+    return least
 
 
 def effect_text(effect: Effect, values: Values) -> tuple[str, str]:
@@ -60,7 +71,8 @@ def bare_interval(effect: Effect, values: Values, narrow: bool = False) -> str:
     if low is None or high is None:
         return ""
     between = "–" if narrow and not sign else " to "
-    return f"{_points(low, sign=sign)}{between}{_points(high, sign=sign)}"
+    decimals = _decimals_apart(low, high, 1)
+    return f"{_points(low, decimals, sign)}{between}{_points(high, decimals, sign)}"
 
 
 def amount(value: float, unit: str = "") -> str:

@@ -17,14 +17,12 @@ from spectax.model.phrases import count
 from spectax.model.warnings import SpansStep
 from spectax.model.workloads import workload_title
 from spectax.reports.text.effects import (
-    cost_text,
     no_interval_text,
-    rough,
     secondary_text,
     test_name,
 )
-from spectax.reports.text.numbers import percent
 from spectax.reports.text.steps import steps_among
+from spectax.reports.text.terms import COSTS, Terms, rough
 from spectax.reports.text.warnings import Warned, notices
 
 MOST_NAMED = 3
@@ -56,20 +54,25 @@ ALL_LISTED = Unlisted()
 
 
 def loss_caveats(
-    lead: Placed | None, others: Sequence[Placed], threshold: float, unlisted: Unlisted = ALL_LISTED
+    lead: Placed | None,
+    others: Sequence[Placed],
+    threshold: float,
+    terms: Terms,
+    unlisted: Unlisted = ALL_LISTED,
 ) -> list[str]:
     """What the sentence on `lead` leaves untold: every other clear loss, then what may be one."""
     caveats = []
-    if lead and lead.result.verdict == "slower" and lead.result.loss >= LARGE_LOSS:
+    is_large = lead and lead.result.verdict == "slower" and lead.result.loss >= LARGE_LOSS
+    if lead and is_large and terms is COSTS:
         caveats.append(f"Overall, the same work takes {rough(lead.result.slowdown)} longer.")
     losses = [one for one in others if largest_loss(one.result)]
     losses.sort(key=lambda one: largest_loss(one.result), reverse=True)
     if losses:
-        named = [_loss_text(one) for one in losses[:MOST_NAMED]]
+        named = [_loss_text(one, terms) for one in losses[:MOST_NAMED]]
         if rest := len(losses[MOST_NAMED:]) + unlisted.losses:
             named.append(f"and {count(rest, 'more result')}, by less")
         caveats.append(f"{'Also slower' if lead else 'Slower'}: {'; '.join(named)}.")
-    return caveats + _doubts(lead, others, threshold, unlisted.doubts)
+    return caveats + _doubts(lead, others, threshold, unlisted.doubts, terms)
 
 
 def order_caveats(pairs: Iterable[Warned]) -> list[str]:
@@ -93,53 +96,54 @@ def spanned_steps(pairs: Iterable[Warned], workloads: Container[str]) -> list[Sp
     return [step for step in steps if step.workload in workloads]
 
 
-def _loss_text(one: Placed) -> str:
+def _loss_text(one: Placed, terms: Terms) -> str:
     result, tests = one.result, one.result.breakdown
     worst = tests.slowest[0] if tests and tests.slowest else None
     if result.verdict == "slower":
-        text = f"{one.title} by {cost_text(result)}"
-        if worst and rough(1 - worst.relative) != rough(result.loss):
-            text += f", with a test that loses {rough(1 - worst.relative)}"
+        text = f"{one.title}{terms.by(terms.loss(result))}"
+        if worst and terms.size(worst.relative) != terms.size(result.relative):
+            text += f", with a test that {terms.loses(worst.relative)}"
         return text
     assert tests
     if worst is None:
         assert tests.worst_secondary
-        return f"in {one.title}, {secondary_text(tests.worst_secondary, tests.worse_secondary)}"
+        secondary = secondary_text(tests.worst_secondary, tests.worse_secondary, terms)
+        return f"in {one.title}, {secondary}"
     if tests.slower == 1:
-        return f"in {one.title}, {test_name(worst)} by {cost_text(worst)}"
-    return f"{tests.slower:,} tests of {one.title}, the worst by {cost_text(worst)}"
+        return f"in {one.title}, {test_name(worst)}{terms.by(terms.loss(worst))}"
+    return f"{tests.slower:,} tests of {one.title}, the worst{terms.by(terms.loss(worst))}"
 
 
 def _doubts(
-    lead: Placed | None, others: Sequence[Placed], threshold: float, unlisted: int
+    lead: Placed | None, others: Sequence[Placed], threshold: float, unlisted: int, terms: Terms
 ) -> list[str]:
     """A sentence on the losses past the threshold that are not proven, nor ruled out."""
     told_of_loss = bool(lead and has_clear_loss(lead.result))
     parts = []
     if lead and not told_of_loss and possible_loss(lead.result) * 100 > threshold:
-        parts.append(_bound_text(lead))
+        parts.append(_bound_text(lead, terms))
     doubtful = [
         one for one in others if may_hide_loss(one.result, threshold, beside_loss=told_of_loss)
     ]
     if doubtful:
         worst = min(doubtful, key=lambda one: one.result.relative)
-        parts.append(_doubt_text(worst))
+        parts.append(_doubt_text(worst, terms))
         if more := len(doubtful) - 1 + unlisted:
             parts.append(f"{count(more, 'more result')} may hide a loss too")
     opening = "Not proven" if told_of_loss else "This is no all-clear"
     return [f"{opening}: {'; '.join(parts)}."] if parts else []
 
 
-def _bound_text(one: Placed) -> str:
+def _bound_text(one: Placed, terms: Terms) -> str:
     what = one.title if one.result.verdict == "inconclusive" else f"a test of {one.title}"
-    return f"{what} may lose up to {rough(possible_loss(one.result))}"
+    return f"{what} {terms.may_lose(1 - possible_loss(one.result))}"
 
 
-def _doubt_text(one: Placed) -> str:
+def _doubt_text(one: Placed, terms: Terms) -> str:
     result = one.result
     if result.verdict != "inconclusive":
-        return _bound_text(one)
-    measured = f"{one.title} measured {percent(result.relative)} of the baseline"
+        return _bound_text(one, terms)
+    measured = f"{one.title} measured {terms.level(result.relative)}"
     if result.low is None:
         return f"{measured}, but {no_interval_text(result)}"
-    return f"{measured}, and may lose up to {rough(1 - result.low)}"
+    return f"{measured}, and {terms.may_lose(result.low)}"

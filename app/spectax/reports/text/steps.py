@@ -7,7 +7,7 @@ from spectax.model.phrases import count, quoted, shortened
 from spectax.model.state import Change
 from spectax.model.warnings import SpansStep
 from spectax.model.workloads import workload_title
-from spectax.reports.text.numbers import percent
+from spectax.reports.text.terms import COSTS, Terms
 from spectax.reports.text.words import test_title
 
 NOTHING_ELSE = "nothing that was reported"
@@ -23,11 +23,10 @@ def subject_text(step: Step | SpansStep) -> str:
     return f"{title}, {shortened(test)}"
 
 
-def step_text(step: Step | SpansStep) -> str:
-    verb = "fell" if step.after < step.before else "rose"
+def step_text(step: Step | SpansStep, terms: Terms = COSTS) -> str:
     return (
-        f"On {step.at:%Y-%m-%d}, {subject_text(step)} with {quoted(step.label)} {verb} from "
-        f"{percent(step.before)} to {percent(step.after)} of the baseline"
+        f"On {step.at:%Y-%m-%d}, {subject_text(step)} with {quoted(step.label)} "
+        f"{terms.movement(step.before, step.after)}"
     )
 
 
@@ -53,12 +52,12 @@ def steps_among(facts: Iterable[object]) -> list[SpansStep]:
     return sorted(found.values(), key=lambda step: (-step.at.timestamp(), step.after / step.before))
 
 
-def step_caveats(steps: Sequence[SpansStep]) -> list[str]:
+def step_caveats(steps: Sequence[SpansStep], terms: Terms) -> list[str]:
     """Say, beside a headline, that its runs span these steps."""
     if not steps:
         return []
     how_many = "a step" if len(steps) == 1 else count(len(steps), "step")
     return [
         f"These runs span {how_many}, so a figure here may mix two levels.",
-        f"{step_text(steps[0])}.",
+        f"{step_text(steps[0], terms)}.",
     ]

@@ -13,15 +13,21 @@ from spectax.analysis.comparison.types import (
 from spectax.analysis.order import natural
 from spectax.model.phrases import count
 from spectax.model.values import Value
-from spectax.model.workloads import workload_order, workload_title
-from spectax.reports.display import DEFAULT_DISPLAY, Display
+from spectax.model.workloads import workload_title
+from spectax.reports.display import DEFAULT_DISPLAY, Display, Values
 from spectax.reports.text.numbers import amount, effect_text, signed
+from spectax.reports.text.order import ordered_candidates, ordered_workloads
 from spectax.reports.text.words import side_text, test_title, verdict_text
 
 
 class CandidateResult(NamedTuple):
     config: Configuration
     test: TestResult
+
+
+class CandidateSummary(NamedTuple):
+    config: Configuration
+    result: WorkloadResult
 
 
 Results = list[CandidateResult]
@@ -32,9 +38,11 @@ class WorkloadGroup(NamedTuple):
     """A workload's results across candidates, in the order in which they are shown."""
 
     slug: str
-    summaries: list[tuple[Configuration, WorkloadResult]]
+    summaries: list[CandidateSummary]
     tests: list[Results]
     """Primary metrics first."""
+    configs: list[Configuration]
+    """The candidates, in their order for this workload."""
 
 
 class ResultRow(NamedTuple):
@@ -48,7 +56,10 @@ class ResultRow(NamedTuple):
     baseline: str
     value: str
     relative: str
+    figure: str
+    """The relative performance, or the slowdown if the display asks for that."""
     interval: str
+    """Of `figure`."""
     slowdown: str
     slowdown_interval: str
     verdict: str
@@ -69,17 +80,21 @@ def by_workload(comparison: Comparison, display: Display = DEFAULT_DISPLAY) -> l
         for test in candidate.tests:
             tests[test.workload][test.id].append(CandidateResult(candidate.config, test))
         for summary in candidate.workloads:
-            summaries[summary.workload].append((candidate.config, summary))
+            summaries[summary.workload].append(CandidateSummary(candidate.config, summary))
     workloads = []
-    for slug in sorted(tests, key=workload_order):
+    for slug in ordered_workloads(comparison, display):
         ordered = list(tests[slug].values())
         # Each candidate's tests come in order, so only those that the first lacks are out of place.
         if len({results[0].config.id for results in ordered}) > 1:
             ordered.sort(key=_by_name)
         if display.sort == "effect":
-            ordered.sort(key=lambda results: min(test.relative for _, test in results))
+            summaries[slug].sort(key=lambda summary: summary.result.relative)
+            for results in ordered:
+                results.sort(key=lambda result: result.test.relative)
+            ordered.sort(key=lambda results: results[0].test.relative)
         ordered.sort(key=lambda results: not results[0].test.primary)
-        workloads.append(WorkloadGroup(slug, summaries[slug], ordered))
+        configs = [one.config for one in ordered_candidates(comparison, display, slug)]
+        workloads.append(WorkloadGroup(slug, summaries[slug], ordered, configs))
     return workloads
 
 
@@ -99,8 +114,12 @@ def tables(comparison: Comparison, display: Display = DEFAULT_DISPLAY) -> list[W
         WorkloadTable(
             workload.slug,
             workload_title(workload.slug),
-            [_summary_row(*summary) for summary in workload.summaries]
-            + [_test_row(*result) for results in workload.tests for result in results],
+            [_summary_row(*summary, display.values) for summary in workload.summaries]
+            + [
+                _test_row(*result, display.values)
+                for results in workload.tests
+                for result in results
+            ],
         )
         for workload in by_workload(comparison, display)
     ]
@@ -121,8 +140,8 @@ def slowdowns_text(summary: WorkloadResult) -> str:
     return f"mean slowdown {signed(summary.mean_slowdown)}, worst {worst}"
 
 
-def _summary_row(config: Configuration, summary: WorkloadResult) -> ResultRow:
-    relative, interval = effect_text(summary, "relative")
+def _summary_row(config: Configuration, summary: WorkloadResult, values: Values) -> ResultRow:
+    figure, interval = effect_text(summary, values)
     slowdown, slowdown_interval = effect_text(summary, "slowdown")
     return ResultRow(
         config=config,
@@ -133,7 +152,8 @@ def _summary_row(config: Configuration, summary: WorkloadResult) -> ResultRow:
         primary=True,
         baseline="",
         value="",
-        relative=relative,
+        relative=figure,
+        figure=figure,
         interval=interval,
         slowdown=slowdown,
         slowdown_interval=slowdown_interval,
@@ -142,8 +162,8 @@ def _summary_row(config: Configuration, summary: WorkloadResult) -> ResultRow:
     )
 
 
-def _test_row(config: Configuration, test: TestResult) -> ResultRow:
-    relative, interval = effect_text(test, "relative")
+def _test_row(config: Configuration, test: TestResult, values: Values) -> ResultRow:
+    figure, interval = effect_text(test, values)
     slowdown, slowdown_interval = effect_text(test, "slowdown")
     evidence = f"{basis_text(test)}; {side_text(test.side)} against {side_text(test.baseline_side)}"
     if test.side.outliers or test.baseline_side.outliers:
@@ -157,7 +177,8 @@ def _test_row(config: Configuration, test: TestResult) -> ResultRow:
         primary=test.primary,
         baseline=amount(test.baseline_mean, test.unit),
         value=amount(test.mean, test.unit),
-        relative=relative,
+        relative=figure,
+        figure=figure,
         interval=interval,
         slowdown=slowdown,
         slowdown_interval=slowdown_interval,

@@ -16,7 +16,8 @@ from spectax.model import warnings as w
 from spectax.model.bundle import Notice
 from spectax.model.phrases import count, listed, quoted, shortened
 from spectax.model.repeats import repeat_notice
-from spectax.reports.text.steps import step_text
+from spectax.reports.text.steps import step_text, steps_among
+from spectax.reports.text.terms import COSTS, Terms
 from spectax.reports.text.words import TOO_FEW
 
 Result = TypeVar("Result", bound=BaseModel)
@@ -97,8 +98,11 @@ def _all_worded(held: Any) -> Any:
     return worded(held)
 
 
-def notices(holder: Warned) -> list[Notice]:
+def notices(holder: Warned, terms: Terms = COSTS) -> list[Notice]:
     """The code and sentence of each of its own warnings, whether or not it was worded before."""
+    # Only the warning of a step has figures that depend on the terms.
+    if terms is not COSTS and steps_among(holder.warning_facts):
+        return [_notice(facts, terms) for facts in holder.warning_facts]
     return holder.warnings or [_notice(facts) for facts in holder.warning_facts]
 
 
@@ -110,37 +114,37 @@ def nothing_left(holder: Warned) -> str | None:
     return None
 
 
-def warning_lines(comparison: Comparison) -> list[str]:
+def warning_lines(comparison: Comparison, terms: Terms = COSTS) -> list[str]:
     """The comparison's own warnings, and then those of its candidates."""
     own = [notice.message for notice in notices(comparison)]
-    return own + _attributed([(c.config.label, c) for c in comparison.candidates])
+    return own + _attributed([(c.config.label, c) for c in comparison.candidates], terms)
 
 
-def cost_warning_lines(attribution: Attribution) -> list[str]:
+def cost_warning_lines(attribution: Attribution, terms: Terms = COSTS) -> list[str]:
     """The view's own warnings, and then those of the pairs behind each cost."""
     own = [notice.message for notice in notices(attribution)]
     contexts = [(cost.title, context) for cost in attribution.costs for context in cost.contexts]
-    return own + _attributed(contexts)
+    return own + _attributed(contexts, terms)
 
 
-def tradeoff_warning_lines(tradeoffs: Tradeoffs) -> list[str]:
+def tradeoff_warning_lines(tradeoffs: Tradeoffs, terms: Terms = COSTS) -> list[str]:
     """The view's own warnings, and then those of its candidates."""
-    own = [notice.message for notice in notices(tradeoffs)]
-    return own + _attributed([(one.config.label, one) for one in tradeoffs.candidates])
+    own = [notice.message for notice in notices(tradeoffs, terms)]
+    return own + _attributed([(one.config.label, one) for one in tradeoffs.candidates], terms)
 
 
-def fleet_warning_lines(across: Across, rows: Sequence[Row]) -> list[str]:
+def fleet_warning_lines(across: Across, rows: Sequence[Row], terms: Terms = COSTS) -> list[str]:
     """The view's own warnings, and then those of the pairs in `rows`."""
     own = [notice.message for notice in notices(across)]
-    return own + _attributed([(row.machine.name, row.pair) for row in rows])
+    return own + _attributed([(row.machine.name, row.pair) for row in rows], terms)
 
 
-def _attributed(holders: Sequence[tuple[str, Warned]]) -> list[str]:
+def _attributed(holders: Sequence[tuple[str, Warned]], terms: Terms) -> list[str]:
     """Each message once, after the names of those whom it concerns, unless that is everyone."""
     concerned: dict[str, dict[str, None]] = defaultdict(dict)
     needs_names = set()
     for name, holder in holders:
-        for notice, named in zip(notices(holder), _already_named(name, holder), strict=True):
+        for notice, named in zip(notices(holder, terms), _already_named(name, holder), strict=True):
             concerned[notice.message][name] = None
             if not named:
                 needs_names.add(notice.message)
@@ -164,11 +168,11 @@ def _already_named(name: str, holder: Warned) -> Iterable[bool]:
     ]
 
 
-def _notice(facts: w.WarningFacts) -> Notice:
-    return Notice(code=facts.code, message=_sentence(facts))
+def _notice(facts: w.WarningFacts, terms: Terms = COSTS) -> Notice:
+    return Notice(code=facts.code, message=_sentence(facts, terms))
 
 
-def _sentence(facts: w.WarningFacts) -> str:
+def _sentence(facts: w.WarningFacts, terms: Terms) -> str:
     match facts:
         case w.NoRuns():
             return f"No runs to compare for {' and '.join(facts.labels)}."
@@ -251,7 +255,8 @@ def _sentence(facts: w.WarningFacts) -> str:
             return f"Nothing here matches {values} in the filter {facts.argument}."
         case w.SpansStep():
             return (
-                f"These runs span a step. {step_text(facts)}. The figure mixes both levels, so "
+                f"These runs span a step. {step_text(facts, terms)}. "
+                "The figure mixes both levels, so "
                 f"compare only the runs since {facts.at:%Y-%m-%d %H:%M} UTC, or the latest boots."
             )
         case w.CrossKernelPairs():

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from spectax.analysis.comparison.filter import select
 from spectax.analysis.comparison.types import Comparison, Configuration, TestResult, WorkloadResult
-from spectax.model.workloads import workload_order
 from spectax.reports.charts.chart import Chart
 from spectax.reports.charts.comparison import charts
 from spectax.reports.display import Display
 from spectax.reports.text.headline import WorkloadSentence, findings, headline
 from spectax.reports.text.numbers import amount
+from spectax.reports.text.order import ordered_candidates, ordered_workloads
 from spectax.reports.text.tables import ResultRow, WorkloadTable, tables
+from spectax.reports.text.terms import terms_of
 from spectax.reports.text.warnings import warning_lines
 from spectax.reports.text.words import params_text
 
@@ -50,42 +51,48 @@ class WorkloadSection(NamedTuple):
 
 
 def comparison_context(comparison: Comparison, display: Display) -> dict[str, Any]:
-    slugs = {test.workload for candidate in comparison.candidates for test in candidate.tests}
+    slugs, terms = ordered_workloads(comparison, display), terms_of(display.values)
     shown = comparison
     if len(slugs) > MOST_WORKLOADS:
-        shown = select(comparison, sorted(slugs, key=workload_order)[:MOST_WORKLOADS])
+        shown = select(comparison, slugs[:MOST_WORKLOADS])
+    candidates = ordered_candidates(comparison, display)
     return {
-        "comparison": comparison,
+        "comparison": comparison.model_copy(update={"candidates": candidates}),
         "display": display,
-        "headline": headline(comparison),
-        "warnings": warning_lines(comparison),
+        "headline": headline(comparison, terms),
+        "warnings": warning_lines(comparison, terms),
         "sections": _sections(shown, display),
         "more_workloads": max(0, len(slugs) - MOST_WORKLOADS),
-        "summaries": _summaries(shown),
+        "summaries": _summaries(shown, slugs),
     }
 
 
-def _summaries(comparison: Comparison) -> dict[str, dict[str, WorkloadResult]]:
+def _summaries(comparison: Comparison, slugs: list[str]) -> dict[str, dict[str, WorkloadResult]]:
     """Each workload's results, by the candidate's id."""
     found: dict[str, dict[str, WorkloadResult]] = defaultdict(dict)
     for candidate in comparison.candidates:
         for row in candidate.workloads:
             found[row.workload][candidate.config.id] = row
-    return {slug: found[slug] for slug in sorted(found, key=workload_order)[:MOST_WORKLOADS]}
+    return {slug: found[slug] for slug in slugs if slug in found}
 
 
 def _sections(comparison: Comparison, display: Display) -> list[WorkloadSection]:
-    drawn, sentences = defaultdict(list), defaultdict(list)
+    drawn = defaultdict(list)
     for chart in charts(comparison, display):
         drawn[chart.workload].append(chart)
-    for finding in findings(comparison):
+    sentences: dict[str, dict[str, WorkloadSentence]] = defaultdict(dict)
+    for finding in findings(comparison, terms_of(display.values)):
         for sentence in finding.sentences:
-            sentences[sentence.workload].append((finding.candidate.config, sentence))
+            sentences[sentence.workload][finding.candidate.config.id] = sentence
     return [
         WorkloadSection(
             table.workload,
             table.title,
-            sentences[table.workload],
+            [
+                (one.config, sentences[table.workload][one.config.id])
+                for one in ordered_candidates(comparison, display, table.workload)
+                if one.config.id in sentences[table.workload]
+            ],
             _part(table, drawn[table.workload], primary=True),
             _part(table, drawn[table.workload], primary=False),
         )

@@ -26,7 +26,8 @@ from spectax.reports.text import (
     vectors,
     words,
 )
-from spectax.reports.text.warnings import nothing_left
+from spectax.reports.text.terms import terms_of
+from spectax.reports.text.warnings import nothing_left, notices
 from spectax.views import files
 from spectax.web.http.access import caller
 from spectax.web.pages.address import Address
@@ -70,11 +71,13 @@ _TEMPLATES.globals.update(
     key_swatch=swatch,
     marks=marks,
     nothing_left=nothing_left,
+    notices=notices,
     numbers=numbers,
     palette=palette,
     quoted=quoted,
     shortened=shortened,
     step_words=steps,
+    terms_of=terms_of,
     tradeoff_words=tradeoffs,
     vector_words=vectors,
     words=words,

@@ -1,0 +1,90 @@
+"""Under Slowdown, every sentence gives slowdowns."""
+
+import csv
+import io
+import re
+
+import pytest
+
+from spectax.analysis.comparison.build import compare
+from spectax.reports.display import Display
+from spectax.reports.documents.comparison import ComparisonDocument
+from spectax.reports.text.fleet import fleet_headline
+from spectax.reports.text.headline import headline
+from spectax.reports.text.numbers import span
+from spectax.reports.text.terms import COSTS, SLOWDOWNS
+from tests.reports.cases import fleet_of, pti, runs, sides
+
+COST_WORDS = re.compile(r"% of (the|its own) baseline|\bcosts? \w+ \d|\bloses?\b|\bby \d|longer")
+
+
+@pytest.mark.parametrize(
+    ("new", "noise", "expected"),
+    [
+        (80, 0.004, "PTI gives OLTP a slowdown of +25.0% (+23.9 to +26.1%) on this machine."),
+        (
+            125,
+            0.004,
+            "PTI speeds OLTP up with a slowdown of −20.0% (−20.7 to −19.3%) on this machine.",
+        ),
+        (
+            95,
+            0.05,
+            "PTI shows no clear effect on OLTP on this machine "
+            "(a slowdown of +5.3%, −6.0 to +17.9%). "
+            "This is no all-clear: OLTP may have a slowdown of up to +17.9%.",
+        ),
+    ],
+)
+def test_a_headline_gives_the_slowdown_and_its_interval_from_least_to_most(new, noise, expected):
+    assert str(headline(pti(100, new, noise=noise), SLOWDOWNS)).startswith(expected)
+
+
+@pytest.mark.parametrize("boots", [1, 3])
+@pytest.mark.parametrize(
+    "new", [(50, 80, 90), (50, 200, 100), (100, 100, 100), (120, 130, 90), (100, 100, 103)]
+)
+def test_no_sentence_on_several_tests_falls_back_to_costs(new, boots):
+    old = dict.fromkeys("abc", 100)
+    comparison = pti(old, dict(zip(old, new, strict=True)), boots=boots)
+    assert COST_WORDS.search(str(headline(comparison, COSTS)))
+    text = str(headline(comparison, SLOWDOWNS))
+    assert "slowdown" in text
+    assert not COST_WORDS.search(text), text
+
+
+def test_the_worst_test_has_its_own_slowdown():
+    comparison = pti({"a": 100, "b": 100}, {"a": 50, "b": 80})
+    assert headline(comparison, SLOWDOWNS).sentence.endswith(
+        "; the worst test has a slowdown of +100.0%."
+    )
+
+
+def test_machines_range_from_the_least_slowdown_to_the_most():
+    across = fleet_of(sides(runs(100), runs(80), "one"), sides(runs(100), runs(50), "two"))
+    assert fleet_headline(across, terms=SLOWDOWNS).sentence.startswith(
+        "On 2 machines, OLTP runs at a slowdown of +25.0 to +100.0% against its own baseline; "
+        "the largest clear slowdown is +100.0% ("
+    )
+
+
+def test_a_fall_in_performance_is_a_larger_slowdown():
+    assert SLOWDOWNS.movement(0.8, 0.5) == "went from a slowdown of +25.0% to one of +100.0%"
+
+
+def test_only_a_csv_of_slowdowns_has_their_intervals():
+    comparison = compare(sides(runs(100), runs(80)))
+
+    def first_row(values):
+        sheet = ComparisonDocument(comparison, Display(values=values)).csv()
+        return next(csv.DictReader(io.StringIO(sheet)))
+
+    row = first_row("slowdown")
+    assert float(row["slowdown_low"]) == pytest.approx(1 / float(row["high"]) - 1)
+    assert float(row["slowdown_high"]) == pytest.approx(1 / float(row["low"]) - 1)
+    assert list(first_row("relative")) == list(row)[:-2]
+
+
+def test_a_narrow_interval_does_not_read_as_a_point():
+    assert span(0.9008, 0.9012) == "90.08 to 90.12%"
+    assert COSTS.extent(0.9008, 0.9012) == "90.1%"
