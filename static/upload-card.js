@@ -13,12 +13,16 @@ const small = (text) => (text ? element("small", {}, text) : null);
 const told = (fact) => fact || badge("not given", "caution");
 export const link = (path, text, className = "") => element("a", { href: root + path, className }, text);
 
+/** The same markup as the templates' `table` macro, so that it folds in the same way. */
 export function table(label, headings, rows) {
-  const cell = (tag, content) => element(tag, typeof content === "number" ? {} : { className: "text short" }, content);
-  const row = (tag, cells) => element("tr", {}, cells.map((content) => cell(tag, content)));
+  const cell = (content, column) => {
+    const made = element("td", typeof content === "number" ? {} : { className: "text short" }, content);
+    made.dataset.label = headings[column];
+    return made;
+  };
   const head = element("thead", {}, element("tr", {}, headings.map((text) => element("th", {}, text))));
-  const body = element("tbody", {}, rows.map((cells) => row("td", cells)));
-  const region = { className: "scroll long", tabIndex: 0, role: "group", ariaLabel: label };
+  const body = element("tbody", {}, rows.map((cells) => element("tr", {}, cells.map(cell))));
+  const region = { className: "fitted long", style: `--needs: ${7 * headings.length}`, tabIndex: 0, role: "group", ariaLabel: label };
   return element("div", region, element("table", {}, head, body));
 }
 

@@ -14,8 +14,10 @@ from spectax.reports.render.canvas import FONTS, Canvas
 from spectax.reports.render.drawing import draw, draw_legend
 from spectax.reports.study.article import MOST_ROWS, Article, laid_out
 from spectax.reports.study.prose import prose_html
+from spectax.reports.study.widths import width_needed
 
 CHART_WIDTH = 860
+_SHEETS = ("site.css", "tables.css", "study.css")
 _TEMPLATES = Environment(
     loader=PackageLoader("spectax"),
     autoescape=True,
@@ -33,13 +35,14 @@ def article_context(article: Article) -> dict[str, Any]:
         "prose": lambda text: Markup(prose_html(text)),
         "count": count,
         "numeric": NUMERIC,
+        "width_needed": width_needed,
         "most_rows": MOST_ROWS,
     }
 
 
 def article_html(article: Article) -> str:
     """A whole page that needs no other file and no script."""
-    sheets = [files("spectax") / "static" / name for name in ("site.css", "study.css")]
+    sheets = [files("spectax") / "static" / name for name in _SHEETS]
     style = Markup("".join(sheet.read_text(encoding="utf-8") for sheet in sheets))
     return _render("study_file.html", article, style=style)
 

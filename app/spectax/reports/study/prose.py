@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from spectax.reports.study.widths import width_needed
+
 _SCHEMES = ("", "http", "https", "mailto")
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
@@ -35,9 +37,24 @@ def _heading(_renderer: object, tokens: Sequence[Token], index: int, *_: object)
     return f"<{tag}>" if token.type == "heading_open" else f"</{tag}>\n"
 
 
+def _table(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:
+    """Opens a table that can fold, for which each of its cells is labelled with its heading."""
+    rows: list[list[str]] = []
+    while tokens[index].type != "table_close":
+        token = tokens[index]
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type == "td_open" and (heading := rows[0][len(rows[-1])]):
+            token.attrSet("data-label", heading)
+        elif token.type == "inline":
+            rows[-1].append("".join(child.content for child in token.children or ()))
+        index += 1
+    return f'<div class="fitted" style="--needs:{width_needed(rows[0], rows[1:])}"><table>\n'
+
+
 _PARSER.validateLink = _may_link  # type: ignore[method-assign, assignment]
 _PARSER.add_render_rule("image", _image)
 _PARSER.add_render_rule("heading_open", _heading)
 _PARSER.add_render_rule("heading_close", _heading)
-_PARSER.add_render_rule("table_open", lambda *_: '<div class="scroll" tabindex="0"><table>\n')
+_PARSER.add_render_rule("table_open", _table)
 _PARSER.add_render_rule("table_close", lambda *_: "</table></div>\n")
