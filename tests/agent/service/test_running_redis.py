@@ -76,6 +76,17 @@ def test_an_interrupted_run_deletes_only_its_own_keys_and_shows_no_password(agen
     store.ask("del written-meanwhile", database=9)
 
 
+def test_a_server_that_comes_to_refuse_select_keeps_the_users_keys(agent, store):
+    store.ask(f'acl setuser bench on ">{PASSWORD}" ~* +@all')
+    url = store.url(login=f"bench:{PASSWORD_IN_URL}@")
+    with agent.started("run", "--redis-url", url, *ENDLESS) as process:
+        wait_for(lambda: "cmd=get" in store.ask("client list") and benchmarks(store))
+        store.ask("acl setuser bench -select")
+        process.send_signal(signal.SIGINT)
+        assert "could not delete the benchmark's keys" in process.communicate()[1]
+    store.ask("flushdb", database=9)
+
+
 def test_keys_that_a_power_cut_left_do_not_stop_the_next_boots_run(agent, store):
     earlier_boot = signature()[:-8] + "00000000"
     store.ask(f"mset spectax:agent {earlier_boot} key:000000000007 x", database=9)

@@ -49,13 +49,16 @@ def require_room(server: RunningRedis, *, pushed: int) -> None:
         )
     # This key does not exist. Deleting it shows that clearing up will be allowed.
     server.ask("del", f"key:{KEYS:012d}")
+    server.ask("multi")
 
 
 @contextmanager
 def borrowed(workspace: Workspace, server: RunningRedis, commands: Sequence[str]) -> Iterator[None]:
     """Let the benchmark write its keys, and delete those, and no others, however it ends."""
-    lines = [f"del {' '.join(batch)}\n" for batch in _batches_of_keys()]
-    script = workspace.private_file("delete.txt", "".join(lines))
+    deletions = [f"del {' '.join(batch)}" for batch in _batches_of_keys()]
+    # Where SELECT is refused, redis-cli goes on in database 0. A transaction does not.
+    lines = ["multi", f"select {server.database}", *deletions, "exec"]
+    script = workspace.private_file("delete.txt", "\n".join(lines) + "\n")
     purpose = f"delete the benchmark's keys from database {server.database} at {server.address}"
     _require_empty(server)
     # This removes what a power cut left.
