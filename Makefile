@@ -18,6 +18,8 @@ agent: .venv/installed-pex
 
 ## Install what the tests need, then run lint, types, import rules and tests.
 test: lint test-programs
+	@# The tests start Spectax hundreds of times, and Python may be set to keep no bytecode.
+	$(BIN)/python -m compileall -q app
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 ## Run real campaigns in an emulated Debian guest. Building the guest needs root.
