@@ -1,6 +1,7 @@
 // Menus, filter forms, and the forms that call the API.
 
 import { call, element, root, say } from "./api.js";
+import "./menus.js";
 import "./share.js";
 
 const openMenus = () => document.querySelectorAll("details.menu[open]");

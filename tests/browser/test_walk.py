@@ -67,13 +67,20 @@ def test_the_address_holds_the_whole_view(page, studies):
     page.goto(studies[POSTGRES_MACHINE])
     follow(page, "Slowdown")
     page.get_by_text("Workloads", exact=True).click()
+    menu, controls = page.get_by_role("group", name="Workloads"), page.locator("#results")
+    menu.get_by_role("button", name="None").click()
+    menu.get_by_role("button", name="Apply").click()
+    expect(menu.locator("input:invalid")).to_have_count(1)
     page.get_by_role("checkbox", name="OLTP").check()
+    page.evaluate("scrollBy(0, -150)")
+    top = controls.bounding_box()["y"]
     with page.expect_event("load"):
-        page.get_by_role("group", name="Workloads").get_by_role("button").click()
+        menu.get_by_role("button", name="Apply").click()
+    assert abs(controls.bounding_box()["y"] - top) < 2
     expect(page.locator("#workload-olap")).to_have_count(0)
     page.get_by_label("Baseline", exact=True).select_option(label="pti")
     expect(page.locator("[aria-label=Summary] dd").first).to_contain_text("pti kernel")
-    assert re.search(r"values=slowdown&baseline=\w+&workload=oltp$", page.url)
+    assert re.search(r"values=slowdown&baseline=\w+&workload=oltp#results$", page.url)
     rows = cells(page.locator("tr[data-test]"))
     page.reload()
     assert cells(page.locator("tr[data-test]")) == rows
@@ -85,9 +92,9 @@ def test_the_address_holds_the_whole_view(page, studies):
 def test_a_keyboard_reaches_the_filters(page, studies):
     page.goto(studies[SHOP_MACHINE])
     page.get_by_text("Workloads", exact=True).focus()
-    for key in ("Enter", "Escape", "Enter", "Tab", "Space", "Enter"):
+    for key in ("Enter", "Escape", "Enter", "Tab", "Tab", "Tab", "Space", "Enter"):
         page.keyboard.press(key)
-    expect(page).to_have_url(re.compile("workload=shop$"))
+    expect(page).to_have_url(re.compile("workload=shop-load#results$"))
 
 
 def test_a_click_on_a_bar_shows_its_samples(page, studies):

@@ -40,7 +40,7 @@ _LINK = re.compile(
     r"/?(?:\?(?P<query>[^#]*))?(?:#.*)?",
     re.IGNORECASE,
 )
-_HIDING_ROWS = ("workload", "test", "param")
+_HIDING_ROWS = ("workload", "test", "param", "hide_test", "hide_param")
 """The arguments that change no number, and so can be applied to a permalink."""
 _FROZEN = [name for name in CompareQuery.model_fields if name not in _HIDING_ROWS]
 

@@ -15,7 +15,7 @@ from spectax.reports.text.headline import steps_shown
 from spectax.views.base import Context, Evidence, Snapshot, Source
 from spectax.views.redaction import Public
 from spectax.views.toolkit.arguments import Arguments, FormQuery
-from spectax.views.toolkit.menus import comparison_menus
+from spectax.views.toolkit.menus import WHOLE_MENU, comparison_menus
 from spectax.views.toolkit.one_machine import MachineView
 from spectax.views.toolkit.sections import comparison_context
 
@@ -73,7 +73,7 @@ class ComparisonView(MachineView):
             **comparison_context(self.result, display),
             "query": self._compared.query,
             "machine": self._compared.machine,
-            "menus": comparison_menus(self._compared),
+            "menus": comparison_menus(self._compared, self._arguments.values(WHOLE_MENU)),
             "parameters": curve_parameters(self.result) if display.chart == "curve" else [],
             "steps": steps_shown(self.result),
             "sizing": sizing,

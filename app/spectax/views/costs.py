@@ -61,7 +61,7 @@ def costs_of(compared: Compared) -> Attribution:
     compared = compared.in_upload_order()
     query = compared.query
     found = attribute(replace(compared.machine, configs=compared.configs), query.threshold)
-    if query.workload or query.test or query.param:
+    if query.workload or query.picks_tests:
         wanted = {row.workload for row in rows_of(compared.shown)}
         for cost in found.costs:
             for context in cost.contexts:

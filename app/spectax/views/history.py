@@ -27,7 +27,7 @@ from spectax.views.base import Context, Evidence, Snapshot, Source
 from spectax.views.redaction import Public
 from spectax.views.toolkit.arguments import Arguments
 from spectax.views.toolkit.compare_query import CompareQuery
-from spectax.views.toolkit.menus import comparison_menus
+from spectax.views.toolkit.menus import WHOLE_MENU, comparison_menus
 from spectax.views.toolkit.narrowing import rows_of
 from spectax.views.toolkit.one_machine import MachineView
 
@@ -91,7 +91,7 @@ class HistoryView(MachineView):
             compared.history.configs, baseline.id, {config.id for config in candidates}
         )
         tracks = [narrowed(track, compared.machine.configs) for track in tracks]
-        rows, names_tests = rows_of(compared.shown), bool(query.test or query.param)
+        rows, names_tests = rows_of(compared.shown), query.picks_tests
         workloads = {workload for track in tracks for workload in track.nights}
         if query.workload or names_tests:
             workloads &= {row.workload for row in rows}
@@ -120,7 +120,7 @@ class HistoryView(MachineView):
             "query": self._compared.query,
             "machine": self._compared.machine,
             "baseline_id": self._compared.whole.baseline.id,
-            "menus": comparison_menus(self._compared),
+            "menus": comparison_menus(self._compared, self._arguments.values(WHOLE_MENU)),
             "labels": {config.id: config.label for config in self.result.configs},
             "opened": next((one for one in self.result.periods if one.id in chosen), None),
         }

@@ -43,7 +43,13 @@ class SampleSheet:
         self._database = source.database
         self._compared = compared = load_comparison(source, arguments.read(CompareQuery))
         query = compared.query
-        is_shown = row_filter(query.workload, query.test, query.param)
+        is_shown = row_filter(
+            query.workload,
+            query.test,
+            query.param,
+            hidden_tests=query.hide_test,
+            hidden_params=query.hide_param,
+        )
         runs = [run for config in compared.configs for run in config.runs]
         spellings = dict.fromkeys(one.test for run in runs for one in run.measurements)
         shown = [test for test in spellings if is_shown(ref_of(test))]

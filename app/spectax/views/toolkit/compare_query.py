@@ -28,6 +28,13 @@ def _hides_tests(which: str) -> Wording:
     )
 
 
+def _hides_named(which: str) -> Wording:
+    return lambda values: (
+        f"A filter hides the tests {which} {named(values)}. "
+        "The summaries still cover every shared test."
+    )
+
+
 def _period(end: str, whole_day: time) -> Wording:
     def words(values: Sequence[str]) -> str:
         moment = datetime.fromisoformat(values[-1])
@@ -71,6 +78,8 @@ def _parameter(given: str) -> str:
 _WORKLOAD = Filter(only("workload"), offered_by=lambda test: [test.workload])
 _TEST = Filter(_hides_tests("named"), offered_by=lambda test: [test.test, test.id])
 _PARAM = Filter(_hides_tests("with"), offered_by=_parameters, spelled=_parameter)
+_HIDE_TEST = Filter(_hides_named("named"), offered_by=lambda test: [test.test, test.id])
+_HIDE_PARAM = Filter(_hides_named("with"), offered_by=_parameters, spelled=_parameter)
 _SINCE = Filter(_period("since", time.min), drops_runs=True)
 _UNTIL = Filter(_period("until", time.max), drops_runs=True)
 _LATEST = Filter(_latest, drops_runs=True)
@@ -88,6 +97,8 @@ class CompareQuery(FormQuery):
     workload: Annotated[list[Name], _WORKLOAD] = Field([])
     test: Annotated[list[Name], _TEST] = Field([], description="A test's name, or its `id`.")
     param: Annotated[list[Name], _PARAM] = Field([], description="`NAME=VALUE`.")
+    hide_test: Annotated[list[Name], _HIDE_TEST] = Field([], description="A name or `id` to hide.")
+    hide_param: Annotated[list[Name], _HIDE_PARAM] = Field([], description="`NAME=VALUE` to hide.")
     threshold: float = Field(DEFAULT_THRESHOLD, ge=0, lt=100, description="In percent.")
     since: Annotated[Since | None, _SINCE] = Field(None, description="A day or time.")
     until: Annotated[Until | None, _UNTIL] = Field(None, description="Inclusive.")
@@ -101,6 +112,11 @@ class CompareQuery(FormQuery):
     exclude_test: Annotated[list[Name], _EXCLUDE_TEST] = Field(
         [], description="A test's name or `id`, to leave it out of the workloads' summaries."
     )
+
+    @property
+    def picks_tests(self) -> bool:
+        """Whether it shows only some of a workload's tests."""
+        return bool(self.test or self.param or self.hide_test or self.hide_param)
 
     @model_validator(mode="before")
     @classmethod

@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 from spectax.analysis.comparison.baseline import default_baseline
 from spectax.analysis.comparison.build import compare
 from spectax.analysis.comparison.exclusion import without_tests
-from spectax.analysis.comparison.filter import select
 from spectax.analysis.comparison.recent import latest_boots, on_kernels
 from spectax.analysis.comparison.types import Comparison
 from spectax.analysis.history.steps import TrackSteps, find_steps, spanned
@@ -16,7 +15,12 @@ from spectax.reports.text.warnings import worded
 from spectax.store.records import RunFilter, load_machine
 from spectax.views.base import Source
 from spectax.views.toolkit.compare_query import CompareQuery
-from spectax.views.toolkit.narrowing import drops_runs, row_filter_warnings, run_filter_warnings
+from spectax.views.toolkit.narrowing import (
+    drops_runs,
+    row_filter_warnings,
+    rows_shown,
+    run_filter_warnings,
+)
 
 
 class Compared(NamedTuple):
@@ -95,13 +99,13 @@ def compare_machine(
         loaded = without_tests(unfiltered, query.exclude_test)
     steps = find_steps(loaded.configs, whole.baseline.id, {c.config.id for c in whole.candidates})
     _warn_of_steps(whole, machine, steps)
-    left_out += row_filter_warnings(query, whole, _shown(whole, query))
+    left_out += row_filter_warnings(query, whole, rows_shown(whole, query))
     if NothingLeft(of="runs") in left_out:
         # That warning asks for a second configuration, which the machine has.
         whole.warning_facts = [one for one in whole.warning_facts if one.kind != "no-candidates"]
     whole.warning_facts = [*left_out, *whole.warning_facts]
     whole = worded(whole)
-    return Compared(query, machine, whole, _shown(whole, query), left_out, loaded, steps)
+    return Compared(query, machine, whole, rows_shown(whole, query), left_out, loaded, steps)
 
 
 def _warn_of_steps(whole: Comparison, machine: MachineRecord, steps: list[TrackSteps]) -> None:
@@ -109,10 +113,6 @@ def _warn_of_steps(whole: Comparison, machine: MachineRecord, steps: list[TrackS
     for candidate in whole.candidates:
         facts = spanned(steps, records[whole.baseline.id], records[candidate.config.id])
         candidate.warning_facts = [*facts, *candidate.warning_facts]
-
-
-def _shown(whole: Comparison, query: CompareQuery) -> Comparison:
-    return select(whole, query.workload, query.test, query.param)
 
 
 def _in_upload_order(comparison: Comparison) -> Comparison:

@@ -24,6 +24,18 @@ def rows_of(comparison: Comparison) -> list[TestRef]:
     return [*rows.values()]
 
 
+def rows_shown(whole: Comparison, query: CompareQuery) -> Comparison:
+    """The comparison after the filters by workload, test and parameter."""
+    return select(
+        whole,
+        query.workload,
+        query.test,
+        query.param,
+        hidden_tests=query.hide_test,
+        hidden_params=query.hide_param,
+    )
+
+
 def row_filter_warnings(
     query: CompareQuery, whole: Comparison, shown: Comparison
 ) -> Iterator[WarningFacts]:
@@ -43,7 +55,7 @@ def row_filter_warnings(
 
 def narrowed_further(frozen: Comparison, query: CompareQuery) -> Comparison:
     """A permalink's comparison with more rows hidden, and the warnings that this gives."""
-    shown = select(frozen, query.workload, query.test, query.param)
+    shown = rows_shown(frozen, query)
     facts = list(row_filter_warnings(query, frozen, shown))
     added = worded(shown.model_copy(update={"warnings": [], "warning_facts": facts})).warnings
     return shown.model_copy(

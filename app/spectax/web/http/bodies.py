@@ -20,6 +20,8 @@ UPLOAD_PATHS = {
     "/api/v1/imports/select",
 }
 SMALL_BODY_BYTES = 128 * 1024
+FILTER_FORM_BYTES = 4 * 1024 * 1024
+"""A menu may list thousands of tests or machines."""
 LARGE_UPLOAD_BYTES = 512 * 1024
 _PIECE_BYTES = 256 * 1024
 
@@ -43,7 +45,9 @@ class Turns:
 def limited_body(scope: Scope, receive: Receive, settings: Settings) -> Receive:
     """`receive`, giving the body without its gzip, and raising once it is past a limit."""
     limit, name = settings.max_body_bytes, "SPECTAX_MAX_BODY_BYTES"
-    if scope["path"] not in UPLOAD_PATHS and limit > SMALL_BODY_BYTES:
+    if scope["path"].startswith("/apply/"):
+        limit, name = FILTER_FORM_BYTES, "for a form of filters"
+    elif scope["path"] not in UPLOAD_PATHS and limit > SMALL_BODY_BYTES:
         limit, name = SMALL_BODY_BYTES, "for all but uploads"
     too_large = f"the body is past the limit of {limit:,} bytes ({limit / 2**20:.3g} MB; {name})"
     headers = Headers(scope=scope)

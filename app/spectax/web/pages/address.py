@@ -1,10 +1,14 @@
 """Links that change one part of the view and keep the rest."""
 
+import re
 from collections.abc import Iterable
 from urllib.parse import urlencode
 
 from starlette.requests import Request
 
+from spectax.views.base import View
+from spectax.views.registry import VIEWS
+from spectax.views.toolkit.menus import WHOLE_MENU
 from spectax.web.site import site_of
 
 Argument = str | int | Iterable[str] | None
@@ -16,7 +20,13 @@ class Address:
     def __init__(self, request: Request) -> None:
         self.prefix = site_of(request).prefix
         self.path: str = request.scope["path"]
-        self._pairs = [pair for pair in request.query_params.multi_items() if pair[1]]
+        self.whole_menu = request.query_params.get(WHOLE_MENU)
+        """The menu that lists all its choices. It is no part of the view, so no link keeps it."""
+        self._pairs = [
+            (name, value)
+            for name, value in request.query_params.multi_items()
+            if value and name != WHOLE_MENU
+        ]
 
     @property
     def here(self) -> str:
@@ -40,6 +50,14 @@ class Address:
     def fresh(self, path: str, /, **arguments: Argument) -> str:
         """Another view altogether."""
         return _joined(self.prefix + path, urlencode(_pairs(arguments)))
+
+
+def view_at(path: str) -> type[View] | None:
+    """The kind of view whose page has this path."""
+    for view in VIEWS:
+        if re.fullmatch(re.sub(r"\{\w+\}", lambda _: r"\w[\w.-]*", view.path), path):
+            return view
+    return None
 
 
 def _pairs(arguments: dict[str, Argument]) -> list[tuple[str, str]]:
