@@ -49,7 +49,8 @@ def _table(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -
         elif token.type == "inline":
             rows[-1].append("".join(child.content for child in token.children or ()))
         index += 1
-    return f'<div class="fitted" style="--needs:{width_needed(rows[0], rows[1:])}"><table>\n'
+    needs = width_needed(rows[0], rows[1:])
+    return f'<div class="fitted" style="--needs:{needs}"><table class="halves">\n'
 
 
 _PARSER.validateLink = _may_link  # type: ignore[method-assign, assignment]
