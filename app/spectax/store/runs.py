@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, select
 
 from spectax.model.bundle import CampaignRound, Config, Machine, Notice
-from spectax.model.errors import GoneError, NotFoundError
+from spectax.model.errors import GoneError, InputError, NotFoundError
 from spectax.model.identity import unpack
 from spectax.model.measurement import NamedTest, Test, outliers_among
 from spectax.model.values import Value
@@ -115,6 +115,32 @@ def list_runs(
             query = query.where(t.runs.c.config_pk == config.pk)
         rows, following = page_of(connection, query, t.runs.c.pk, limit, cursor)
     return Page(items=[RunItem(**row._mapping) for row in rows], next=following)
+
+
+def latest_measured(
+    database: Database, machine_id: str, limit: int, cursor: str | None = None
+) -> Page[RunItem]:
+    """A machine's runs by when they were measured. `list_runs` goes by when they were uploaded."""
+    moment, pk = t.runs.c.measured_at, t.runs.c.pk
+    query = RUN_ITEMS.where(t.machines.c.id == machine_id)
+    if cursor:
+        last_moment, last_pk = _place_of(cursor)
+        query = query.where((moment < last_moment) | ((moment == last_moment) & (pk < last_pk)))
+    with database.read() as connection:
+        rows = connection.execute(query.order_by(moment.desc(), pk.desc()).limit(limit + 1)).all()
+    following = None
+    if len(rows) > limit:
+        last = rows[limit - 1]
+        following = f"{last.measured_at.astimezone(UTC).replace(tzinfo=None).isoformat()}_{last.pk}"
+    return Page(items=[RunItem(**row._mapping) for row in rows[:limit]], next=following)
+
+
+def _place_of(cursor: str) -> tuple[datetime, int]:
+    moment, _, pk = cursor.partition("_")
+    try:
+        return datetime.fromisoformat(moment).replace(tzinfo=UTC), min(abs(int(pk)), 2**31 - 1)
+    except ValueError:
+        raise InputError("cursor", "names no page of this machine's runs") from None
 
 
 def find_run(connection: Connection, run_id: str) -> AnyRow:

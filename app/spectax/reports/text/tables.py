@@ -55,7 +55,6 @@ class ResultRow(NamedTuple):
     primary: bool
     baseline: str
     value: str
-    relative: str
     figure: str
     """The relative performance, or the slowdown if the display asks for that."""
     interval: str
@@ -152,7 +151,6 @@ def _summary_row(config: Configuration, summary: WorkloadResult, values: Values)
         primary=True,
         baseline="",
         value="",
-        relative=figure,
         figure=figure,
         interval=interval,
         slowdown=slowdown,
@@ -177,7 +175,6 @@ def _test_row(config: Configuration, test: TestResult, values: Values) -> Result
         primary=test.primary,
         baseline=amount(test.baseline_mean, test.unit),
         value=amount(test.mean, test.unit),
-        relative=figure,
         figure=figure,
         interval=interval,
         slowdown=slowdown,

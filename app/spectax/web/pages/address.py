@@ -2,36 +2,66 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import urlencode
+from typing import Self
+from urllib.parse import parse_qsl, urlencode
 
 from starlette.requests import Request
 
 from spectax.views.base import View
 from spectax.views.registry import VIEWS
+from spectax.views.toolkit.compare_query import CompareQuery
 from spectax.views.toolkit.menus import WHOLE_MENU
 from spectax.web.site import site_of
 
 Argument = str | int | Iterable[str] | None
 
+ORIGIN = "from"
+"""On the page of a run or a machine, the argument that holds the view that led there."""
+
 
 class Address:
-    """The address of the page in hand. Paths are given without the site's prefix."""
+    """The address of a page. Paths are given without the site's prefix."""
 
-    def __init__(self, request: Request) -> None:
-        self.prefix = site_of(request).prefix
-        self.path: str = request.scope["path"]
-        self.whole_menu = request.query_params.get(WHOLE_MENU)
+    def __init__(self, prefix: str, path: str, query: str, anchor: str = "") -> None:
+        self.prefix, self.path = prefix, path
+        self.anchor = f"#{anchor}" if re.fullmatch(r"[\w.-]+", anchor) else ""
+        given = parse_qsl(query)
+        self.whole_menu = dict(given).get(WHOLE_MENU)
         """The menu that lists all its choices. It is no part of the view, so no link keeps it."""
-        self._pairs = [
-            (name, value)
-            for name, value in request.query_params.multi_items()
-            if value and name != WHOLE_MENU
-        ]
+        self._pairs = [(name, value) for name, value in given if name != WHOLE_MENU]
+
+    @classmethod
+    def of(cls, request: Request) -> Self:
+        return cls(site_of(request).prefix, request.scope["path"], request.url.query)
 
     @property
     def here(self) -> str:
         """Without the prefix, to come back to after signing in."""
         return _joined(self.path, self.query())
+
+    @property
+    def comparison(self) -> "Address | None":
+        """The view of a comparison that the user is in: this page, or the one that led here."""
+        if _is_of_comparison(self.path):
+            return self
+        origins = self.values(ORIGIN)
+        return self.comparison_at(origins[-1]) if origins else None
+
+    def comparison_at(self, target: str) -> "Address | None":
+        """Read a path with its query and anchor. Anything but a view of a comparison gives None."""
+        rest, _, anchor = target.partition("#")
+        path, _, query = rest.partition("?")
+        return Address(self.prefix, path, query, anchor) if _is_of_comparison(path) else None
+
+    def way_back(self, anchor: str = "", origin: str | None = None) -> str:
+        """The query for a link to a run or a machine, whose page then leads back to this view.
+
+        `anchor` is the place to come back to. `origin` stands in for this view.
+        """
+        view = self.comparison_at(origin) if origin else self.comparison
+        if view is None:
+            return ""
+        return f"?{urlencode({ORIGIN: view.here + (anchor or view.anchor)})}"
 
     def values(self, name: str) -> list[str]:
         return [value for given, value in self._pairs if given == name]
@@ -58,6 +88,11 @@ def view_at(path: str) -> type[View] | None:
         if re.fullmatch(re.sub(r"\{\w+\}", lambda _: r"\w[\w.-]*", view.path), path):
             return view
     return None
+
+
+def _is_of_comparison(path: str) -> bool:
+    view = view_at(path)
+    return view is not None and issubclass(view.query_type, CompareQuery)
 
 
 def _pairs(arguments: dict[str, Argument]) -> list[tuple[str, str]]:

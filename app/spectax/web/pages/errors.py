@@ -12,5 +12,5 @@ from spectax.web.pages.session import sign_in_form
 def error_page(request: Request, problem: Problem, headers: dict[str, str]) -> Response:
     if problem.status != 401:
         return render(request, "error.html", problem.status, headers, problem=problem)
-    target = Address(request).here if request.method == "GET" else "/"
+    target = Address.of(request).here if request.method == "GET" else "/"
     return sign_in_form(request, target, 401)

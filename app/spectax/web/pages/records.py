@@ -10,13 +10,14 @@ from spectax.analysis.fleet import overview
 from spectax.model.state import exposure, state_of
 from spectax.store.campaigns import list_campaigns
 from spectax.store.machines import ConfigItem, get_machine
-from spectax.store.runs import get_run, list_runs
+from spectax.store.runs import get_run, latest_measured
 from spectax.store.withdrawal import get_upload, may_change
 from spectax.views.campaign import campaign_context, campaign_items, load_campaign
 from spectax.views.toolkit.paging import ROWS_A_PAGE, PageQuery, slice_of
 from spectax.web.http.access import caller
 from spectax.web.pages.address import Address
 from spectax.web.pages.rendering import render
+from spectax.web.pages.ways import ways_from_run
 from spectax.web.site import arguments_of, public_url, site_of
 
 router = APIRouter()
@@ -44,7 +45,7 @@ def machine_page(request: Request, machine_id: str, cursor: str | None = None) -
         differing=differing,
         shared=shared,
         campaigns=campaign_items(list_campaigns(site.database, machine.id), public_url(request)),
-        runs=list_runs(site.database, machine_id, None, ROWS_A_PAGE, cursor),
+        runs=latest_measured(site.database, machine.id, ROWS_A_PAGE, cursor),
     )
 
 
@@ -53,7 +54,9 @@ def newest_comparison(request: Request, machine_id: str) -> Response:
     """Lead to the comparison on the newest kernel that has a pair."""
     summary = site_of(request).summaries.of(machine_id)
     kernel = summary.newest_kernel if summary else None
-    return RedirectResponse(Address(request).fresh("/compare", machine=machine_id, kernel=kernel))
+    return RedirectResponse(
+        Address.of(request).fresh("/compare", machine=machine_id, kernel=kernel)
+    )
 
 
 @router.get("/runs/{run_id}")
@@ -67,6 +70,7 @@ def run_page(request: Request, run_id: str) -> Response:
         request,
         "run.html",
         run=run,
+        ways=ways_from_run(Address.of(request), run),
         results=results,
         state=state,
         open=exposed,

@@ -26,6 +26,7 @@ from spectax.reports.text import (
     vectors,
     words,
 )
+from spectax.reports.text.order import ordered_groups
 from spectax.reports.text.terms import terms_of
 from spectax.reports.text.warnings import nothing_left, notices
 from spectax.views import files
@@ -73,6 +74,7 @@ _TEMPLATES.globals.update(
     nothing_left=nothing_left,
     notices=notices,
     numbers=numbers,
+    ordered_groups=ordered_groups,
     palette=palette,
     quoted=quoted,
     shortened=shortened,
@@ -95,7 +97,7 @@ def render(
     token, private = caller(request), site_of(request).settings.private
     text = _TEMPLATES.get_template(template).render(
         context,
-        address=Address(request),
+        address=Address.of(request),
         root=site_of(request).prefix,
         base_url=public_url(request),
         user=token,
