@@ -39,7 +39,7 @@ def test_an_odd_host_is_flagged_among_the_samples_and_can_be_left_out(client, qu
     assert sum(host["mean"] for host in baseline["hosts"]) / 10 == approx(test["baseline_mean"])
     assert [boot["host"] for boot in baseline["boots"][-2:]] == [FAULTY_HOST] * 2
     page = client.get(f"/compare/samples/{test['id']}?{query}").text
-    link = unescape(re.findall(rf'href="/compare\?([^"]*{FAULTY_HOST})"', page)[0])
+    link = unescape(re.findall(rf'href="/compare\?([^"]*{FAULTY_HOST})#workload-', page)[0])
 
     without = candidate_of(client, link.replace(FAULTY_HOST, FAULTY_HOST.upper()))
     effects = {row["workload"]: row["relative"] for row in without["workloads"]}

@@ -115,7 +115,7 @@ def test_samples_come_by_boot_and_run_and_follow_the_view(client, pair, query):
     assert len(off["boots"]) == 3
     samples = [run["samples"] for boot in on["boots"] for run in boot["runs"]]
     assert samples == [[899.75, 900.25], [900.75, 901.25]]
-    links = Page(client.get(address)).addresses()
+    links = [link.partition("?")[0] for link in Page(client.get(address)).addresses()]
     assert [f"/runs/{run['id']}" in links for run in pair[1]] == [False, True, True]
     assert client.get(f"/api/v1/compare/samples/nonesuch?{query}").status_code == 404
 
