@@ -3,8 +3,9 @@
 from functools import cache
 
 from spectax.analysis.comparison.build import compare
-from spectax.analysis.fleet import across, summarise
+from spectax.analysis.fleet import summarise
 from spectax.examples import simulated
+from tests.support.across import across
 from tests.support.bundles import PTI_OFF, PTI_ON
 from tests.support.records import config, machine, machine_of, result, run
 

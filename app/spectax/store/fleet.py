@@ -3,23 +3,19 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from functools import cached_property
+from typing import Any, Self
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, LargeBinary, Subquery, Table, func, not_, select
 
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
 from spectax.store.db.connection import AnySelect
+from spectax.store.db.json_values import given_rows
 from spectax.store.search import matches
 from spectax.store.summaries import StoredSummary
 
 WHOLES_AT_ONCE = 200
-
-
-class WorkloadPart(NamedTuple):
-    machine: str
-    content: str | None
-    """None if the machine did not run the workload."""
 
 
 @dataclass(frozen=True)
@@ -65,15 +61,46 @@ class StoredFleet:
         wholes = self._wholes_of(query.limit(limit)) | self._unstored_wholes()
         return [whole for _, whole in sorted(wholes.items())]
 
-    def of_workload(self, workload: str) -> Iterator[WorkloadPart]:
-        """Give every machine's part for one workload."""
-        parts = t.workload_summaries.c
-        its_part = (parts.machine_pk == t.summaries.c.machine_pk) & (parts.workload == workload)
-        query = self._select(t.summaries.c.machine, parts.content)
-        rows = self.connection.execute(query.outerjoin(t.workload_summaries, its_part)).all()
-        yield from map(WorkloadPart._make, rows)
-        for summary in self.unstored.values():
-            yield WorkloadPart(summary.columns.machine, summary.by_workload.get(workload))
+    def machine_count(self) -> int:
+        return self.connection.execute(select(func.count()).select_from(t.machines)).scalar_one()
+
+    def workloads(self) -> list[str]:
+        """Give those that have a result on any machine, each found by one step in an index."""
+        workload = self.rows(t.result_summaries).c.workload
+        found = select(func.min(workload).label("workload")).cte(recursive=True)
+        following = select(func.min(workload)).where(workload > found.c.workload).scalar_subquery()
+        found = found.union_all(select(following).where(found.c.workload.is_not(None)))
+        return list(filter(None, self.connection.scalars(select(found))))
+
+    def rows(self, table: Table, workload: str | None = None) -> Subquery:
+        """Give a table of summaries, or a workload's part of it, with the unstored in their place.
+
+        It lacks the `revision` and the binary keys.
+        """
+        columns = [
+            c for c in table.c if c.key != "revision" and not isinstance(c.type, LargeBinary)
+        ]
+        stored = select(*columns).where(table.c.version == self.version)
+        if workload:
+            stored = stored.where(table.c.workload == workload)
+        if not self.unstored:
+            return stored.subquery()
+        pks = self._unstored_pks
+        unstored = [
+            row
+            for id_, pk in pks.items()
+            for row in self.unstored[id_].rows_of(table, pk, self.version)
+            if not workload or row["workload"] == workload
+        ]
+        stored = stored.where(not_(among(table.c.machine_pk, pks.values())))
+        return stored.union_all(given_rows(self.connection, columns, unstored)).subquery()
+
+    @cached_property
+    def _unstored_pks(self) -> dict[str, int]:
+        query = select(t.machines.c.id, t.machines.c.pk)
+        return dict(
+            self.connection.execute(query.where(among(t.machines.c.id, self.unstored))).all()
+        )
 
     def wholes(self, machine_ids: Collection[str]) -> Iterator[str]:
         """Give these machines' whole summaries, in any order."""

@@ -3,13 +3,12 @@
 `fleet.py` reads the summaries of many machines at once.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, Table, delete, insert, select
 
-from spectax.model.identity import digest
 from spectax.model.records import MachineRecord
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
@@ -21,6 +20,7 @@ class SummaryColumns(NamedTuple):
     """What lists of machines are ordered, searched and counted by. `tables.py` describes each."""
 
     place: bytes
+    machine_order: str
     latest_step: bytes | None
     runs: int
     flaws: str
@@ -31,7 +31,19 @@ class SummaryColumns(NamedTuple):
 class StoredSummary(NamedTuple):
     columns: SummaryColumns
     whole: str
-    by_workload: Mapping[str, str]
+    workloads: Sequence[Mapping[str, Any]]
+    """Its rows of `workload_summaries`, but for `machine_pk` and `version`."""
+    results: Sequence[Mapping[str, Any]]
+    """Its rows of `result_summaries`, likewise."""
+
+    def rows_of(self, table: Table, machine_pk: int, version: str) -> list[dict[str, Any]]:
+        """Give its rows of a table that names their version. They lack the `revision`."""
+        rows = {
+            t.summaries: [self.columns._asdict()],
+            t.workload_summaries: self.workloads,
+            t.result_summaries: self.results,
+        }
+        return [{**row, "machine_pk": machine_pk, "version": version} for row in rows[table]]
 
 
 class Renewed(NamedTuple):
@@ -47,13 +59,6 @@ _REVISIONS = select(
     t.machines.c.revision,
     t.summaries.c.revision.label("summarised"),
 ).outerjoin(t.summaries)
-
-
-def fleet_revision(database: Database) -> str:
-    """Give a text that changes whenever any machine comes, goes or changes."""
-    with database.connect() as connection:
-        revisions = connection.scalar(select(func.aggregate_strings(t.machines.c.revision, " ")))
-    return digest(revisions or "")
 
 
 def outdated(database: Database, version: str, ids: Collection[str] | None = None) -> list[AnyRow]:
@@ -124,20 +129,17 @@ def _store(
         pks = {id_: seen[id_].pk for id_ in ids}
         connection.execute(delete(t.summaries).where(among(t.summaries.c.machine_pk, pks.values())))
         rows = [
-            {"machine_pk": pk, "revision": seen[id_].revision, "version": version}
-            | made[id_].columns._asdict()
+            {**row, "revision": seen[id_].revision}
             for id_, pk in pks.items()
+            for row in made[id_].rows_of(t.summaries, pk, version)
         ]
         connection.execute(insert(t.summaries), rows)
         wholes = [{"machine_pk": pk, "content": made[id_].whole} for id_, pk in pks.items()]
         connection.execute(insert(t.whole_summaries), wholes)
-        parts = [
-            {"machine_pk": pk, "workload": workload, "content": content}
-            for id_, pk in pks.items()
-            for workload, content in made[id_].by_workload.items()
-        ]
-        if parts:
-            connection.execute(insert(t.workload_summaries), parts)
+        for table in (t.workload_summaries, t.result_summaries):
+            rows = [row for id_, pk in pks.items() for row in made[id_].rows_of(table, pk, version)]
+            if rows:
+                connection.execute(insert(table), rows)
     return ids
 
 

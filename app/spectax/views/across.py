@@ -1,18 +1,15 @@
 """One workload across machines."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from spectax.analysis.fleet import FACETS, Across, Facet, Filters, MachineSummary, Row, runs_behind
-from spectax.analysis.fleet.across import Arrangement, Participant, arrange
-from spectax.analysis.fleet.briefs import Listing
+from spectax.analysis.fleet import FACETS, Across, Facet, Filters, runs_behind
+from spectax.analysis.fleet.listing import GroupedRow, Listing
 from spectax.model.bundle import Name, Slug
-from spectax.model.errors import NotFoundError
-from spectax.model.workloads import workload_order
 from spectax.reports.charts.fleet import fleet_charts
 from spectax.reports.display import Display
 from spectax.reports.documents.across import AcrossDocument
@@ -24,10 +21,22 @@ from spectax.store.machine_names import names_by_id
 from spectax.store.permalinks import Watched, runs_shown
 from spectax.views.base import Context, Evidence, FrozenView, SharedView, Snapshot, Source
 from spectax.views.toolkit.arguments import Arguments, FormQuery, canonical
-from spectax.views.toolkit.filters import Filter, FilterValues, only, values_of
+from spectax.views.toolkit.filters import Filter, FilterValues, named, only, values_of
 from spectax.views.toolkit.fleet import Fleet
-from spectax.views.toolkit.menus import across_menus, capitalised, named_menu
+from spectax.views.toolkit.menus import (
+    MOST_CHOICES,
+    WHOLE_MENU,
+    Menu,
+    across_menus,
+    capitalised,
+    named_menu,
+)
 from spectax.views.toolkit.paging import PageQuery, Slice, slice_of
+from spectax.views.toolkit.workload import WorkloadRows
+
+
+def _without_machines(values: Sequence[str]) -> str:
+    return f"Without machine {named(values)}."
 
 
 class AcrossQuery(FormQuery):
@@ -38,6 +47,9 @@ class AcrossQuery(FormQuery):
     virtualization: Annotated[list[Name], Filter(only(facet_title("virtualization")))] = Field([])
     mitigation: Annotated[list[Name], Filter(only(facet_title("mitigation")))] = Field([])
     machine: Annotated[list[Name], Filter(only("machine"))] = Field([], description="Name or id.")
+    hide_machine: Annotated[list[Name], Filter(_without_machines)] = Field(
+        [], description="Name or id of a machine to leave out."
+    )
 
 
 class _WorkloadQuery(FormQuery):
@@ -59,7 +71,12 @@ class FrozenAcross(Snapshot, Across):
         return AcrossDocument(self, self.view)
 
     def page(self, arguments: Arguments) -> Context:
-        return _results(self, Listing.of(self), self.view, arguments.read(PageQuery).page)
+        listing = Listing.of(self)
+        indexes, page, pages = slice_of(
+            ordered_rows(self, self.view), arguments.read(PageQuery).page
+        )
+        rows = Slice([listing.rows[index] for index in indexes], page, pages)
+        return _results(self, listing, self.view, rows)
 
 
 class _Whole(NamedTuple):
@@ -86,7 +103,10 @@ class AcrossView(SharedView):
         self._workload = workload.lower()
         self._arguments, self._query = arguments, arguments.read(AcrossQuery)
         self._database, self._summaries = source.database, source.summaries
-        self._query.machine = self._by_name(self._query.machine)
+        query = self._query
+        self._names = names_by_id(self._database) if query.machine or query.hide_machine else {}
+        query.machine = _by_name(query.machine, self._names)
+        query.hide_machine = _by_name(query.hide_machine, self._names)
 
     @property
     def result(self) -> Across:  # type: ignore[override]
@@ -96,63 +116,54 @@ class AcrossView(SharedView):
     def _whole(self) -> _Whole:
         """The view with every row. Its page does not need it."""
         with self._summaries.fleet() as fleet:
-            arranged = self._arranged(fleet.participants(self._workload))
-            shown = arranged.machines_of(range(len(arranged.places)))
-            summaries = [_only(self._workload, summary) for summary in fleet.summaries(shown)]
-        result = worded(arranged.whole(summaries))
-        return _Whole(result, runs_behind(result, summaries), arranged.fingerprint)
+            rows = self._rows(fleet)
+            summaries = rows.summaries()
+        result = worded(rows.arranged.whole(summaries))
+        return _Whole(result, runs_behind(result, summaries), rows.fingerprint)
 
-    def _arranged(self, participants: Sequence[Participant]) -> Arrangement:
-        if not any(one.brief for one in participants):
-            raise NotFoundError(f"no machine has runs of the workload {self._workload!r}")
+    def _rows(self, fleet: Fleet) -> WorkloadRows:
         filters = Filters(**self._query.model_dump(exclude={"group"}))
-        return arrange(participants, self._workload, filters, self._query.group)
+        return WorkloadRows(fleet, self._workload, filters, self._query.group, self._names)
 
     def fingerprint(self) -> str:
         return self._whole.fingerprint
-
-    def _by_name(self, given: Sequence[str]) -> list[str]:
-        """Spell each machine by its name, unless that would let in another of the same name."""
-        if not given:
-            return []
-        machines = names_by_id(self._database)
-        uses = Counter(name.casefold() for name in machines.values())
-        names = {name.casefold(): name for name in machines.values()}
-        names |= {id_: name for id_, name in machines.items() if uses[name.casefold()] == 1}
-        return sorted({names.get(value, value) for value in canonical(given)})
 
     def filter_values(self) -> FilterValues:
         return values_of(self._query)
 
     def page(self) -> Context:
-        page = self._arguments.read(PageQuery).page
-        key = (self._workload, self._query.model_dump_json(), self._display.model_dump_json(), page)
-        return dict(self._summaries.remembered((self.kind, key), lambda: self._page(page)))
-
-    def _page(self, page: int) -> Context:
         with self._summaries.fleet() as fleet:
-            participants = fleet.participants(self._workload)
-            arranged = self._arranged(participants)
-            frame = worded(arranged.frame)
-            results = _results(frame, _listing(arranged, fleet), self._display, page)
-            outlines = fleet.outlines()
-        workloads = {name for outline, _ in outlines for name in outline.test_sets["latest"]}
-        names = {machine.name for machine, brief in participants if brief and brief.results}
-        machines = named_menu("machine", "Machine", names, self._query.machine)
+            rows = self._rows(fleet)
+            frame, listing = worded(rows.arranged.frame), rows.listing()
+            indexes, page, pages = slice_of(
+                range(frame.row_count()), self._arguments.read(PageQuery).page
+            )
+            shown = rows.stretch(ordered_groups(frame, self._display), indexes)
+            machines, workloads = self._machine_menu(rows), fleet.workloads()
         return {
-            **results,
-            "fingerprint": arranged.fingerprint,
+            **_results(frame, listing, self._display, Slice(shown, page, pages)),
+            "fingerprint": rows.fingerprint,
             "menus": [*across_menus(frame), machines],
             "groupings": {facet: capitalised(facet_title(facet)) for facet in FACETS},
-            "workloads": sorted(workloads, key=workload_order),
+            "workloads": workloads,
         }
+
+    def _machine_menu(self, rows: WorkloadRows) -> Menu:
+        whole = "machine" in self._arguments.values(WHOLE_MENU)
+        names = rows.machine_names(None if whole else MOST_CHOICES)
+        total = None
+        if not whole and len(names) == MOST_CHOICES:
+            # Each machine has one vendor.
+            total = sum(choice.machines for choice in rows.arranged.frame.facets["vendor"])
+        showing, hidden = self._query.machine, self._query.hide_machine
+        return named_menu("machine", "Machine", names, showing, hidden, whole=whole, total=total)
 
     def document(self) -> AcrossDocument:
         return AcrossDocument(self.result, self._display)
 
     def freeze(self) -> FrozenAcross:
         shown, query = self.result, self._query
-        filters = {"machine": query.machine}
+        filters = {"machine": query.machine, "hide_machine": query.hide_machine}
         for facet, choices in shown.facets.items():
             spellings = {choice.value.casefold(): choice.value for choice in choices}
             filters[facet] = [spellings.get(v, v) for v in canonical(getattr(query, facet))]
@@ -167,32 +178,22 @@ class AcrossView(SharedView):
         )
 
 
-def _only(workload: str, summary: MachineSummary) -> MachineSummary:
-    """Give the summary without the results that would only take up memory."""
-    kept = {"results": {workload: summary.results[workload]}, "costliest": {}, "steps": []}
-    return summary.model_copy(update=kept)
+def _by_name(given: Sequence[str], machines: Mapping[str, str]) -> list[str]:
+    """Spell each machine by its name, unless that would let in another of the same name."""
+    if not given:
+        return []
+    uses = Counter(name.casefold() for name in machines.values())
+    names = {name.casefold(): name for name in machines.values()}
+    names |= {id_: name for id_, name in machines.items() if uses[name.casefold()] == 1}
+    return sorted({names.get(value, value) for value in canonical(given)})
 
 
-def _listing(arranged: Arrangement, fleet: Fleet) -> Listing:
-    """List the rows, loading a machine's summary when one of its rows is first asked for."""
-    loaded: dict[str, MachineSummary] = {}
-
-    def load(indexes: Sequence[int]) -> list[Row]:
-        missing = arranged.machines_of(indexes) - loaded.keys()
-        loaded.update((summary.machine.id, summary) for summary in fleet.summaries(missing))
-        return [worded(row) for row in arranged.rows(indexes, loaded.values())]
-
-    entries = [place.entry for place in arranged.places]
-    return Listing([one.machine.id for one in entries], [one.brief for one in entries], load)
-
-
-def _results(shown: Across, listing: Listing, display: Display, page: int) -> Context:
-    indexes, page, pages = slice_of(ordered_rows(shown, display), page)
+def _results(shown: Across, listing: Listing, display: Display, rows: Slice[GroupedRow]) -> Context:
     return {
         "across": shown,
         "display": display,
         "groups": ordered_groups(shown, display),
-        "rows": Slice(listing.with_groups(shown, indexes), page, pages),
+        "rows": rows,
         "charts": fleet_charts(shown, display, listing=listing),
         "headline": fleet_headline(shown, listing, terms_of(display.values)),
     }

@@ -10,8 +10,9 @@ from spectax.analysis.comparison.build import compare
 from spectax.analysis.comparison.filter import select
 from spectax.analysis.comparison.types import Comparison
 from spectax.analysis.curves import curves
-from spectax.analysis.fleet import across, summarise
+from spectax.analysis.fleet import summarise
 from spectax.model.errors import InputError, NotFoundError
+from tests.support.across import across
 from tests.support.records import against, boots, config, machine, result, run
 
 OFF = {"meltdown": "Vulnerable", "spectre_v2": "Vulnerable"}

@@ -2,8 +2,8 @@ import pytest
 from pytest import approx
 
 from spectax.analysis.comparison.build import compare
-from spectax.analysis.fleet import Filters, MachineSummary, across, overview, runs_behind, summarise
-from spectax.model.errors import InputError
+from spectax.analysis.fleet import Filters, MachineSummary, overview, runs_behind, summarise
+from tests.support.across import across
 from tests.support.records import boots, config, machine, result, run
 
 AMD = "AMD EPYC 7601"
@@ -177,5 +177,3 @@ def test_machines_left_out_are_counted_with_the_reason():
         "apart": "its configurations share no primary test that gives a ratio",
     }
     assert len({row.reason for row in overview(summaries).rows} - {None}) == 3
-    with pytest.raises(InputError, match="group"):
-        across(summaries, "oltp", group_by="colour")

@@ -3,11 +3,12 @@ import json
 from spectax.analysis.attribution import attribute
 from spectax.analysis.comparison.build import compare
 from spectax.analysis.comparison.types import Comparison
-from spectax.analysis.fleet import across, overview, summarise
+from spectax.analysis.fleet import overview, summarise
 from spectax.model.bundle import Notice
 from spectax.reports.text.headline import headline
 from spectax.reports.text.warnings import warning_lines, worded
 from tests.reports.cases import runs, sides
+from tests.support.across import across
 from tests.support.bundles import PTI_OFF, PTI_ON
 from tests.support.records import config, machine
 

@@ -7,13 +7,9 @@ import pytest
 from markupsafe import escape
 from sqlalchemy import select
 
-from spectax.analysis.comparison.weight import has_clear_loss, weight
-from spectax.analysis.fleet import across, overview, summarise
+from spectax.analysis.fleet import overview, summarise
 from spectax.model.parsing import check_bundle
-from spectax.reports.charts import axes
-from spectax.reports.charts.fleet import fleet_charts
 from spectax.reports.text.fleet import fleet_headline
-from spectax.reports.text.ranking import Placed, loss_caveats
 from spectax.reports.text.warnings import worded
 from spectax.store import summaries as stored
 from spectax.store.db import tables as t
@@ -22,8 +18,7 @@ from spectax.store.ingest.uploads import Upload, ingest
 from spectax.store.records import load_machines
 from spectax.views.toolkit import summaries as renewing
 from spectax.views.toolkit.fleet import stored_summary, summary_version
-from tests.reports.cases import fleet_of
-from tests.reports.text.test_headline_rules import random_machine
+from tests.support.across import across
 from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload, upload_pair
 from tests.support.history import ok
 
@@ -76,22 +71,19 @@ def test_the_pages_together_are_the_whole(client, database, monkeypatch, can_sto
     assert all(escape(line) in text for line in fleet_headline(view).caveats)
 
 
-def test_a_headline_and_an_axis_from_few_rows_are_those_of_all():
-    chance = random.Random(1)
-    for _ in range(25):
-        view = fleet_of(*(random_machine(chance, f"db-{n}") for n in range(chance.randint(2, 12))))
-        rows = sorted(view.rows, key=lambda row: weight(row.result))
-        lead, *others = (Placed("oltp", row.result, f" on {row.machine.name}") for row in rows)
-        if has_clear_loss(lead.result):
-            expected = loss_caveats(lead, others, view.threshold)
-        else:
-            expected = loss_caveats(None, [lead, *others], view.threshold)
-        assert set(expected) <= set(fleet_headline(view).caveats)
-        points = [axes.in_points(row.result, "relative") for row in rows]
-        assert fleet_charts(view)[0].axis == axes.effect_axis(points, "relative")
+def test_a_hidden_machine_is_left_out_of_the_page_and_of_its_permalink(client):
+    upload_pair(client)
+    [[hidden, *_], _] = upload_pair(client, "db-02")
+    page = client.get(f"/workloads/oltp?hide_machine={hidden['machine_id']}").text
+    assert "Without machine “db-02”." in page
+    assert "1 machine left out (db-02): the filters hide it." in page
+    share = {"view": "across", "query": "workload=oltp&hide_machine=DB-02"}
+    frozen = ok(client.get(ok(client.post("/api/v1/permalinks", json=share))["url"] + ".json"))
+    assert [row["machine"]["name"] for row in frozen["rows"]] == ["db-01"]
+    assert frozen["view"]["filters"] == {"hide_machine": ["db-02"]}
 
 
-def test_a_remembered_page_follows_every_change(connect, client):
+def test_a_workloads_page_follows_every_change(connect, client):
     admin = connect("admin")
     _, on = upload_pair(client)
     assert "db-02" not in client.get("/workloads/oltp").text

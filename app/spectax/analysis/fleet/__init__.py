@@ -3,7 +3,7 @@
 They compare each machine's ratios against its own baseline, and never absolute values.
 """
 
-from spectax.analysis.fleet.across import across, runs_behind
+from spectax.analysis.fleet.across import runs_behind
 from spectax.analysis.fleet.overview import overview
 from spectax.analysis.fleet.summary import summarise
 from spectax.analysis.fleet.types import (
@@ -28,7 +28,6 @@ __all__ = [
     "MachineSummary",
     "Overview",
     "Row",
-    "across",
     "overview",
     "runs_behind",
     "summarise",

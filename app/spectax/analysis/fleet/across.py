@@ -1,35 +1,19 @@
-"""One workload across machines, each against its own baseline."""
+"""One workload across machines, each against its own baseline.
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from statistics import geometric_mean
+The database counts the rows by stratum. The groups' figures and the warnings follow from those
+counts, so only the rows that are shown need to be loaded.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from spectax.analysis.fleet.briefs import WorkloadBrief, workload_briefs
-from spectax.analysis.fleet.facets import (
-    VALUES,
-    Entry,
-    cpu_spellings,
-    facets_of,
-    matching,
-    unmatched,
-    value_order,
-)
+from spectax.analysis.fleet.briefs import Census
+from spectax.analysis.fleet.facets import Grouping, GroupName, traits_of
+from spectax.analysis.fleet.listing import GroupedRow, Listing
 from spectax.analysis.fleet.overview import in_order, machine_order
-from spectax.analysis.fleet.types import (
-    FACETS,
-    Across,
-    Facet,
-    Figure,
-    Filters,
-    FleetMachine,
-    Group,
-    LeftOut,
-    MachineSummary,
-    Row,
-)
-from spectax.model.errors import InputError
-from spectax.model.identity import digest
+from spectax.analysis.fleet.types import Across, Figure, Group, LeftOut, MachineSummary, Row
 from spectax.model.phrases import count
 from spectax.model.warnings import (
     CrossKernelPairs,
@@ -44,92 +28,140 @@ FILTERED = "the filters hide it"
 MOST_NAMED = 20
 
 
-class Participant(NamedTuple):
-    machine: FleetMachine
-    brief: WorkloadBrief | None
-    """None if it did not run the workload."""
-
-
-class RowPlace(NamedTuple):
-    entry: Entry
-    counted: bool
-
-
-class Arrangement(NamedTuple):
-    """A view across machines, as far as the results in brief decide it."""
-
-    frame: Across
-    """The view without its `rows` and `cves`."""
-    places: list[RowPlace]
-    """One for each row."""
+class SetOfTests(NamedTuple):
+    size: int
     fingerprint: str
-    """It changes whenever the whole view does."""
 
-    def machines_of(self, indexes: Iterable[int]) -> set[str]:
-        return {self.places[index].entry.machine.id for index in indexes}
 
-    def rows(self, indexes: Iterable[int], summaries: Iterable[MachineSummary]) -> list[Row]:
-        """Give some of the rows, from the summaries of their machines."""
-        by_id = {summary.machine.id: summary for summary in summaries}
-        rows = []
-        for index in indexes:
-            entry, counted = self.places[index]
-            summary = by_id[entry.machine.id]
-            pair_index, result = summary.results[self.frame.workload][entry.result_index]
-            pair = summary.pairs[pair_index]
-            rows.append(Row(machine=entry.machine, pair=pair, result=result, counted=counted))
-        return rows
+class Latest(NamedTuple):
+    """Each machine's latest result in a stratum."""
+
+    machines: int
+    log_sum: float
+    """The sum of the logarithms of their ratios."""
+    lowest: float
+    highest: float
+    provisional: int
+    inconclusive: int
+    mixes_mitigations: bool
+
+
+class Stratum(NamedTuple):
+    """The rows of a group that can be averaged together."""
+
+    group: int
+    """Into the grouping's `groups`."""
+    cross_kernel: bool
+    tests: SetOfTests
+    census: Census
+    latest: Latest
+
+
+class Counts(NamedTuple):
+    """What is known of a view's rows without loading any."""
+
+    strata: Sequence[Stratum]
+    machines: int
+    machines_by_simulated: Mapping[bool, int]
+    machines_by_group: Mapping[int, int]
+    machines_by_tests: Mapping[bool, Mapping[SetOfTests, int]]
+    """Apart for simulated rows and measured ones."""
+    left_out: list[LeftOut]
+    sources: list[str]
+
+
+class RowKey(NamedTuple):
+    machine_id: str
+    position: int
+    """Among the machine's results for the workload."""
+
+
+class Arrangement:
+    """A view across machines, which makes any of its rows from their machine's summary."""
+
+    def __init__(self, workload: str, grouping: Grouping, counts: Counts) -> None:
+        self._grouping, self._counts = grouping, counts
+        strata = defaultdict(list)
+        for stratum in counts.strata:
+            strata[stratum.group].append(stratum)
+        self.groups: dict[int, Group] = {}
+        """By their index in the grouping."""
+        self._counted: dict[int, Stratum] = {}
+        start = 0
+        for index in sorted(strata):
+            name, machines = grouping.groups[index], counts.machines_by_group[index]
+            usual = _commonest(counts.machines_by_tests[name.simulated])
+            self._counted[index] = _like_for_like(strata[index], usual)
+            figure = _figure(self._counted[index], machines, usual)
+            rows = range(start, start + sum(one.census.results for one in strata[index]))
+            self.groups[index] = _group(name, machines, figure, rows)
+            start = rows.stop
+        self.frame = Across(
+            workload=workload,
+            filters=grouping.filters,
+            group_by=grouping.group_by,
+            machines=counts.machines,
+            rows=[],
+            groups=list(self.groups.values()),
+            facets=grouping.facets,
+            left_out=counts.left_out,
+            warning_facts=[*grouping.unmatched, *_warnings(counts.strata, workload)],
+            simulated=any(group.simulated for group in self.groups.values()),
+            sources=counts.sources,
+            cves={},
+        )
+        """The view without its `rows` and `cves`."""
+
+    def rows_of(self, summaries: Iterable[MachineSummary]) -> dict[RowKey, GroupedRow]:
+        """Give all the rows of these machines, in the view's order."""
+        found = []
+        for summary in summaries:
+            machine = machine_order(summary.machine)
+            for position, index, row in self._rows_of_one(summary):
+                order = index, row.result.relative, machine, position
+                key = RowKey(summary.machine.id, position)
+                found.append((order, key, GroupedRow(self.groups[index], row)))
+        return {key: row for _, key, row in sorted(found)}
+
+    def _rows_of_one(self, summary: MachineSummary) -> Iterator[tuple[int, int, Row]]:
+        """Give each row after its position and the index of its group."""
+        workload, counted_in = self.frame.workload, set()
+        for position, traits in enumerate(traits_of(summary, workload)):
+            index = self._grouping.group_of.get(traits.key())
+            if index is None:
+                continue
+            pair_index, result = summary.results[workload][position]
+            pair, stratum = summary.pairs[pair_index], self._counted[index]
+            counted = (
+                index not in counted_in
+                and pair.cross_kernel == stratum.cross_kernel
+                and result.test_set == stratum.tests.fingerprint
+            )
+            if counted:
+                counted_in.add(index)
+            row = Row(machine=summary.machine, pair=pair, result=result, counted=counted)
+            yield position, index, row
+
+    @property
+    def speaks_of_simulated(self) -> bool:
+        """Whether the headline does, as there is no measured row."""
+        return all(group.simulated for group in self.groups.values())
+
+    def listing(self, rows: Sequence[GroupedRow]) -> Listing:
+        """List these rows, which must include all that can be named or drawn."""
+        simulated = self.speaks_of_simulated
+        speaking = [
+            stratum.census
+            for stratum in self._counts.strata
+            if self.groups[stratum.group].simulated == simulated
+        ]
+        machines = self._counts.machines_by_simulated.get(simulated, 0)
+        return Listing(rows, machines, Census.total(speaking))
 
     def whole(self, summaries: Iterable[MachineSummary]) -> Across:
-        rows = self.rows(range(len(self.places)), summaries)
+        """Give the view, from the summaries of all the machines that have a row."""
+        rows = [row for _, row in self.rows_of(summaries).values()]
         return self.frame.model_copy(update={"rows": rows, "cves": _cves(rows)})
-
-
-def across(
-    summaries: Iterable[MachineSummary],
-    workload: str,
-    filters: Filters | None = None,
-    group_by: Facet | None = None,
-) -> Across:
-    """Give the whole view, from summaries that are all at hand."""
-    summaries = list(summaries)
-    machines = [Participant(one.machine, workload_briefs(one).get(workload)) for one in summaries]
-    return arrange(machines, workload, filters or Filters(), group_by).whole(summaries)
-
-
-def arrange(
-    participants: Iterable[Participant], workload: str, filters: Filters, group_by: Facet | None
-) -> Arrangement:
-    if group_by is not None and group_by not in FACETS:
-        raise InputError("group", f"should be one of {', '.join(FACETS)}")
-    machines = sorted(participants, key=lambda one: machine_order(one.machine))
-    cpus = cpu_spellings(one.machine for one in machines)
-    entries = [
-        Entry(machine, cpus[machine.cpu_model], index, result)
-        for machine, brief in machines
-        if brief
-        for index, result in enumerate(brief.results)
-    ]
-    kept = matching(entries, filters)
-    shown = {entry.machine.id for entry in kept}
-    present = [brief for machine, brief in machines if brief and machine.id in shown]
-    places, groups = _grouped(kept, group_by)
-    frame = Across(
-        workload=workload,
-        filters=filters,
-        group_by=group_by,
-        machines=len(shown),
-        rows=[],
-        groups=groups,
-        facets=facets_of(entries),
-        left_out=_left_out([one for one in machines if one.machine.id not in shown]),
-        warning_facts=[*unmatched(entries, filters), *_warnings(kept, workload)],
-        simulated=any(group.simulated for group in groups),
-        sources=sorted({name for brief in present for name in brief.sources}),
-        cves={},
-    )
-    digests = "".join(brief.digest for brief in present)
-    return Arrangement(frame, places, fingerprint=digest(frame.model_dump_json() + digests))
 
 
 def runs_behind(view: Across, summaries: Iterable[MachineSummary]) -> list[str]:
@@ -156,104 +188,61 @@ def _cves(rows: Sequence[Row]) -> dict[str, list[str]]:
     return {title: sorted(ids) for title, ids in cves.items()}
 
 
-def _grouped(
-    entries: Sequence[Entry], group_by: Facet | None
-) -> tuple[list[RowPlace], list[Group]]:
-    members = defaultdict(list)
-    for entry in entries:
-        # Mitigations that changed together are one group: their cost cannot be divided.
-        name = " + ".join(VALUES[group_by](entry)) if group_by else "All machines"
-        members[entry.brief.simulated, name].append(entry)
-    usual = {
-        simulated: _commonest_set([e for e in entries if e.brief.simulated == simulated])
-        for simulated in {simulated for simulated, _ in members}
-    }
-    rows: list[RowPlace] = []
-    groups = []
-    for simulated, name in sorted(members, key=lambda key: (key[0], value_order(group_by, key[1]))):
-        found = members[simulated, name]
-        counted = _like_for_like(found, usual[simulated])
-        machines = len({entry.machine.id for entry in found})
-        groups.append(
-            Group(
-                name=name,
-                simulated=simulated,
-                machines=machines,
-                figure=_figure([*counted.values()], machines, usual[simulated]),
-                rows=[*range(len(rows), len(rows) + len(found))],
-            )
-        )
-        rows += [
-            RowPlace(e, counted=counted.get(e.machine.id) is e)
-            for e in sorted(found, key=lambda entry: entry.brief.relative)
-        ]
-    return rows, groups
+def _group(name: GroupName, machines: int, figure: Figure, rows: range) -> Group:
+    return Group(
+        name=name.name, simulated=name.simulated, machines=machines, figure=figure, rows=list(rows)
+    )
 
 
-def _commonest_set(entries: Sequence[Entry]) -> str:
+def _commonest(machines: Mapping[SetOfTests, int]) -> SetOfTests:
     """The set of tests that most machines ran. A tie goes to the larger set."""
-    ran = {(e.machine.id, e.brief.test_count, e.brief.test_set) for e in entries}
-    machines = Counter((tests, test_set) for _, tests, test_set in ran)
-    _, commonest = max(machines, key=lambda key: (machines[key], key))
-    return commonest
+    return max(machines, key=lambda tests: (machines[tests], tests))
 
 
-def _like_for_like(entries: Sequence[Entry], usual: str) -> dict[str, Entry]:
-    """Each machine's latest pair on one set of tests, and on one kernel if the group has such."""
-    entries = [entry for entry in entries if not entry.brief.cross_kernel] or entries
-    if all(entry.brief.test_set != usual for entry in entries):
-        usual = _commonest_set(entries)
-    return {e.machine.id: e for e in reversed(entries) if e.brief.test_set == usual}
+def _like_for_like(strata: Sequence[Stratum], usual: SetOfTests) -> Stratum:
+    """Choose a group's rows on one set of tests, and on one kernel if it has such."""
+    strata = [stratum for stratum in strata if not stratum.cross_kernel] or strata
+    by_tests = {stratum.tests: stratum for stratum in strata}
+    if usual in by_tests:
+        return by_tests[usual]
+    return by_tests[_commonest({one.tests: one.latest.machines for one in strata})]
 
 
-def _figure(counted: Sequence[Entry], machines: int, usual: str) -> Figure:
-    first, ratios = counted[0], [entry.brief.relative for entry in counted]
-    lowest, highest = min(ratios), max(ratios)
+def _figure(counted: Stratum, machines: int, usual: SetOfTests) -> Figure:
+    latest = counted.latest
     # Rounding must not put the mean of equal ratios outside their range.
-    relative = min(max(geometric_mean(ratios), lowest), highest)
+    relative = min(max(math.exp(latest.log_sum / latest.machines), latest.lowest), latest.highest)
     notes = []
-    if others := machines - len(counted):
+    if others := machines - latest.machines:
         notes.append(f"It leaves out {count(others, 'machine')} with other tests or two kernels.")
-    if first.brief.test_set != usual:
+    if counted.tests != usual:
         notes.append("It rests on other tests than most machines ran.")
-    if first.brief.cross_kernel:
+    if counted.cross_kernel:
         notes.append("It includes whatever else changed between kernels.")
-    if len({tuple(entry.brief.mitigations) for entry in counted}) > 1:
+    if latest.mixes_mitigations:
         notes.append("Its machines switched on different mitigations.")
-    unsure = sum(entry.brief.verdict == "inconclusive" for entry in counted)
-    if unsure:
-        notes.append(f"It includes {count(unsure, 'inconclusive result')}.")
+    if latest.inconclusive:
+        notes.append(f"It includes {count(latest.inconclusive, 'inconclusive result')}.")
     return Figure(
         relative=relative,
         slowdown=1 / relative - 1,
-        lowest=lowest,
-        highest=highest,
-        machines=len(counted),
-        test_count=first.brief.test_count,
-        provisional=any(entry.brief.provisional for entry in counted),
-        inconclusive=unsure == len(counted),
-        cross_kernel=first.brief.cross_kernel,
-        comparable=first.brief.test_set == usual,
+        lowest=latest.lowest,
+        highest=latest.highest,
+        machines=latest.machines,
+        test_count=counted.tests.size,
+        provisional=latest.provisional > 0,
+        inconclusive=latest.inconclusive == latest.machines,
+        cross_kernel=counted.cross_kernel,
+        comparable=counted.tests == usual,
         note=" ".join(notes) or None,
     )
 
 
-def _left_out(participants: Sequence[Participant]) -> list[LeftOut]:
-    machines = defaultdict(list)
-    for machine, brief in participants:
-        reason = (brief.unpaired or FILTERED) if brief else NOT_RUN
-        machines[reason].append(machine)
-    return [
-        LeftOut(reason=reason, count=len(found), machines=[*found[:MOST_NAMED]])
-        for reason, found in sorted(machines.items())
-    ]
-
-
-def _warnings(entries: Sequence[Entry], workload: str) -> Iterator[WarningFacts]:
-    if len({entry.brief.test_set for entry in entries}) > 1:
+def _warnings(strata: Sequence[Stratum], workload: str) -> Iterator[WarningFacts]:
+    if len({stratum.tests for stratum in strata}) > 1:
         yield UnequalTestSets(among="machines", workloads=FirstFew.of([workload]))
-    if crossing := sum(entry.brief.cross_kernel for entry in entries):
+    if crossing := sum(stratum.census.results for stratum in strata if stratum.cross_kernel):
         yield CrossKernelPairs(count=crossing)
-    if provisional := sum(entry.brief.provisional for entry in entries):
-        single_host = any(entry.brief.single_host for entry in entries)
-        yield ProvisionalResults(count=provisional, single_host=single_host)
+    census = Census.total([stratum.census for stratum in strata])
+    if census.provisional:
+        yield ProvisionalResults(count=census.provisional, single_host=census.single_host > 0)

@@ -37,8 +37,13 @@ def outline_of(summary: MachineSummary) -> Outline:
     )
 
 
-def machine_order(machine: FleetMachine) -> tuple[object, ...]:
-    return machine.simulated, natural(machine.name), machine.id
+def name_order(name: str) -> str:
+    """Give a text that sorts as `natural` does, for a database to sort by."""
+    return "\x01".join(natural(name))
+
+
+def machine_order(machine: FleetMachine) -> str:
+    return f"{machine.simulated:d}{name_order(machine.name)}\x01{machine.id}"
 
 
 def in_order(summaries: Iterable[MachineSummary]) -> list[MachineSummary]:

@@ -124,6 +124,7 @@ class Filters(BaseModel):
     virtualization: list[str] = Field(default_factory=list)
     mitigation: list[str] = Field(default_factory=list)
     machine: list[str] = Field(default_factory=list, description="Names or ids.")
+    hide_machine: list[str] = Field(default_factory=list, description="A row must match none.")
 
 
 class Row(Cell):
@@ -184,6 +185,10 @@ class Across(BaseModel):
     cves: dict[str, list[str]] = Field(
         description="By title, those open in any row. Each side has its own in `exposure`."
     )
+
+    def row_count(self) -> int:
+        """How many rows it has, even where it does not hold them."""
+        return sum(len(group.rows) for group in self.groups)
 
     def rows_of(self, group: Group) -> list[Row]:
         return [self.rows[index] for index in group.rows]

@@ -1,7 +1,9 @@
 """A workload across machines, as charts."""
 
-from spectax.analysis.fleet.briefs import Listing
-from spectax.analysis.fleet.types import Across, Figure, Group, Row
+from collections.abc import Sequence
+
+from spectax.analysis.fleet.listing import GroupedRow, Listing
+from spectax.analysis.fleet.types import Across, Figure, Group
 from spectax.model.phrases import count, listed
 from spectax.model.workloads import workload_title
 from spectax.reports.charts import axes, marks
@@ -27,32 +29,17 @@ def fleet_charts(
     With a `listing`, the view need not hold its rows.
     """
     listing = listing or Listing.of(across)
-    if not listing.briefs:
+    if not listing.rows:
         return []
     values = "slowdown" if display.values == "slowdown" else "relative"
     display = display.model_copy(update={"values": values})
     axis = axes.effect_axis(
-        [axes.in_points(row.result, display.values) for row in _outermost(listing)], display.values
+        [axes.in_points(row.result, display.values) for _, row in listing.rows], display.values
     )
     found = [_machines(across, listing, display, axis, most_rows)]
     if across.group_by and len(across.groups) > 1:
         found.insert(0, _groups(across, display, axis, most_rows))
     return found
-
-
-def _outermost(listing: Listing) -> list[Row]:
-    """Give the rows that decide the axis, by their values or by the ends of their intervals."""
-    briefs = listing.briefs
-    values = {index: brief.relative for index, brief in enumerate(briefs)}
-    lows = {index: brief.low for index, brief in enumerate(briefs) if brief.low is not None}
-    highs = {index: brief.high for index, brief in enumerate(briefs) if brief.high is not None}
-    ends = {
-        extreme(of_rows, key=of_rows.__getitem__)
-        for of_rows in (values, lows, highs)
-        if of_rows
-        for extreme in (min, max)
-    }
-    return listing.load(list(ends))
 
 
 def _groups(across: Across, display: Display, axis: Axis, most_rows: int) -> Chart:
@@ -104,10 +91,11 @@ def _group_mark(row: int, figure: Figure, display: Display) -> Mark:
     )
 
 
-def drawn_rows(across: Across, listing: Listing, most_rows: int) -> list[tuple[Group, Row]]:
-    briefs, rows = listing.briefs, range(len(listing.briefs))
-    drawn = marks.largest(rows, most_rows, lambda index: marks.distance(briefs[index].relative))
-    return listing.with_groups(across, drawn)
+def drawn_rows(listing: Listing, most_rows: int) -> Sequence[GroupedRow]:
+    """Give those furthest from no impact. `store/across/rankings.py` follows the same rule."""
+    return marks.largest(
+        listing.rows, most_rows, lambda one: marks.distance(one.row.result.relative)
+    )
 
 
 def _machines(
@@ -115,7 +103,7 @@ def _machines(
 ) -> Chart:
     rows: list[RowLabel] = []
     bars, current = [], None
-    for group, row in drawn_rows(across, listing, most_rows):
+    for group, row in drawn_rows(listing, most_rows):
         if group is not current and len(across.groups) > 1:
             rows.append(RowLabel(group_title(group), strong=True))
         current, result = group, row.result
@@ -128,7 +116,7 @@ def _machines(
         rows.append(RowLabel(f"{row.machine.name} · {row.pair.config.label}{crossing}"))
     series = [ChartSeries("Against its own baseline", colour(1), symbol(1), bars)]
     notes = marks.interval_notes(series, axis)
-    notes += marks.left_out_notes(len(bars), len(listing.briefs), "pairs")
+    notes += marks.left_out_notes(len(bars), across.row_count(), "pairs")
     # Among measured machines, simulated ones lie under a heading that says so.
     simulated = all(group.simulated for group in across.groups)
     return Chart(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from spectax.analysis.fleet.briefs import Listing
+from spectax.analysis.fleet.listing import Listing
 from spectax.analysis.fleet.types import Across, Figure, Row
 from spectax.model.phrases import count, listed, quoted, shortened
 from spectax.model.workloads import workload_title
@@ -44,7 +44,7 @@ class AcrossDocument(Document):
 
     def picture(self) -> Picture:
         listing = Listing.of(self.across)
-        drawn = [row for _, row in drawn_rows(self.across, listing, MOST_MACHINES)]
+        drawn = [row for _, row in drawn_rows(listing, MOST_MACHINES)]
         charts = fleet_charts(self.across, self.display, MOST_MACHINES, listing)
         return Picture(_frame(self.across, drawn, terms_of(self.display.values)), charts)
 

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spectax.analysis.comparison.weight import has_clear_loss
-from spectax.analysis.fleet.briefs import Brief, Listing
+from spectax.analysis.comparison.weight import has_clear_loss, weight
+from spectax.analysis.fleet.briefs import Census, brief_of
+from spectax.analysis.fleet.listing import Listing, speaking_rows
 from spectax.analysis.fleet.types import Across, Cell, FleetConfig, FleetPair, Group, Row
 from spectax.model.phrases import count, joined, listed, quoted, shortened
 from spectax.model.workloads import workload_title
@@ -19,7 +20,6 @@ from spectax.reports.text.headline import (
     seems_plural,
 )
 from spectax.reports.text.ranking import (
-    MOST_NAMED,
     Placed,
     Unlisted,
     alternation_caveats,
@@ -31,8 +31,7 @@ from spectax.reports.text.terms import COSTS, Terms
 from spectax.reports.text.words import (
     SIMULATED,
     marked_simulated,
-    provisional_text,
-    why_provisional,
+    provisional_reason,
 )
 
 _FACETS = {"cpu": "CPU model", "vendor": "CPU vendor", "virtualization": "virtualisation"}
@@ -112,29 +111,31 @@ def left_out_lines(across: Across) -> list[str]:
 def fleet_headline(
     across: Across, listing: Listing | None = None, terms: Terms = COSTS
 ) -> Headline:
-    """Give the headline of a view. With a `listing`, the view need not hold its rows."""
+    """Give the headline of a view. With a `listing`, the view need not hold its rows.
+
+    `store/across/rankings.py` finds the rows that are named here, and must rank them alike.
+    """
     listing = listing or Listing.of(across)
-    title, briefs = workload_title(across.workload), listing.briefs
-    if not briefs and any(values for _, values in across.filters):
+    title, rows = workload_title(across.workload), speaking_rows(listing.rows)
+    if not rows and any(values for _, values in across.filters):
         return Headline(f"No machine that ran {title} passes these filters.", [])
-    if not briefs:
+    if not rows:
         return Headline(f"No machine here has two configurations that ran {title}.", [])
-    # Simulated machines must not speak for measured ones.
-    every = range(len(briefs))
-    rows = [index for index in every if not briefs[index].simulated] or list(every)
-    caveats = [SIMULATED] if briefs[rows[0]].simulated else []
-    if len(rows) < len(briefs):
+    census = listing.census
+    caveats = [SIMULATED] if rows[0].pair.simulated else []
+    if census.results < across.row_count():
         caveats.append("Simulated machines are shown apart, and do not count here.")
-    caveats += _doubts([briefs[index] for index in rows])
-    for row in listing.load([index for index in rows if briefs[index].spans_step][:1]):
-        steps = spanned_steps([row.pair], [across.workload])
-        caveats.append(f"{row.machine.name}: {' '.join(step_caveats(steps, terms))}")
-    caveats += alternation_caveats([not briefs[index].is_alternated for index in rows])
-    rows.sort(key=lambda index: briefs[index].weight)
-    worst = listing.row(rows[0])
+    caveats += _doubts(census)
+    for row in rows:
+        if steps := spanned_steps([row.pair], [across.workload]):
+            caveats.append(f"{row.machine.name}: {' '.join(step_caveats(steps, terms))}")
+            break
+    caveats += alternation_caveats(census.results, census.alternated)
+    rows.sort(key=lambda row: weight(row.result))
+    worst = rows[0]
     where = f" on {shortened(worst.machine.name)}"
-    caveats += _loss_caveats(across, listing, rows, has_clear_loss(worst.result), terms)
-    best = listing.row(max(rows, key=lambda i: (briefs[i].verdict == "faster", briefs[i].relative)))
+    caveats += _loss_caveats(across, census, rows, terms)
+    best = max(rows, key=lambda row: (row.result.verdict == "faster", row.result.relative))
     if is_saving(best.result):
         gainer = f"{quoted(best.pair.config.label)} measured faster on {best.machine.name}"
         doubt = "" if best.result.verdict == "faster" else ", which may be noise"
@@ -145,7 +146,7 @@ def fleet_headline(
         caveats.append(
             f"The pair{where} differs in its kernel, and all that changed with it counts."
         )
-    if len(rows) > 1:
+    if census.results > 1:
         spread = _spread(listing, rows, title, terms)
         return Headline(f"{spread}; {_largest_cost(across, worst, where, terms)}.", caveats)
     subject = worst.pair.subject
@@ -159,51 +160,47 @@ def _is_plural(pair: FleetPair) -> bool:
     return seems_plural(pair.subject) if pair.plural is None else pair.plural
 
 
-def _loss_caveats(
-    across: Across, listing: Listing, rows: Sequence[int], is_loss_told: bool, terms: Terms
-) -> list[str]:
-    """Tell of the other losses. `rows` start with the leading one, and few of them are loaded."""
-    briefs, has_lead = listing.briefs, is_loss_told or len(rows) == 1
-    others = rows[1:] if has_lead else rows
-    losses = [index for index in others if briefs[index].largest_loss]
-    losses.sort(key=lambda index: briefs[index].largest_loss, reverse=True)
+def _loss_caveats(across: Across, census: Census, rows: Sequence[Row], terms: Terms) -> list[str]:
+    """Tell of the other losses. `rows` start with the leading one, and `census` may count more."""
+    is_loss_told = has_clear_loss(rows[0].result)
+    known = Census.of([brief_of(r.pair, r.result, across.workload, across.threshold) for r in rows])
     if is_loss_told:
-        doubts = [index for index in others if briefs[index].is_doubtful_beside_loss]
+        doubts = census.doubtful_beside_loss - known.doubtful_beside_loss
     else:
-        doubts = [index for index in others if briefs[index].is_doubtful_alone]
-    doubts.sort(key=lambda index: briefs[index].relative)
-    named = {*losses[:MOST_NAMED], *doubts[:1]}
-    listed_rows = listing.load([rows[0], *(index for index in others if index in named)])
-    pairs = Counter(listing.machine_ids[index] for index in rows)
-    lead, *placed = (_placed(across, row, pairs) for row in listed_rows)
-    unlisted = Unlisted(losses=len(set(losses) - named), doubts=len(set(doubts) - named))
-    return loss_caveats(lead if has_lead else None, placed, across.threshold, terms, unlisted)
+        doubts = census.doubtful_alone - known.doubtful_alone
+    unlisted = Unlisted(losses=census.losses - known.losses, doubts=doubts)
+    pairs = Counter(row.machine.id for row in rows)
+    placed = [_placed(across, row, census.results, pairs[row.machine.id]) for row in rows]
+    if is_loss_told or census.results == 1:
+        return loss_caveats(placed[0], placed[1:], across.threshold, terms, unlisted)
+    return loss_caveats(None, placed, across.threshold, terms, unlisted)
 
 
-def _placed(across: Across, row: Row, pairs: Counter[str]) -> Placed:
-    """`pairs` counts each machine's rows."""
-    where = f" on {shortened(row.machine.name)}" if pairs.total() > 1 else ""
-    if pairs[row.machine.id] > 1:
+def _placed(across: Across, row: Row, results: int, on_its_machine: int) -> Placed:
+    where = f" on {shortened(row.machine.name)}" if results > 1 else ""
+    if on_its_machine > 1:
         where += f" with {quoted(row.pair.config.label)}"
     return Placed(across.workload, row.result, where)
 
 
-def _doubts(results: Sequence[Brief]) -> list[str]:
+def _doubts(census: Census) -> list[str]:
     def some(number: int) -> str:
-        return f"{number:,} of {len(results):,} results {'is' if number == 1 else 'are'}"
+        return f"{number:,} of {census.results:,} results {'is' if number == 1 else 'are'}"
 
     doubts = []
-    if provisional := sum(result.provisional for result in results):
-        partly = f"{some(provisional)} provisional: {why_provisional(results)}."
-        doubts.append(provisional_text(results) if provisional == len(results) else partly)
-    if len(results) > 1 and (unsure := sum(r.verdict == "inconclusive" for r in results)):
-        doubts.append(f"{some(unsure)} inconclusive.")
+    if census.provisional:
+        reason = provisional_reason(census.provisional, census.single_host)
+        is_all = census.provisional == census.results
+        opening = "Provisional" if is_all else f"{some(census.provisional)} provisional"
+        doubts.append(f"{opening}: {reason}.")
+    if census.results > 1 and census.inconclusive:
+        doubts.append(f"{some(census.inconclusive)} inconclusive.")
     return doubts
 
 
-def _spread(listing: Listing, rows: Sequence[int], title: str, terms: Terms) -> str:
-    ratios = [listing.briefs[index].relative for index in rows]
-    machines = count(len({listing.machine_ids[index] for index in rows}), "machine")
+def _spread(listing: Listing, rows: Sequence[Row], title: str, terms: Terms) -> str:
+    ratios = [row.result.relative for row in rows]
+    machines = count(listing.machines, "machine")
     return f"On {machines}, {title} runs at {terms.levels(min(ratios), max(ratios), 'its own')}"
 
 

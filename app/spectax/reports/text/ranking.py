@@ -77,16 +77,15 @@ def loss_caveats(
 
 def order_caveats(pairs: Iterable[Warned]) -> list[str]:
     """Say so if the boots of any of the pairs were not alternated."""
-    return alternation_caveats(
-        [any(notice.code == "not-alternated" for notice in notices(pair)) for pair in pairs]
-    )
+    warned = [any(notice.code == "not-alternated" for notice in notices(pair)) for pair in pairs]
+    return alternation_caveats(len(warned), alternated=warned.count(False))
 
 
-def alternation_caveats(warned: Sequence[bool]) -> list[str]:
-    """`warned` tells for each pair whether its boots were not alternated."""
-    if not any(warned):
+def alternation_caveats(pairs: int, alternated: int) -> list[str]:
+    """Say so unless the boots of all the pairs were alternated."""
+    if alternated == pairs:
         return []
-    which = "The boots" if all(warned) else "Some boots"
+    which = "Some boots" if alternated else "The boots"
     return [f"{which} were not alternated, so a drift of the machine may pass for an effect."]
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 
 from spectax.analysis.comparison.types import Configuration, Effect, Side, TestRef
-from spectax.analysis.fleet.briefs import Brief
 from spectax.model.phrases import count
 from spectax.model.values import Value
 
@@ -36,12 +35,19 @@ def verdict_text(effect: Effect) -> str:
     return f"{effect.verdict}, provisional" if effect.provisional else effect.verdict
 
 
-def why_provisional(effects: Iterable[Effect | Brief]) -> str:
-    reasons = {ONE_HOST if one.single_host else NO_REBOOTS for one in effects if one.provisional}
-    return reasons.pop() if len(reasons) == 1 else TOO_FEW
+def why_provisional(effects: Iterable[Effect]) -> str:
+    provisional = [one for one in effects if one.provisional]
+    return provisional_reason(len(provisional), sum(one.single_host for one in provisional))
 
 
-def provisional_text(effects: Iterable[Effect | Brief]) -> str:
+def provisional_reason(provisional: int, single_host: int) -> str:
+    """Why so many results are provisional, of which `single_host` have a side on one host."""
+    if provisional and not single_host:
+        return NO_REBOOTS
+    return ONE_HOST if 0 < single_host == provisional else TOO_FEW
+
+
+def provisional_text(effects: Iterable[Effect]) -> str:
     return f"Provisional: {why_provisional(effects)}."
 
 

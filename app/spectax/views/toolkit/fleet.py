@@ -1,29 +1,27 @@
 """The form in which summaries are stored, and their reading for views across machines."""
 
 import json
+import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC
-from typing import Self
-
-from pydantic import ConfigDict, TypeAdapter
+from typing import Any, Self
 
 from spectax.analysis.comparison.types import METHOD
+from spectax.analysis.comparison.weight import weight
 from spectax.analysis.fleet import MachineSummary, summarise
-from spectax.analysis.fleet.across import Participant
-from spectax.analysis.fleet.briefs import WorkloadBrief, workload_briefs
-from spectax.analysis.fleet.overview import Outline, outline_of, place_of
-from spectax.analysis.fleet.types import FleetMachine
+from spectax.analysis.fleet.briefs import brief_of
+from spectax.analysis.fleet.facets import Traits, traits_of
+from spectax.analysis.fleet.overview import Outline, machine_order, name_order, outline_of, place_of
 from spectax.model.identity import digest
 from spectax.model.records import MachineRecord
 from spectax.model.state import STATE_VERSION
+from spectax.model.workloads import workload_order
 from spectax.store.fleet import StoredFleet
 from spectax.store.summaries import StoredSummary, SummaryColumns
 
 RANKING_VERSION = 1
 """Raise it when the same results would be ordered, weighed or found in another way."""
-
-_BRIEF = TypeAdapter(WorkloadBrief, config=ConfigDict(ser_json_inf_nan="constants"))
 
 
 def summary_version() -> str:
@@ -31,17 +29,17 @@ def summary_version() -> str:
     schemas = [
         MachineSummary.model_json_schema(),
         Outline.model_json_schema(),
-        _BRIEF.json_schema(),
+        Traits.model_json_schema(),
     ]
-    return digest(json.dumps([METHOD, STATE_VERSION, RANKING_VERSION, schemas]))
+    return digest(json.dumps([METHOD, STATE_VERSION, RANKING_VERSION, schemas]))[:12]
 
 
 def stored_summary(machine: MachineRecord) -> StoredSummary:
     summary = summarise(machine)
-    briefs = workload_briefs(summary)
     return StoredSummary(
         columns=SummaryColumns(
             place=place_of(summary),
+            machine_order=machine_order(summary.machine),
             latest_step=_latest_step(summary),
             runs=summary.runs,
             flaws=f" {' '.join(summary.flaws)} ",
@@ -49,8 +47,60 @@ def stored_summary(machine: MachineRecord) -> StoredSummary:
             outline=outline_of(summary).model_dump_json(),
         ),
         whole=summary.model_dump_json(by_alias=True),
-        by_workload={name: _BRIEF.dump_json(brief).decode() for name, brief in briefs.items()},
+        workloads=list(_workload_rows(summary)),
+        results=list(_result_rows(summary)),
     )
+
+
+def _workload_rows(summary: MachineSummary) -> Iterator[dict[str, Any]]:
+    name = summary.machine.name
+    for workload in (*summary.results, *summary.unpaired):
+        unpaired = summary.unpaired.get(workload)
+        yield {
+            "workload": workload,
+            "unpaired": unpaired,
+            "name": name,
+            "name_order": name_order(name),
+        }
+
+
+def _result_rows(summary: MachineSummary) -> Iterator[dict[str, Any]]:
+    machine = summary.machine.model_dump_json()
+    pair_digests = [digest(machine + pair.model_dump_json()) for pair in summary.pairs]
+    for workload, results in summary.results.items():
+        for position, traits in enumerate(traits_of(summary, workload)):
+            pair_index, result = results[position]
+            pair = summary.pairs[pair_index]
+            weight_class, weight_in_class = weight(result)
+            whole = f"{position} {pair_digests[pair_index]} {result.model_dump_json()}"
+            yield {
+                "workload": workload,
+                "position": position,
+                "is_simulated": pair.simulated,
+                "is_cross_kernel": pair.cross_kernel,
+                "is_faster": result.verdict == "faster",
+                **brief_of(pair, result, workload)._asdict(),
+                "relative": result.relative,
+                "log_relative": math.log(result.relative),
+                "low": result.low,
+                "high": result.high,
+                "distance": max(result.relative, 1 / result.relative),
+                "weight_class": weight_class,
+                "weight": weight_in_class,
+                "test_count": result.test_count,
+                "checksum": _checksum(whole),
+                "test_set": result.test_set,
+                "mitigations_key": _checksum(json.dumps(pair.mitigations)),
+                "traits_key": traits.key(),
+                "machine_order": machine_order(summary.machine),
+                "sources": json.dumps(summary.sources) if summary.sources else None,
+                "traits": traits.model_dump_json(),
+            }
+
+
+def _checksum(text: str) -> int:
+    """Give forty bits, so that those of millions of rows can be added up."""
+    return int(digest(text)[:10], 16)
 
 
 def _latest_step(summary: MachineSummary) -> bytes | None:
@@ -85,14 +135,9 @@ class Fleet:
         """Give machines, in the overview's order, that have at least so many latest steps."""
         return list(map(MachineSummary.model_validate_json, self.stored.with_latest_steps(limit)))
 
-    def participants(self, workload: str) -> list[Participant]:
-        return [
-            Participant(
-                machine=FleetMachine.model_validate_json(part.machine),
-                brief=_BRIEF.validate_json(part.content) if part.content else None,
-            )
-            for part in self.stored.of_workload(workload)
-        ]
+    def workloads(self) -> list[str]:
+        """Give those that have a result on any machine."""
+        return sorted(self.stored.workloads(), key=workload_order)
 
     def summaries(self, machine_ids: Collection[str]) -> Iterator[MachineSummary]:
         return map(MachineSummary.model_validate_json, self.stored.wholes(machine_ids))

@@ -6,9 +6,8 @@ stored for all servers: by the next reader, or in the background once its upload
 
 import logging
 import threading
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
 
 from spectax.analysis.fleet import MachineSummary
 from spectax.store.db.connection import Database, UnavailableError
@@ -16,7 +15,6 @@ from spectax.store.fleet import StoredFleet
 from spectax.store.summaries import (
     StoredSummary,
     current_summary,
-    fleet_revision,
     outdated,
     renew_summaries,
 )
@@ -26,9 +24,6 @@ BATCH = 20
 QUIET_SECONDS = 2.0
 MOST_RUNS_AWAITED = 200
 """Past so many runs, a summary takes longer to make than a page should wait."""
-MOST_REMEMBERED = 8
-
-Answer = TypeVar("Answer")
 
 _log = logging.getLogger("spectax")
 
@@ -42,7 +37,6 @@ class Summaries:
         self._changed = threading.Event()
         self._missed: set[str] = set()
         """The machines that a reader did not wait for."""
-        self._remembered: tuple[str, dict[Hashable, Any]] = ("", {})
 
     @contextmanager
     def fleet(self, *, may_lag: bool = False) -> Iterator[Fleet]:
@@ -69,20 +63,6 @@ class Summaries:
             made, _ = renew_summaries(self._database, [machine_id], self._version, stored_summary)
             whole = made[machine_id].whole if made else None
         return MachineSummary.model_validate_json(whole) if whole else None
-
-    def remembered(self, key: Hashable, make: Callable[[], Answer]) -> Answer:
-        """Give what `make` gives. The latest few answers are kept until any machine changes."""
-        revision = fleet_revision(self._database)
-        known_revision, answers = self._remembered
-        if known_revision != revision:
-            answers = {}
-        if key in answers:
-            known: Answer = answers[key]
-            return known
-        answer = make()
-        if fleet_revision(self._database) == revision:
-            self._remembered = revision, dict([*answers.items(), (key, answer)][-MOST_REMEMBERED:])
-        return answer
 
     def note_change(self) -> None:
         self._changed.set()

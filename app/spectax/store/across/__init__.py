@@ -1,0 +1,1 @@
+"""Reads one workload across machines: filtered, counted, ranked and paged by the database."""
