@@ -23,7 +23,7 @@ export function table(label, headings, rows) {
   const head = element("thead", {}, element("tr", {}, headings.map((text) => element("th", {}, text))));
   const body = element("tbody", {}, rows.map((cells) => element("tr", {}, cells.map(cell))));
   const region = { className: "fitted long", style: `--needs: ${7 * headings.length}`, tabIndex: 0, role: "group", ariaLabel: label };
-  return element("div", region, element("table", { className: "halves" }, head, body));
+  return element("div", region, element("table", {}, head, body));
 }
 
 export const PLACE_HEADINGS = ["Machine", "Configuration", "Mitigation state"];

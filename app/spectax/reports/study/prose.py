@@ -50,7 +50,7 @@ def _table(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -
             rows[-1].append("".join(child.content for child in token.children or ()))
         index += 1
     needs = width_needed(rows[0], rows[1:])
-    return f'<div class="fitted" style="--needs:{needs}"><table class="halves">\n'
+    return f'<div class="fitted" style="--needs:{needs}"><table class="pairs">\n'
 
 
 _PARSER.validateLink = _may_link  # type: ignore[method-assign, assignment]
