@@ -47,7 +47,7 @@ pin: .venv/installed-dev
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
 test-programs:
-	scripts/apt-install postgresql pgbouncer chromium curl git openssl nginx redis-server wrk gcc libc6-dev
+	scripts/apt-install postgresql pgbouncer chromium firefox-esr curl git openssl nginx redis-server wrk gcc libc6-dev
 	scripts/install-valkey .venv/valkey
 
 $(BIN)/pip:
