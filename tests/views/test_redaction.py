@@ -50,6 +50,12 @@ def test_a_machine_s_name_leaves_an_upload_s_warning_but_spoils_no_word_of_ours(
     assert (uploaded.code, uploaded.message) == ("hidden", "on: The disk of [machine] was full.")
 
 
+def test_a_machine_named_like_a_mitigation_leaves_our_word_for_it():
+    [candidate] = published(runs(100, test="on pti"), runs(90, test="on pti"), "pti").candidates
+    assert (candidate.subject, candidate.tests[0].test) == ("PTI", "on [machine]")
+    assert "PTI" not in published(runs(100), runs(90), "PTI").model_dump_json()
+
+
 def test_the_ids_of_repeated_runs_leave_both_the_facts_and_the_words():
     new = runs(90)
     new[0].id, new[1].id = "0123456789abcdef", "fedcba9876543210"

@@ -37,6 +37,6 @@ def _article(found: Fetched, display: Display) -> Article:
     if found.costs:
         documents["costs"] = filtered(CostsDocument(found.costs, display))
     filters = dict(applied(ComparisonView.query_type, values))
-    draft = draft_of(comparison, found.costs, found.capacity(), filters)
+    draft = draft_of(comparison, found.costs, found.capacity(), filters, display.values)
     parts = [part if isinstance(part, Prose) else Exhibit(documents[part]) for part in draft.parts]
     return Article(draft.title, parts, link=found.link)

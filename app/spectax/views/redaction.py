@@ -28,6 +28,7 @@ from spectax.analysis.comparison.types import (
 from spectax.analysis.fleet.types import Figure, FleetPair, FleetResult, LeftOut
 from spectax.analysis.order import refer
 from spectax.model.state import Change, Exposure
+from spectax.model.state.mechanisms import TECHNIQUES
 from spectax.model.warnings import NoMatch, OtherSurroundings, Uploaded
 from spectax.model.workloads import WORKLOADS
 from spectax.reports.text.warnings import worded
@@ -59,6 +60,8 @@ _MIXED: Fields = {
 }
 """The fields that set users' text among `_OUR_WORDS`."""
 _OUR_WORDS = {"kernel", "microcode", "host", "process", "run", "not", "on", "off", "with", "and"}
+_OUR_ACRONYMS = {technique for technique in TECHNIQUES if technique.isupper()}
+"""Spelled like this, they are the mitigations' names, unless a machine's is spelled so too."""
 # A configuration that has no label of the user's is named in these words.
 _OUR_LABEL = re.compile(r"kernel \d|microcode 0x|mitigations o(n|ff)\b")
 
@@ -81,7 +84,9 @@ def anonymised(
 
     Its warnings are worded again, from what is left of their facts.
     """
-    mask = _Mask(Names(names), several_machines)
+    names = list(names)
+    own_words = {word for name in names for word in re.findall(r"[^\W_]+", name)}
+    mask = _Mask(Names(names), several_machines, spared=_OUR_ACRONYMS - own_words)
     masked = worded(mask.model(snapshot))
     return Public(masked, {field: sorted(texts) for field, texts in mask.texts.items()})
 
@@ -95,7 +100,8 @@ class _Place(NamedTuple):
 
 
 class _Mask:
-    def __init__(self, names: Names, numbered: bool) -> None:
+    def __init__(self, names: Names, numbered: bool, spared: set[str]) -> None:
+        self._spared = spared
         self.texts: dict[str, set[str]] = defaultdict(set)
         self._find = cache(lambda text: list(names.find(text)))
         self._numbered = numbered
@@ -171,6 +177,8 @@ class _Mask:
     def _without_names(self, text: str, place: _Place) -> str:
         parts, done = [], 0
         for start, end, name in self._find(text):
+            if text[start:end] in self._spared:
+                continue
             if _OUR_LABEL.match(text, start) and text[start:end].isalpha():
                 continue
             if place.field == "label":

@@ -25,7 +25,7 @@ COST_WORDS = re.compile(r"% of (the|its own) baseline|\bcosts? \w+ \d|\bloses?\b
         (
             125,
             0.004,
-            "PTI speeds OLTP up with a slowdown of −20.0% (−20.7 to −19.3%) on this machine.",
+            "PTI speeds OLTP up at a slowdown of −20.0% (−20.7 to −19.3%) on this machine.",
         ),
         (
             95,
@@ -88,3 +88,10 @@ def test_only_a_csv_of_slowdowns_has_their_intervals():
 def test_a_narrow_interval_does_not_read_as_a_point():
     assert span(0.9008, 0.9012) == "90.08 to 90.12%"
     assert COSTS.extent(0.9008, 0.9012) == "90.1%"
+
+
+def test_a_label_that_names_its_kernel_is_not_followed_by_it_again():
+    comparison = pti(100, 90)
+    comparison.baseline.label = f"off (kernel {comparison.baseline.kernel})"
+    [line] = ComparisonDocument(comparison, Display()).frame().context
+    assert line.count("kernel") == 1

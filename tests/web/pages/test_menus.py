@@ -123,3 +123,9 @@ def test_apply_leads_only_to_a_view_and_to_no_overlong_address(client):
     assert client.post("/apply/compare", data={"listed": "{}"}).status_code == 422
     reply = client.post("/apply/compare", data={"exclude_test": ["x" * 100] * 100})
     assert "the limit is 7,000" in Page(reply, 422).text
+
+
+def test_a_sign_in_that_interrupts_apply_comes_back_to_the_view(client, connect, address):
+    page = Page(connect(None, private=True).post(f"/apply{address}"), 401)
+    [target] = [found["value"] for _, found in page.tags if found.get("name") == "next"]
+    assert client.get(target, follow_redirects=False).headers["location"] == address

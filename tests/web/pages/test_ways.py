@@ -6,6 +6,8 @@ from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
 
+from spectax.views.studies.drafting import frozen_draft
+from spectax.views.toolkit.arguments import Arguments
 from spectax.web.pages import records
 from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload
 from tests.support.pages import Page, share
@@ -127,3 +129,9 @@ def test_by_effect_orders_workloads_configurations_and_groups(client):
         page = Page(client.get(f"/workloads/oltp?group=kernel&sort={sort}"))
         found = [re.match(r"\d+\.\d+\.\d+", row[0]) for row in page.rows]
         assert [one[0] for one in found if one] == kernels * 2
+
+
+def test_a_draft_from_a_view_of_slowdowns_speaks_of_slowdowns(client, query):
+    draft = frozen_draft(client.app.state.site, Arguments(f"{query}&values=slowdown"))
+    assert "a slowdown of +11.1%" in str(draft.parts[0])
+    assert "90.0%" not in str(draft.parts[0])

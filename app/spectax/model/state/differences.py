@@ -9,7 +9,7 @@ from spectax.model.phrases import joined
 from spectax.model.state.canonical import NO_STATE, Fact, State
 from spectax.model.state.catalog import flaw, flaw_order
 from spectax.model.state.mechanisms import fold
-from spectax.model.state.parts import SMT, absent_value, is_active, part_title
+from spectax.model.state.parts import SMT, absent_value, is_active, part_phrase, part_title
 from spectax.model.state.process import is_protected
 from spectax.model.state.reconciling import BLANKET
 from spectax.model.state.requests import OFF, ON, flag_name
@@ -169,6 +169,7 @@ def _part_changes(
         if part == "STIBP" and smt_switched and values & {NOT_REPORTED, "disabled"}:
             continue
         title = f"{flaw(name).short} SMT state" if part == SMT else part_title(part)
+        phrase = f"{title} {after}".strip() if part == SMT else part_phrase(part, after)
         is_new = NOT_REPORTED in values and part in _LATE_PARTS
         yield Change(
             name=f"{name}.{flag_name(part)}",
@@ -176,7 +177,7 @@ def _part_changes(
             new=after,
             kind="newly reported" if is_new else "mitigation",
             title=title,
-            phrase=title if after == ON and is_active(part, after) else f"{title} {after}".strip(),
+            phrase=title if after == ON and is_active(part, after) else phrase,
             off=after == OFF,
         )
 

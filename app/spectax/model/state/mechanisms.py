@@ -170,6 +170,10 @@ def _by_spelling(mechanisms: list[Mechanism]) -> dict[str, Mechanism]:
 
 _COMMON = _by_spelling(_IN_ANY_FILE)
 _KNOWN = {name: _COMMON | _by_spelling(rows) for name, rows in _MECHANISMS.items()}
+TECHNIQUES = frozenset(
+    technique for rows in _KNOWN.values() for row in rows.values() for technique in row.active
+)
+"""The short names of all that can run, such as `PTI`."""
 
 
 def mechanisms_of(name: str) -> dict[str, Mechanism]:

@@ -53,6 +53,11 @@ _PARTS = {
 # Before Linux 4.19 was released, l1tf named SMT first.
 OLD_L1TF = re.compile(r"VMX:? ?(SMT ?(?:vulnerable|disabled)),? ?L1D ?([^;]*)", re.IGNORECASE)
 _OPEN = {("IBPB", "disabled"), ("vulnerable module", "loaded"), (SMT, "Host state unknown")}
+_FLUSH_PHRASES = {
+    "conditional cache flushes": "conditional L1D flush",
+    "cache flushes": "unconditional L1D flush",
+    "flush not necessary": "L1D flush not necessary",
+}
 _IDLE = ("disabled", "vulnerable", "not affected", "loaded", "flush not", "ept disabled")
 
 
@@ -83,3 +88,10 @@ def is_active(part: str, value: str) -> bool:
 
 def part_title(part: str) -> str:
     return "L1D flush" if part == "VMX" else part
+
+
+def part_phrase(part: str, value: str) -> str:
+    """A part with its value, as in `STIBP forced` or `conditional L1D flush`."""
+    if part == "VMX" and value in _FLUSH_PHRASES:
+        return _FLUSH_PHRASES[value]
+    return f"{part_title(part)} {value}".strip()

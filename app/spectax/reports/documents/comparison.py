@@ -105,7 +105,7 @@ def _body(comparison: Comparison, display: Display) -> list[Section | TextTable]
 def _described(config: Configuration) -> str:
     counts = side_text(config)
     label = shortened(config.label)
-    if config.kernel in label:
+    if f"kernel {config.kernel}" in label:
         return f"{label}: {counts}"
     return f"{label} (kernel {shortened(config.kernel)}; {counts})"
 

@@ -20,6 +20,7 @@ from spectax.analysis.comparison.types import (
 )
 from spectax.model.phrases import count, joined, listed, plain, quoted, shortened
 from spectax.model.workloads import workload_order, workload_title
+from spectax.reports.display import Values
 from spectax.reports.documents.exposure import AS_REPORTED
 from spectax.reports.render.markdown import unlinked
 from spectax.reports.study.article import Prose
@@ -27,6 +28,7 @@ from spectax.reports.text.capacity import capacity_notes, estimates
 from spectax.reports.text.exposure import open_cell
 from spectax.reports.text.headline import headline
 from spectax.reports.text.numbers import effect_text, percent
+from spectax.reports.text.terms import terms_of
 from spectax.reports.text.vectors import cve_page, explained, kernel_page
 from spectax.reports.text.warnings import warning_lines
 from spectax.reports.text.words import SIMULATED, marked_simulated, side_text, verdict_text
@@ -52,9 +54,10 @@ def draft_of(
     costs: Attribution | None,
     pool: Capacity | None,
     filters: Mapping[str, str],
+    values: Values = "relative",
 ) -> Draft:
     """`filters` has the sentence of each argument that narrowed the comparison."""
-    parts: list[Prose | ViewKind] = [_finding(comparison), _method(comparison)]
+    parts: list[Prose | ViewKind] = [_finding(comparison, values), _method(comparison)]
     if any(candidate.tests for candidate in comparison.candidates):
         parts.append(_results(comparison))
     parts.append("compare")
@@ -83,30 +86,35 @@ def _title(comparison: Comparison) -> str:
     return marked_simulated(plain(title), comparison.simulated)
 
 
-def _finding(comparison: Comparison) -> Prose:
-    found = headline(comparison)
+def _finding(comparison: Comparison, values: Values) -> Prose:
+    found = headline(comparison, terms_of(values))
     blocks = [f"**{_text(found.sentence)}**", _text(" ".join(found.caveats))]
     if summaries := _summaries(comparison):
         if len(summaries) > 1:
-            blocks.insert(0, _text(_overview(comparison)))
+            blocks.insert(0, _text(_overview(comparison, values)))
         rows = [
             [
                 shortened(config.label),
                 workload_title(row.workload),
-                *effect_text(row, "relative"),
+                *effect_text(row, values),
                 verdict_text(row),
             ]
             for config, row in summaries
         ]
-        columns = ["Configuration", "Workload", "Performance", "95% interval", "Verdict"]
-        blocks += [
-            "Performance is relative to the baseline: 100% means no impact, and less is worse.",
-            _table(columns, rows),
-        ]
+        if values == "slowdown":
+            measure, no_impact = "Slowdown", "0%"
+            meaning = "A slowdown is against the baseline: 0% means no impact, and more is worse."
+        else:
+            measure, no_impact = "Performance", "100%"
+            meaning = (
+                "Performance is relative to the baseline: 100% means no impact, and less is worse."
+            )
+        columns = ["Configuration", "Workload", measure, "95% interval", "Verdict"]
+        blocks += [meaning, _table(columns, rows)]
         if any(_is_unconfirmed(row) for _, row in summaries):
             blocks.append(
-                "An interval can exclude 100% while its verdict is inconclusive. Among many "
-                "results some do that by chance, and the verdict allows for it."
+                f"An interval can exclude {no_impact} while its verdict is inconclusive. "
+                "Among many results some do that by chance, and the verdict allows for it."
             )
     return _section("Finding", *blocks)
 
@@ -118,14 +126,17 @@ def _is_unconfirmed(row: Effect) -> bool:
     return not row.low <= 1 <= row.high
 
 
-def _overview(comparison: Comparison) -> str:
+def _overview(comparison: Comparison, values: Values) -> str:
     """How many results fell which way, to come before a headline that is about the worst one."""
     rows = [row for _, row in _summaries(comparison)]
     lowest, highest = min(row.relative for row in rows), max(row.relative for row in rows)
+    extent = f"from {percent(lowest)} to {percent(highest)} of its performance"
+    if values == "slowdown":
+        extent = terms_of(values).levels(lowest, highest)
     text = (
         f"This study sets {count(len(comparison.candidates), 'configuration')} against the "
         f"baseline {quoted(comparison.baseline.label)}. Taking each workload as a whole, they "
-        f"measured from {percent(lowest)} to {percent(highest)} of its performance. "
+        f"measured {extent}. "
         f"That makes {_tally(rows)}."
     )
     if len(tests := _primary_tests(comparison)) > len(rows):

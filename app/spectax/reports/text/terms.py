@@ -121,7 +121,7 @@ class SlowdownTerms(Terms):
         return f"{title} a slowdown of {self.loss(effect)}"
 
     def by(self, size: str) -> str:
-        return f" with a slowdown of {size}"
+        return f" at a slowdown of {size}"
 
     def a_loss(self, relative: float) -> str:
         return self.level(relative)

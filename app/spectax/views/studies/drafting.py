@@ -26,7 +26,7 @@ def frozen_draft(source: Source, arguments: Arguments) -> FrozenDraft:
     if not comparison.evidence() == costs.evidence() == exposure.evidence():
         raise ConflictError("runs came or went while the draft was written; try again")
     filters = dict(frozen_filters(comparison))
-    draft = draft_of(comparison, costs, comparison.capacity, filters)
+    draft = draft_of(comparison, costs, comparison.capacity, filters, comparison.view.values)
     snapshots = {"compare": comparison, "costs": costs, "exposure": exposure}
     parts = [part if isinstance(part, Prose) else snapshots[part] for part in draft.parts]
     return FrozenDraft(draft.title, parts)
