@@ -13,13 +13,12 @@ def test_a_point_opens_its_runs_and_a_step_leads_to_the_runs_since(page, api):
     page.goto(f"compare/history?machine={replies[0]['machine_id']}")
     expect(page.get_by_text("On 2025-03-07, OLTP with “pti” fell")).to_be_visible()
 
-    # Plotly lays a sheet over the points, which takes the click.
     with page.expect_event("load"):
-        drawn(page).locator(".scatterlayer .point").nth(8).click(force=True)
+        drawn(page).get_by_role("link").nth(8).click()
     opened = page.locator("#point")
     expect(opened).to_contain_text("The runs of 2025-03-09")
     links = opened.locator("dd a").evaluate_all("links => links.map(link => link.href)")
-    assert links == [reply["url"] for reply in replies]
+    assert [link.partition("?")[0] for link in links] == [reply["url"] for reply in replies]
 
     page.set_viewport_size(NARROW)
     follow(page, "Close")

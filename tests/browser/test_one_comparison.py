@@ -56,7 +56,7 @@ def test_labels_stay_text(page, api):
         if address in charted:
             expect(drawn(page)).to_contain_text("<img")
         expect(page.locator("main")).to_contain_text(IMAGE)
-        assert page.locator("main img, a[href='/x'], [data-chart] a").count() == 0
+        assert page.locator("main img, a[href='/x'], .plot a").count() == 0
 
     image = ElementTree.fromstring(api.get(f"{link}.svg").text)
     assert not {node.tag.rpartition("}")[2] for node in image.iter()} & {"img", "a", "script"}

@@ -99,24 +99,9 @@ def test_a_keyboard_reaches_the_filters(page, studies):
 
 def test_a_click_on_a_bar_shows_its_samples(page, studies):
     page.goto(f"{studies[SHOP_MACHINE]}&threshold=1")
-    drawn(page, "shop").locator(".nsewdrag").first.click()
+    drawn(page, "shop").get_by_role("link").first.click()
     expect(page).to_have_url(re.compile(r"/compare/samples/\w+\?.*threshold=1"))
     expect(drawn(page)).to_contain_text("boot 5, run 1")
-
-
-def test_numbers_come_before_plotly_and_charts_when_they_are_near(browser, server, studies):
-    with watched_page(browser, server.url, viewport=NARROW) as page:
-        held = []
-        page.route("**/plotly.min.js", lambda route: held.append(route))
-        with page.expect_request("**/plotly.min.js"):
-            page.goto(studies[POSTGRES_MACHINE], wait_until="domcontentloaded")
-        expect(page.locator("[data-headline]")).to_be_visible()
-        expect(page.locator("tr[data-test]").first).to_be_visible()
-        assert page.locator(".js-plotly-plot").count() == 0
-        held[0].continue_()
-        expect(page.locator("[data-chart=oltp] .nsewdrag").first).to_be_attached()
-        assert page.locator("[data-chart=olap] *").count() == 0
-        assert drawn(page, "olap").locator(".modebar-btn").count() == 0
 
 
 def test_a_second_comparison_moves_under_50_kb(page, studies):

@@ -96,7 +96,7 @@ def test_from_data_to_a_study_that_a_stranger_reads(browser, postgres_url, tmp_p
         offline.goto(file.as_uri())
         assert numbers(offline) == shown
         for exhibit in offline.locator(".exhibit").all():
-            expect(exhibit.locator(".drawing svg").first).to_contain_text("%")
+            expect(exhibit.locator(".chart .words").first).to_contain_text("%")
         assert overflow(offline) == 0
 
 

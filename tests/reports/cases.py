@@ -5,8 +5,11 @@ from functools import cache
 from spectax.analysis.comparison.build import compare
 from spectax.analysis.fleet import summarise
 from spectax.examples import simulated
+from spectax.reports.render.arranging import layouts
+from spectax.reports.render.plotly import figure
 from tests.support.across import across
 from tests.support.bundles import PTI_OFF, PTI_ON
+from tests.support.crowds import LABELS, LEVELS
 from tests.support.records import config, machine, machine_of, result, run
 
 HOSTILE = (
@@ -77,6 +80,21 @@ def fleet_of(*machines, group_by=None):
     return across(map(summarise, machines), "oltp", group_by=group_by)
 
 
+def figure_of(chart):
+    """Plotly's figure for a wide screen."""
+    return figure(layouts(chart)[-1])
+
+
 @cache
 def study(name):
     return compare(machine_of(getattr(simulated, f"{name}_study")()))
+
+
+@cache
+def crowd(tests=4):
+    """A baseline and 14 candidates, of which the last is provisional."""
+    configs = []
+    for label, level in LEVELS.items():
+        means = {f"pgbench script {n}": 1000 * level ** (1 + n / 2) for n in range(tests)}
+        configs.append(config(label, runs(means, boots=1 if label == LABELS[-1] else 3)))
+    return compare(machine(*configs), LABELS[0])

@@ -69,14 +69,14 @@ def drawn(page, workload=None):
     """A workload's first chart, or the page's, once Plotly has drawn it."""
     chart = page.locator(f'[data-chart="{workload}"]' if workload else "[data-chart]").first
     chart.scroll_into_view_if_needed()
-    expect(chart.locator(".nsewdrag").first).to_be_attached()
+    expect(chart.locator(".taken-over:visible")).to_be_attached()
     return chart
 
 
 def draw_all(page):
     for chart in page.locator("[data-chart]:visible").all():
         chart.scroll_into_view_if_needed()
-        expect(chart.locator(".nsewdrag").first).to_be_attached()
+        expect(chart.locator(".taken-over:visible")).to_be_attached()
     page.evaluate("scrollTo(0, 0)")
 
 
@@ -98,7 +98,7 @@ def overflow(page):
 def hidden_content(page):
     """What scrolls sideways, is clipped or spills from its box, with every section opened."""
     page.evaluate("document.fonts.ready")
-    return page.evaluate(_HIDDEN_CONTENT, ".chart, .drawing")
+    return page.evaluate(_HIDDEN_CONTENT)
 
 
 def cells(rows):

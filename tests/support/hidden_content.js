@@ -1,5 +1,5 @@
 // Describes whatever a reader cannot see whole without scrolling sideways, for `hidden_content`.
-(skipped) => {
+() => {
   const NUMBER = /(?<![\w.-])\d[\d,.]*\d%?(?![\w-])/g;
   const found = [];
   const report = (fault, element) => found.push(`${fault}: ${element.outerHTML.slice(0, 160)}`);
@@ -29,7 +29,6 @@
   for (const details of closed) details.open = true;
 
   for (const element of document.querySelectorAll("html, body *:not(svg *, input, select)")) {
-    if (element.closest(skipped)) continue;
     const isCell = element.matches("td, tbody th") && element.textContent.trim() !== "";
     if (!element.checkVisibility()) {
       if (isCell && element.closest("table").checkVisibility()) report("not shown", element);

@@ -38,11 +38,13 @@ class Page(HTMLParser):
         return [found[name] for _, found in self.tags if name in found]
 
     def addresses(self):
-        names = ("href", "src", "action", "data-plotly", "data-opens", "data-url")
+        names = ("href", "src", "action", "data-plotly", "data-url")
         return [address for name in names for address in self.attributes(name)]
 
     def figures(self):
-        return [json.loads(text) for text in self.attributes("data-figure")]
+        """Plotly's figure for each chart, as a wide screen has it."""
+        boxes = [found for _, found in self.tags if "data-figure" in found]
+        return [json.loads(box["data-figure"]) for box in boxes if "for-phones" not in box["class"]]
 
     def row(self, start):
         [found] = [row for row in self.rows if row[0].startswith(start)]

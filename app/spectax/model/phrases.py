@@ -1,7 +1,9 @@
 """Counts, lists and users' names, as they are written inside any sentence."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
@@ -45,6 +47,36 @@ def without_controls(text: str) -> str:
 def shortened(label: str, most: int = 80) -> str:
     """`label` with its middle cut out if it is long, as labels tend to differ at their ends."""
     return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
+
+
+def shortened_apart(labels: Iterable[str], most: int = 80) -> dict[str, str]:
+    """Each label's shortened form, such that no two read the same.
+
+    Those that would are given from where they differ, or failing that, whole.
+    """
+    alike = defaultdict(list)
+    for label in dict.fromkeys(labels):
+        alike[shortened(label, most)].append(label)
+    forms = {}
+    for short, group in alike.items():
+        if len(group) == 1:
+            forms[group[0]] = short
+        else:
+            rests = from_first_difference(group, most // 4)
+            forms.update(zip(group, (shortened(rest, most) for rest in rests), strict=True))
+    uses = Counter(forms.values())
+    return {label: form if uses[form] == 1 else label for label, form in forms.items()}
+
+
+def from_first_difference(labels: Sequence[str], lead: int) -> list[str]:
+    """The labels with an ellipsis for the start that they share.
+
+    Up to `lead` characters of the word in which they differ are kept.
+    """
+    shared = commonprefix(labels)  # noqa: RUF071 (these are no paths)
+    word = re.split(r"[ ,]", shared)[-1]
+    start = len(shared) - min(len(word), lead)
+    return [f"…{label[start:]}" if start else label for label in labels]
 
 
 def quoted(label: str) -> str:

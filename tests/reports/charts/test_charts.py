@@ -15,8 +15,7 @@ from spectax.reports.charts.palette import COLOURS
 from spectax.reports.charts.samples import samples_chart
 from spectax.reports.display import Display
 from spectax.reports.render.fitting import fit, wrap
-from spectax.reports.render.plotly import figure
-from tests.reports.cases import fleet_of, pti, runs, sides, study
+from tests.reports.cases import figure_of, fleet_of, pti, runs, sides, study
 from tests.support.records import config, machine, result, run
 
 VIEWS = [
@@ -39,14 +38,14 @@ def test_plotly_accepts_every_figure(view):
     found = charts(study("shop"), view) + charts(pti(queries(3, 9), queries(3, 8), boots=1), view)
     found += fleet_charts(fleet_of(sides(runs(100), runs(90))), view)
     for chart in found:
-        assert go.Figure(figure(chart)).layout.paper_bgcolor == "rgba(0,0,0,0)"
+        assert go.Figure(figure_of(chart)).layout.paper_bgcolor == "rgba(0,0,0,0)"
 
 
-def test_bars_grow_from_the_100_percent_line_and_carry_interval_and_id():
+def test_bars_grow_from_the_100_percent_line_and_carry_their_interval():
     comparison = pti(100, 90)
     (test,) = comparison.candidates[0].tests
-    bars = figure(charts(comparison)[0])["data"][0]
-    assert (bars["base"], bars["x"], bars["customdata"]) == (100, [-10], [test.id])
+    bars = figure_of(charts(comparison)[0])["data"][0]
+    assert (bars["base"], bars["x"]) == (100, [-10])
     assert 90 - bars["error_x"]["arrayminus"][0] == pytest.approx(test.low * 100)
     assert 90 + bars["error_x"]["array"][0] == pytest.approx(test.high * 100)
 
@@ -84,12 +83,11 @@ def test_more_than_30_bars_become_a_heat_map_unless_bars_are_asked_for():
 def test_doubt_shows_in_a_heat_map_without_colour():
     comparison = pti({"a": 100, "b": 100}, {"a": 90, "b": 98}, boots=1)
     comparison.candidates[0].tests[1].verdict = "inconclusive"
-    cells, hatching, figures = figure(charts(comparison, Display(chart="heatmap"))[0])["data"]
-    assert figures["text"][1:] == ["90.0%", "(98.0%)"]
+    (chart,) = charts(comparison, Display(chart="heatmap"))
+    cells, hatching = figure_of(chart)["data"]
+    assert [mark.text for mark in marks_of(chart)[1:]] == ["90.0%", "(98.0%)"]
     assert (hatching["marker"]["pattern"]["shape"], len(hatching["x"])) == ("/", 3)
-    assert [row[0] for row in cells["customdata"][1:]] == [
-        t.id for t in comparison.candidates[0].tests
-    ]
+    assert cells["marker"]["color"] == [mark.shade for mark in marks_of(chart)]
 
 
 def test_absolute_values_start_at_zero_and_never_mix_units():
@@ -175,7 +173,7 @@ def test_samples_are_drawn_by_boot_and_run_in_one_unit():
         *("off", "boot 1, run 1", "boot 1, run 2", "boot 2, run 1", "on", "unknown boot, run 1")
     ]
     assert [mark.value for mark in marks_of(chart) if mark.ringed] == [1.5] * 3
-    assert [*go.Figure(figure(chart)).data[-1].x] == [1.1, 1.2]
+    assert [*go.Figure(figure_of(chart)).data[-1].x] == [1.1, 1.2]
 
 
 @pytest.mark.parametrize("samples", [[0.0], [5e-324], [1e-300, 2e-300], [0.0, 1.79e308]])
@@ -185,4 +183,4 @@ def test_extreme_samples_can_be_drawn(samples):
     test = compare(found, "off", ["on"]).candidates[0].skipped[0]
     chart = samples_chart(test, found.configs, [(only.id, only.measurements[0].test, samples)])
     assert all(chart.axis.low <= mark.value <= chart.axis.high for mark in marks_of(chart))
-    json.dumps(figure(chart), allow_nan=False)
+    json.dumps(figure_of(chart), allow_nan=False)

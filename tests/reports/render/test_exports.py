@@ -20,10 +20,20 @@ from spectax.reports.documents.across import AcrossDocument
 from spectax.reports.documents.across_csv import COLUMNS as FLEET_COLUMNS
 from spectax.reports.documents.comparison import ComparisonDocument
 from spectax.reports.documents.comparison_csv import COLUMNS
-from spectax.reports.render.plotly import figure
+from spectax.reports.render.arranging import layouts
+from spectax.reports.render.inline import marks_svg, words_svg
 from spectax.reports.render.terminal import terminal
 from spectax.reports.text.words import NO_REBOOTS
-from tests.reports.cases import HOSTILE, fleet_of, hostile_machine, pti, runs, sides, study
+from tests.reports.cases import (
+    HOSTILE,
+    figure_of,
+    fleet_of,
+    hostile_machine,
+    pti,
+    runs,
+    sides,
+    study,
+)
 from tests.support.bundles import PTI_OFF
 from tests.support.records import config, machine, result, run
 from tests.support.shared import ROOT
@@ -180,7 +190,9 @@ def test_whatever_was_accepted_can_be_shown(tests, view):
     found = sides(side(0), side(1))
     comparison = compare(found)
     for chart in charts(comparison, view):
-        json.dumps(figure(chart), allow_nan=False)
+        json.dumps(figure_of(chart), allow_nan=False)
+        for layout in layouts(chart):
+            assert "nan" not in marks_svg(layout) + words_svg(layout, None)
         assert chart.axis.low < chart.axis.high
     for subject in (comparison, fleet_of(found)):
         for form in ("csv", "md", "svg"):

@@ -67,7 +67,7 @@ def test_a_study_keeps_its_numbers_until_a_run_is_purged(connect, client, run, q
     assert kinds == ["compare", "costs", "exposure", "across"]
     assert all("90.0%" in text and "92,000" in text for text in (before[0], *before[2:]))
     assert 'href="https://www.cve.org/CVERecord?id=CVE-2017-5754"' in before[3]
-    assert before[3].count('role="img"') >= 4
+    assert before[3].count("data-chart=") >= 4
     assert not re.search(r"<script|<link|<img|src=|url\(", before[3])
     upload(client, bundle([500, 501], state=PTI_ON, boot_id="later"))
     assert [client.get(path + ending).text for ending in ENDINGS] == before

@@ -96,17 +96,21 @@ def test_the_page_has_a_time_axis_and_opens_a_points_runs(client):
     [figure] = page.figures()
     assert figure["layout"]["xaxis"]["type"] == "date"
     assert figure["data"][0]["x"][0] == "2025-03-01 02:00:00"
-    assert [note["text"] for note in figure["layout"]["annotations"]] == ["kernel 6.10.0"]
+    assert "kernel 6.10.0 1 Mar" in page.text
 
-    [opens] = page.attributes("data-opens")
-    opened = Page(client.get(opens + figure["data"][0]["customdata"][-1]))
+    points = [found["href"] for _, found in page.tags if found.get("aria-label", "")[:4] == "pti:"]
+    opened = Page(client.get(points[-1]))
     last = get(client, "/compare/history", machine=machine)["periods"][-1]
-    runs = [address for address in opened.attributes("href") if address.startswith("/runs/")]
+    runs = [
+        address.partition("?")[0]
+        for address in opened.attributes("href")
+        if address.startswith("/runs/")
+    ]
     assert runs == [f"/runs/{run}" for run in last["baseline_run_ids"] + last["run_ids"]]
 
     [absolute] = Page(client.get(f"{tab}&values=absolute")).figures()
-    lasts = {trace["name"]: trace["y"][-1] for trace in absolute["data"] if "name" in trace}
-    assert lasts == pytest.approx({"baseline": 1000, "pti": 750}, rel=0.015)
+    lasts = [trace["y"][-1] for trace in absolute["data"] if "line" in trace]
+    assert lasts == pytest.approx([1000, 750], rel=0.015)
 
 
 def test_it_is_shared_and_downloaded(client):

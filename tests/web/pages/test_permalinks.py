@@ -45,7 +45,9 @@ def test_a_permalink_keeps_its_numbers_and_tells_what_happened_since(connect, cl
 
 def test_it_names_its_runs_and_method_and_links_to_the_live_view(client, pair, link):
     page = Page(client.get(link))
-    assert {f"/runs/{run['id']}" for side in pair for run in side} <= set(page.addresses())
+    assert {f"/runs/{run['id']}" for side in pair for run in side} <= {
+        a.partition("?")[0] for a in page.addresses()
+    }
     assert "method 1" in page.text
     live = client.get(f"{link}.json").json()["view"]["live"]
     assert live in page.addresses()
@@ -90,7 +92,7 @@ def test_its_json_is_the_comparison_with_the_view(client, query):
     assert live.items() <= frozen.items()
     assert (frozen["format"], frozen["view"]["values"]) == (1, "slowdown")
     page = Page(client.get(link))
-    assert "Slowdown" in page.figures()[0]["layout"]["xaxis"]["title"]["text"]
+    assert "Slowdown against the baseline (0% = no impact)" in page.text
     assert "For 10 hosts that peak at 70%" in page.text
 
 

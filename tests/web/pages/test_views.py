@@ -209,7 +209,7 @@ def test_assets_are_compressed_and_cached_for_good(client, query):
     reply = client.get(f"/compare?{query}")
     addresses = Page(reply).addresses() + Page(client.get("/docs")).addresses()
     assets = {address for address in addresses if address.startswith("/static/")}
-    assert len(assets) == 9
+    assert len(assets) == 10
     for asset in assets:
         with client.stream("GET", asset) as served:
             assert "immutable" in served.headers["cache-control"]

@@ -40,7 +40,7 @@ class Mark(NamedTuple):
     detail: str
     """Its figures in full, to be shown when it is pointed at."""
     target: str | None = None
-    """The id of what a click on it opens: a test or, across machines, a machine."""
+    """The id of what it opens: a test, a machine, or a point of a history."""
     hatched: bool = False
     """It is provisional."""
     faded: bool = False
@@ -53,6 +53,8 @@ class Mark(NamedTuple):
     """The same for a narrow cell."""
     ringed: bool = False
     """It is a curve's peak, the first point after a step, or an outlier among samples."""
+    relative: float = 1
+    """Its performance relative to the baseline, by which it is ranked whatever the axis shows."""
 
 
 class ChartSeries(NamedTuple):
@@ -72,6 +74,8 @@ class Milestone(NamedTuple):
 class RowLabel(NamedTuple):
     text: str
     strong: bool = False
+    target: str | None = None
+    """What a heading opens. A row that has marks opens what they do."""
 
 
 class Key(NamedTuple):

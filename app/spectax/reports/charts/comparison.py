@@ -12,18 +12,21 @@ from spectax.reports.charts import axes, marks
 from spectax.reports.charts.chart import Axis, Chart, ChartSeries, Mark, RowLabel
 from spectax.reports.charts.curves import chosen_curves, curve_charts
 from spectax.reports.charts.palette import colour, shade, shade_keys, symbol
+from spectax.reports.charts.ranked import first_row_ranked, has_many_series, ranked
 from spectax.reports.display import DEFAULT_DISPLAY, Display
 from spectax.reports.text.numbers import amount
 from spectax.reports.text.tables import Results, WorkloadGroup, by_workload
 from spectax.reports.text.words import marked_simulated, params_text
 
 MOST_BARS = 30
-"""Beyond this many, a chart is a heat map unless bars were asked for."""
+"""Beyond this many, a chart of several tests is a heat map unless bars were asked for."""
 MOST_ROWS = 200
 SHORT_PARAMS = 24
 """Longer parameters label a row only where its name does not tell it apart."""
 MOST_CHARTS = 12
 """Of a workload's primary metrics, and again of its secondary ones."""
+
+OVERALL = RowLabel("Overall", strong=True)
 
 _Marks = dict[str, list[Mark]]
 """By the configuration's id."""
@@ -85,11 +88,15 @@ def _grids(
     for tests in groups.values():
         shown = marks.largest(tests, most_rows, _largest_effect)
         if display.values == "absolute":
-            chart = _absolute(comparison, part.slug, shown, display)
+            chart = _absolute(comparison, part._replace(tests=[*shown]), display)
         else:
             own = axis or _effect_axis(shown, display)
-            chart = _effects(comparison, part._replace(tests=[*shown]), display, own)
+            chart = _effects(part._replace(tests=[*shown]), display, own)
         chart.notes.extend(marks.left_out_notes(len(shown), len(tests), "tests"))
+        # Among many columns of like shades, nobody could tell the worst.
+        is_crowded = chart.kind == "heatmap" and has_many_series(chart)
+        if is_crowded and display.chart != "heatmap" and chart.rows[0] == OVERALL:
+            yield first_row_ranked(chart)
         yield chart
 
 
@@ -97,12 +104,12 @@ def _largest_effect(results: Results) -> float:
     return max(marks.distance(test.relative) for _, test in results)
 
 
-def _effects(comparison: Comparison, part: WorkloadGroup, display: Display, axis: Axis) -> Chart:
+def _effects(part: WorkloadGroup, display: Display, axis: Axis) -> Chart:
     subtitle, rows = _labels([results[0].test for results in part.tests])
     found: _Marks = defaultdict(list)
     overall = any(summary.test_count > 1 for _, summary in part.summaries)
     if overall:
-        rows.insert(0, RowLabel("Overall", strong=True))
+        rows.insert(0, OVERALL)
         for config, summary in part.summaries:
             point = axes.in_points(summary, display.values)
             more = f"geometric mean of {count(summary.test_count, 'test')}"
@@ -113,7 +120,7 @@ def _effects(comparison: Comparison, part: WorkloadGroup, display: Display, axis
             more = f"{amount(test.mean)} against {amount(test.baseline_mean, test.unit)}"
             mark = marks.effect_mark(row, point, test, display.values, test.id, more=more)
             found[config.id].append(mark)
-    series = _series(comparison.configurations, found)
+    series = _series(part.configs, found)
     chart = Chart(
         "bars", workload_title(part.slug), subtitle, axis, series, rows, workload=part.slug
     )
@@ -123,35 +130,38 @@ def _effects(comparison: Comparison, part: WorkloadGroup, display: Display, axis
     return chart
 
 
-def _absolute(
-    comparison: Comparison, workload: str, tests: Sequence[Results], display: Display
-) -> Chart:
+def _absolute(comparison: Comparison, part: WorkloadGroup, display: Display) -> Chart:
+    workload, tests = part.slug, part.tests
     firsts = [results[0].test for results in tests]
     # In the largest of the units no value can overflow.
     unit = max((t.unit for rs in tests for _, t in rs), key=lambda name: unit_of(name).scale)
     scale = axes.scale_for(
         convert(max(t.mean, t.baseline_mean), t.unit, unit) for rs in tests for _, t in rs
     )
+    is_mixed = any(test.unit != unit for results in tests for _, test in results)
+
+    def figure(mean: float, test: TestResult) -> str:
+        """As the table has it: in the test's own unit, which is named if the axis has another."""
+        return amount(mean, test.unit if is_mixed else "")
+
     found: _Marks = defaultdict(list)
     for row, results in enumerate(tests):
         first = results[0].test
         bounds = first.baseline_side.low, first.baseline_side.high
         point = _in_unit((first.baseline_mean, *bounds), first.unit, unit)
-        text = amount(point[0])
-        mark = Mark(
-            row, *axes.scaled(point, scale), text=text, detail=f"{text} {unit}", target=first.id
-        )
+        text, detail = figure(first.baseline_mean, first), amount(first.baseline_mean, first.unit)
+        mark = Mark(row, *axes.scaled(point, scale), text=text, detail=detail, target=first.id)
         hatched = all(test.provisional for _, test in results)
         found[comparison.baseline.id].append(mark._replace(shade=shade(1), hatched=hatched))
         for config, test in results:
             point = _in_unit((test.mean, test.side.low, test.side.high), test.unit, unit)
-            text, drawn = amount(point[0]), axes.scaled(point, scale)
+            text, drawn = figure(test.mean, test), axes.scaled(point, scale)
             mark = marks.effect_mark(
-                row, drawn, test, "relative", test.id, text=text, more=f"{text} {unit}"
+                row, drawn, test, "relative", test.id, text=text, more=amount(test.mean, test.unit)
             )
             found[config.id].append(mark)
     metric = firsts[0].metric if len({test.metric for test in firsts}) == 1 else "values"
-    series = _series(comparison.configurations, found)
+    series = _series([comparison.baseline, *part.configs], found)
     series[0] = series[0]._replace(label=f"{series[0].label} (baseline)")
     points = [(m.value, m.low, m.high) for one in series for m in one.marks]
     axis = axes.absolute_axis(points, axes.unit_title(metric, unit, firsts[0].better, scale))
@@ -163,6 +173,8 @@ def _absolute(
     )
     if chart.kind == "heatmap":
         title = axes.unit_title(metric, unit, firsts[0].better, 1)
+        if is_mixed:
+            title = title._replace(name=metric)
         return replace(chart, axis=axis._replace(caption=title))
     return chart
 
@@ -190,7 +202,10 @@ def _as_asked(chart: Chart, tests: Sequence[Results], display: Display) -> Chart
     """The bars with their legend, or the same marks as a heat map."""
     ratios = [test.relative for results in tests for _, test in results]
     doubts = marks.doubt_keys(chart.series)
-    if display.chart == "bars" or (display.chart != "heatmap" and len(ratios) <= MOST_BARS):
+    is_few = len(ratios) <= MOST_BARS or len(tests) == 1
+    if display.chart == "bars" or (display.chart != "heatmap" and is_few):
+        if has_many_series(chart):
+            return ranked(chart)
         legend = marks.series_keys(chart.series) + doubts
         return replace(chart, legend=legend, notes=marks.interval_notes(chart.series, chart.axis))
     slowdown = display.values == "slowdown"

@@ -11,6 +11,7 @@ from spectax.model.units import convert
 from spectax.reports.charts import axes, marks
 from spectax.reports.charts.chart import Axis, Chart, ChartSeries, Key, Mark, Milestone, RowLabel
 from spectax.reports.charts.palette import colour, symbol
+from spectax.reports.charts.ranked import has_many_series, ranked
 from spectax.reports.display import Display
 from spectax.reports.text.history import dates_text, series_title, version_text
 from spectax.reports.text.numbers import amount
@@ -61,7 +62,8 @@ def history_chart(history: History, panel: Panel, display: Display) -> Chart:
     )
     if history.by == "kernel":
         legend = marks.series_keys(series) + marks.doubt_keys(series)
-        return replace(chart, rows=[RowLabel(version) for version in versions], legend=legend)
+        chart = replace(chart, rows=[RowLabel(version) for version in versions], legend=legend)
+        return ranked(chart) if has_many_series(chart) else chart
     across = axes.time_axis([period.at for period in own])
     return replace(
         chart,
@@ -107,7 +109,7 @@ class _Drawing(NamedTuple):
             assert value is not None and one.test is not None
             unit = convert(1.0, one.test.unit, test.unit)
             at = axes.scaled((value.mean, value.low, value.high), scale / unit)
-            text = amount(value.mean * unit, test.unit)
+            text = amount(value.mean, one.test.unit)
             return Mark(
                 self.places[point.period_id],
                 *at,
@@ -115,6 +117,7 @@ class _Drawing(NamedTuple):
                 detail=f"{text}\n{self._when(point)}",
                 target=point.period_id,
                 hatched=point.provisional,
+                relative=1 if of_baseline else point.relative,
             )
 
         # Candidates that ran in one night share that night's baseline.

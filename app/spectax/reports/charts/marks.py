@@ -47,6 +47,7 @@ def effect_mark(
         shade=shade(effect.relative, faded),
         interval="" if text else bare_interval(effect, values),
         short_interval="" if text else bare_interval(effect, values, narrow=True),
+        relative=effect.relative,
     )
 
 

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
+from functools import lru_cache
 from html import escape
 
 from spectax.model.phrases import plain
@@ -20,6 +21,7 @@ _CORNERS = {
 _WIDTHS = dict.fromkeys(" .,:;'|!ijlI()[]·ftr-", 0.33) | dict.fromkeys("mwMW@%…", 0.92)
 
 
+@lru_cache(maxsize=4096)
 def text_width(text: str, size: float) -> float:
     """The width of `text` in pixels, erring on the wide side for any of `FONTS`."""
     return size * sum(
@@ -38,6 +40,16 @@ def paragraph(text: str, width: float, size: float, most_lines: int) -> list[str
     room = capacity([text], width * 0.97, size)
     text = text[: room * (most_lines + 1)]
     return textwrap.wrap(text, room, max_lines=most_lines, placeholder=" …", break_on_hyphens=False)
+
+
+def point_shape(
+    x: float, y: float, colour: str, symbol: str, hollow: bool = False, size: float = 3.6
+) -> str:
+    paint = f'fill="{"none" if hollow else colour}" stroke="{colour}" stroke-width="1.4"'
+    if corners := _CORNERS.get(symbol):
+        steps = " ".join(f"{x + dx * size:.1f},{y + dy * size:.1f}" for dx, dy in corners)
+        return f'<polygon points="{steps}" {paint}/>'
+    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{size}" {paint}/>'
 
 
 class Canvas:
@@ -118,9 +130,4 @@ class Canvas:
     def point(
         self, x: float, y: float, colour: str, symbol: str, hollow: bool = False, size: float = 3.6
     ) -> None:
-        paint = f'fill="{"none" if hollow else colour}" stroke="{colour}" stroke-width="1.4"'
-        if corners := _CORNERS.get(symbol):
-            steps = " ".join(f"{x + dx * size:.1f},{y + dy * size:.1f}" for dx, dy in corners)
-            self.parts.append(f'<polygon points="{steps}" {paint}/>')
-        else:
-            self.parts.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{size}" {paint}/>')
+        self.parts.append(point_shape(x, y, colour, symbol, hollow, size))

@@ -1,18 +1,20 @@
 """A chart on a canvas."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from spectax.reports.charts.chart import Axis, Chart, Key, Mark
 from spectax.reports.charts.palette import translucent
 from spectax.reports.render.canvas import GRID, INK, MUTED, Canvas, capacity, text_width
-from spectax.reports.render.fitting import fit, wrap
-from spectax.reports.render.geometry import BAR, LINE, cell_height, lay_out
+from spectax.reports.render.fitting import fit_in, word_room, wrap
+from spectax.reports.render.geometry import BAR, LINE, bands, cell_height, lay_out
 
 CURVE_HEIGHT = 260
 SMALL = 10
 LABELS = 260
 SWATCH = 14
+NARROWEST_CELL = 40
 
 Place = Callable[[float], float]
 
@@ -30,8 +32,8 @@ def draw_swatch(canvas: Canvas, key: Key, x: float, y: float) -> None:
 
 def draw_legend(canvas: Canvas, keys: Sequence[Key], left: float, right: float) -> None:
     x = left
-    for key in keys:
-        (label,) = wrap(key.label, capacity([key.label], right - left - 30, 12), 1)
+    labels = fit_in([key.label for key in keys], right - left - 30, 12, 1)
+    for key, (label,) in zip(keys, labels, strict=True):
         width = SWATCH + 5 + text_width(label, 12)
         if x > left and x + width > right:
             x, canvas.y = left, canvas.y + 20
@@ -47,8 +49,7 @@ def _place(axis: Axis, start: float, end: float, value: float) -> float:
 
 
 def _row_labels(chart: Chart, room: float) -> tuple[list[list[str]], float]:
-    texts = [row.text for row in chart.rows]
-    labels = fit(texts, capacity(texts, room, 12), 3)
+    labels = fit_in([row.text for row in chart.rows], room, 12, 3)
     return labels, max(text_width(line, 12) for lines in labels for line in lines) + 14
 
 
@@ -111,13 +112,28 @@ def _bars(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
 
 def _heatmap(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
     labels, indent = _row_labels(chart, (right - left) * (0.38 if len(chart.series) < 7 else 0.24))
-    width, height = min(200, (right - left - indent) / len(chart.series)), cell_height(labels)
+    names = [one.label for one in chart.series]
+    room = right - left - indent
+    groups = bands(len(names), room, max(NARROWEST_CELL, word_room(names, SMALL) + 4))
+    width = min(200, room / len(groups[0]))
+    size = 12 if word_room(names, 12) + 4 <= width else SMALL
+    heads = fit_in(names, width - 4, size, 6)
+    for band in groups:
+        _heads(canvas, heads[band.start : band.stop], size, left + indent, width)
+        part = replace(chart, series=chart.series[band.start : band.stop])
+        _band(canvas, part, labels, left, indent, width)
+
+
+def _band(
+    canvas: Canvas, chart: Chart, labels: list[list[str]], left: float, indent: float, width: float
+) -> None:
+    """The rows of a heat map's columns, each `width` wide, which start `indent` from `left`."""
+    top, height = canvas.y, cell_height(labels)
     intervals = max(text_width(m.interval, SMALL) for one in chart.series for m in one.marks)
     beside = 0 < intervals <= width / 2
     below = not beside and 0 < intervals <= width * 1.35
     if below:
         height = max(height, 34)
-    top = _heads(canvas, [one.label for one in chart.series], left + indent, width)
     for row, lines in enumerate(labels):
         _lines(canvas, left, top + (row + 0.5) * height, lines, chart.rows[row].strong)
     for column, one in enumerate(chart.series):
@@ -141,16 +157,13 @@ def _heatmap(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
     canvas.text(left, canvas.y - 10, f"{wrap(chart.axis.title, 90, 1)[0]}. {told}", colour=MUTED)
 
 
-def _heads(canvas: Canvas, names: Sequence[str], left: float, width: float) -> float:
-    """Writes the columns' headings, and gives where they end."""
-    size = 12 if width > 80 else SMALL
-    heads = fit(names, capacity(names, width - 2, size), 4)
+def _heads(canvas: Canvas, heads: list[list[str]], size: int, left: float, width: float) -> None:
     bottom = canvas.y + LINE * max(map(len, heads)) + 4
     for column, head in enumerate(heads):
         x = left + (column + 0.5) * width
         for n, line in enumerate(reversed(head)):
             canvas.text(x, bottom - 11 - n * LINE, line, size, anchor="middle")
-    return bottom
+    canvas.y = bottom
 
 
 def _curve(canvas: Canvas, chart: Chart, left: float, right: float) -> None:

@@ -1,5 +1,6 @@
 """Where a chart's rows and bars lie, in pixels from its top, for Plotly and the SVG alike."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -51,3 +52,10 @@ def lay_out(chart: Chart, labels: Sequence[Sequence[str]], above: bool = False) 
 
 def cell_height(labels: Sequence[Sequence[str]]) -> int:
     return max(CELL, max(map(len, labels)) * LINE + 4)
+
+
+def bands(columns: int, room: float, column_width: float) -> list[range]:
+    """Split a heat map's columns evenly into as few bands, one below the other, as fit `room`."""
+    most = max(1, math.floor(room / column_width))
+    each = math.ceil(columns / math.ceil(columns / most))
+    return [range(start, min(start + each, columns)) for start in range(0, columns, each)]

@@ -1,74 +1,62 @@
-"""A chart as Plotly's figure: a plain dict, for any width from 390 px and any background.
+"""A layout's marks as Plotly's figure: a plain dict, for any width and any background.
 
-It has no title or legend, which a page sets better as HTML. Its text inherits `layout.font`.
+It has no text but what a mark tells when it is pointed at. The words lie above it, in an SVG.
 """
 
-from collections.abc import Sequence
-
-from spectax.reports.charts.chart import Axis, Chart, ChartSeries, Mark
+from spectax.reports.charts.chart import Axis, Chart, ChartSeries
 from spectax.reports.charts.palette import FADED, NEUTRAL, translucent
 from spectax.reports.render import plotly_parts as parts
-from spectax.reports.render.fitting import fit, wrap
-from spectax.reports.render.geometry import BAR, LANE, LINE, cell_height, lay_out
-from spectax.reports.render.plotly_parts import FULL_LINE, Json
+from spectax.reports.render.geometry import BAR, LANE
+from spectax.reports.render.layout import ChartLayout, HeatCell
+from spectax.reports.render.plotly_parts import Json
 
 CLEAR = "rgba(0,0,0,0)"
-BESIDE = 20
-"""Characters that labels and figures may take beside bars. Longer labels go above them."""
-CURVE_HEIGHT = 320
 
 
-def figure(chart: Chart) -> Json:
-    """Plotly's figure. Below the width `layout.meta.min_width` it should scroll, not shrink."""
-    data, own = {"heatmap": _heatmap, "curve": _curve}.get(chart.kind, _rows)(chart)
-    layout = {
+def figure(layout: ChartLayout) -> Json:
+    data, own = {"heatmap": _heatmap, "curve": _curve}.get(layout.chart.kind, _rows)(layout)
+    margin = {
+        "l": layout.left,
+        "r": layout.right,
+        "t": layout.top,
+        "b": layout.height - layout.bottom,
+        "autoexpand": False,
+    }
+    common = {
+        "height": layout.height,
+        "margin": margin,
         "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,
-        "font": {"size": 12},
         "showlegend": False,
         "dragmode": False,
         "hovermode": "closest",
-        "hoverlabel": {"align": "left", "bgcolor": "#1f242c", "font": {"color": "#fff"}},
+        "hoverlabel": {
+            "align": "left",
+            "bgcolor": "#1f242c",
+            "font": {"color": "#fff", "size": 12, "family": "Spectax, Arial, sans-serif"},
+        },
         "barmode": "overlay",
-        "meta": {"min_width": 280},
     }
-    return {"data": data, "layout": layout | own}
+    return {"data": data, "layout": common | own}
 
 
-def _rows(chart: Chart) -> tuple[list[Json], Json]:
-    """The traces and the layout for bars, or for rows of dots."""
-    figures = [mark.text for one in chart.series for mark in one.marks]
-    needed = max(len(row.text) for row in chart.rows) + max(map(len, figures))
-    above = chart.kind == "bars" and needed > BESIDE
-    labels = fit([row.text for row in chart.rows], FULL_LINE if above else BESIDE - 4, 3)
-    rows = lay_out(chart, labels, above)
-    texts = [parts.markup(lines, row.strong) for lines, row in zip(labels, chart.rows, strict=True)]
-    x_axis = parts.value_axis(chart.axis)
-    bottom = 44 + LINE * x_axis["title"]["text"].count("<br>")
-    layout: Json = {
-        "height": round(rows.height) + 4 + bottom,
-        "margin": {"l": 16 if above else parts.room(labels), "r": 16, "t": 4, "b": bottom},
-        "xaxis": x_axis,
-        "yaxis": parts.label_axis(rows.labels, texts, rows.height, 0)
-        | {"showticklabels": not above},
+def _rows(layout: ChartLayout) -> tuple[list[Json], Json]:
+    """The traces and the axes for bars, or for rows of dots."""
+    chart = layout.chart
+    own: Json = {
+        "xaxis": parts.value_axis(chart.axis),
+        "yaxis": parts.unseen_axis(layout.bottom, 0),
     }
-    placed = [*zip(chart.series, rows.marks, strict=True)]
+    placed = [*zip(chart.series, layout.lanes, strict=True)]
     if chart.kind == "samples":
-        return [trace for one, ys in placed for trace in _dots(chart, one, ys)], layout
-    lanes = [y for ys in rows.marks for y in ys]
-    layout["margin"]["r"] = parts.room([figures, ["(100.0%)"]])
-    layout["yaxis2"] = parts.label_axis(lanes, figures, rows.height, 0)
-    layout["yaxis2"] |= {"overlaying": "y", "side": "right"}
+        return [trace for one, ys in placed for trace in _dots(chart, one, ys)], own
     origin = chart.axis.origin
-    layout["shapes"] = [
+    own["shapes"] = [
         parts.rule(x0=origin, x1=origin, y0=0, y1=1, yref="paper"),
-        *parts.edges(rows.edges),
+        *parts.edges(layout.edges),
     ]
     data = [_bars(one, ys, chart.axis) for one, ys in placed]
-    if above:
-        # Tick labels inside a plot would not take the page's text colour.
-        data.append(parts.words([chart.axis.low] * len(texts), rows.labels, texts, "middle right"))
-    return [*data, _targets(chart, lanes)], layout
+    return [*data, _targets(chart, [y for ys in layout.lanes for y in ys])], own
 
 
 def _targets(chart: Chart, lanes: list[float]) -> Json:
@@ -76,7 +64,6 @@ def _targets(chart: Chart, lanes: list[float]) -> Json:
     return parts.pointing(chart, chart.series) | {
         "type": "bar",
         "orientation": "h",
-        "yaxis": "y2",
         "base": chart.axis.low,
         "x": [parts.short(chart.axis.high - chart.axis.low)] * len(lanes),
         "y": lanes,
@@ -95,7 +82,6 @@ def _bars(one: ChartSeries, ys: list[float], axis: Axis) -> Json:
         marker["pattern"]["shape"] = ["/" if mark.hatched else "" for mark in one.marks]
     return {
         "type": "bar",
-        "name": parts.markup(wrap(one.label, FULL_LINE, 1)),
         "orientation": "h",
         "base": origin,
         "x": [parts.short(mark.value - origin) for mark in one.marks],
@@ -103,7 +89,6 @@ def _bars(one: ChartSeries, ys: list[float], axis: Axis) -> Json:
         "width": BAR,
         "marker": marker,
         "error_x": parts.whiskers(one.marks, axis, "#59616e"),
-        "customdata": [mark.target for mark in one.marks],
         "hoverinfo": "skip",
     }
 
@@ -115,7 +100,8 @@ def _dots(chart: Chart, one: ChartSeries, ys: list[float]) -> list[Json]:
     return [dots | parts.pointing(chart, [one]), *parts.rings(xs, ys, one)]
 
 
-def _curve(chart: Chart) -> tuple[list[Json], Json]:
+def _curve(layout: ChartLayout) -> tuple[list[Json], Json]:
+    chart = layout.chart
     assert chart.across is not None
     axis, data = chart.axis, []
     for one in chart.series:
@@ -125,8 +111,8 @@ def _curve(chart: Chart) -> tuple[list[Json], Json]:
         symbols = [f"{one.symbol}-open" if mark.faded else one.symbol for mark in one.marks]
         line = {
             "type": "scatter",
-            "name": parts.markup(wrap(one.label, FULL_LINE, 1)),
             "mode": "lines+markers",
+            "cliponaxis": False,
             "x": xs,
             "y": ys,
             "line": {"color": one.colour, "width": 2, "dash": dash},
@@ -134,83 +120,32 @@ def _curve(chart: Chart) -> tuple[list[Json], Json]:
             "error_y": parts.whiskers(one.marks, axis, one.colour),
         }
         data += [line | parts.pointing(chart, [one]), *parts.rings(xs, ys, one)]
-    lines, labels = parts.milestones(chart, chart.across)
+    origin = parts.rule(x0=0, x1=1, xref="paper", y0=axis.origin, y1=axis.origin)
     return data, {
-        "height": CURVE_HEIGHT,
-        "margin": {"l": 40, "r": 12, "t": 24 if labels else 12, "b": 44},
-        "annotations": labels,
-        "xaxis": parts.value_axis(chart.across) | {"showgrid": False, "automargin": True},
-        "yaxis": parts.value_axis(axis) | {"automargin": True, "ticklabelstandoff": 4},
-        "shapes": [parts.rule(x0=0, x1=1, xref="paper", y0=axis.origin, y1=axis.origin), *lines],
+        "xaxis": parts.value_axis(chart.across) | {"showgrid": False},
+        "yaxis": parts.value_axis(axis),
+        "shapes": [origin, *parts.milestones(chart, chart.across)],
     }
 
 
-def _heatmap(chart: Chart) -> tuple[list[Json], Json]:
-    cells = [(column, mark) for column, one in enumerate(chart.series) for mark in one.marks]
-    labels = fit([row.text for row in chart.rows], 26, 3)
-    heads = fit([one.label for one in chart.series], 14 if len(chart.series) < 3 else 10, 4)
-    texts = [parts.markup(lines, row.strong) for lines, row in zip(labels, chart.rows, strict=True)]
-    left = parts.room(labels)
-    widest = max(map(len, [*(m.text for _, m in cells), *(line for h in heads for line in h)]))
-    top = 12 + LINE * max(map(len, heads))
-    xs, ys = [column for column, _ in cells], [mark.place for _, mark in cells]
-    figures = parts.words(xs, ys, [mark.text for _, mark in cells], "middle center")
-    columns = parts.label_axis(
-        range(len(heads)), [*map(parts.markup, heads)], -0.5, len(heads) - 0.5
-    )
-    rows = parts.label_axis(range(len(texts)), texts, len(texts) - 0.5, -0.5)
-    caption = {"text": parts.axis_title(chart.axis), "showarrow": False, "yanchor": "top"}
-    return [_cells(chart), *_hatched_cells(cells), figures], {
-        "height": top + cell_height(labels) * len(labels) + 42,
-        "margin": {"l": left, "r": 4, "t": top, "b": 42},
-        "xaxis": columns | {"side": "top"},
-        "yaxis": rows,
-        "annotations": [
-            caption | {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0, "yshift": -4}
-        ],
-        "meta": {"min_width": max(280, left + 4 + len(heads) * (6 * widest + 2))},
-    }
+def _heatmap(layout: ChartLayout) -> tuple[list[Json], Json]:
+    """Cells are bars, as Plotly's heat maps have neither patterns nor gaps between bands."""
+    shades = {"color": [cell.mark.shade for cell in layout.cells]}
+    data = [_boxes(layout.cells, shades) | parts.pointing(layout.chart, layout.chart.series)]
+    # A bar that has a colour of its own would lose it to a pattern, so hatching lies on top.
+    if hatched := [cell for cell in layout.cells if cell.mark.hatched]:
+        pattern = parts.hatching(translucent(NEUTRAL, 0.55), CLEAR, 0.15)
+        data.append(_boxes(hatched, {"color": CLEAR, "pattern": pattern}) | {"hoverinfo": "skip"})
+    return data, {"xaxis": parts.unseen_axis(0, 1), "yaxis": parts.unseen_axis(layout.bottom, 0)}
 
 
-def _cells(chart: Chart) -> Json:
-    """The heat map's trace. Its colours are steps, so `z` is a cell's index among them."""
-    shades = [*dict.fromkeys(mark.shade for one in chart.series for mark in one.marks)]
-    pointing = parts.pointing(chart, chart.series)
-    flat = {
-        "z": [shades.index(mark.shade) for one in chart.series for mark in one.marks],
-        "hovertext": pointing["hovertext"],
-        "customdata": pointing["customdata"],
-    }
-    places = [(int(m.place), n) for n, one in enumerate(chart.series) for m in one.marks]
-    grids = {}
-    for name, values in flat.items():
-        grids[name] = [[None] * len(chart.series) for _ in chart.rows]
-        for (row, column), value in zip(places, values, strict=True):
-            grids[name][row][column] = value
-    return grids | {
-        "type": "heatmap",
-        "zmin": 0,
-        "zmax": len(shades),
-        "colorscale": [[n / len(shades), shade] for n, shade in enumerate([*shades, CLEAR])],
-        "showscale": False,
-        "xgap": 2,
-        "ygap": 2,
-        "hoverinfo": "text",
-        "hoverongaps": False,
-    }
-
-
-def _hatched_cells(cells: Sequence[tuple[int, Mark]]) -> list[Json]:
-    """Clear bars that lay a pattern over the hatched cells, as a heat map has no patterns."""
-    hatched = [(column, mark.place) for column, mark in cells if mark.hatched]
-    pattern = parts.hatching(translucent(NEUTRAL, 0.55), CLEAR, 0.15)
-    trace = {
+def _boxes(cells: list[HeatCell], marker: Json) -> Json:
+    return {
         "type": "bar",
-        "x": [column for column, _ in hatched],
-        "base": [row - 0.46 for _, row in hatched],
-        "y": [0.92] * len(hatched),
-        "width": 0.98,
-        "marker": {"color": CLEAR, "line": {"width": 0}, "pattern": pattern},
-        "hoverinfo": "skip",
+        "orientation": "h",
+        "base": [parts.short(cell.left) for cell in cells],
+        "x": [parts.short(cell.width) for cell in cells],
+        "y": [cell.top + cell.height / 2 for cell in cells],
+        "width": [cell.height for cell in cells],
+        "marker": marker,
     }
-    return [trace] if hatched else []

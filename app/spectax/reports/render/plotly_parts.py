@@ -6,14 +6,12 @@ from typing import Any
 
 from spectax.reports.charts.chart import Axis, Chart, ChartSeries, Mark
 from spectax.reports.charts.palette import NEUTRAL, translucent
-from spectax.reports.render.fitting import wrap
+from spectax.reports.render.fitting import fit, wrap
 
 Json = dict[str, Any]
 
 ABSENT = "none"
 """For a missing whisker: Plotly would read null as zero, and draw a perfect interval."""
-CHARACTER = 7
-"""Pixels, generously, for a character of a label."""
 FULL_LINE = 42
 
 
@@ -32,14 +30,6 @@ def short(value: float) -> float:
     return float(f"{value:.6g}")
 
 
-def axis_title(axis: Axis) -> str:
-    """The axis's title, with its remark on a line of its own where both do not fit in one."""
-    name, remark = axis.caption
-    if remark and len(axis.title) > FULL_LINE:
-        return markup([*wrap(name, FULL_LINE, 1), f"({remark})"])
-    return markup(wrap(axis.title, FULL_LINE, 2))
-
-
 def on_axis(axis: Axis, value: float) -> float | str:
     """A time goes as text, since Plotly would read a number in the browser's time zone."""
     return f"{datetime.fromtimestamp(value, UTC):%Y-%m-%d %H:%M:%S}" if axis.is_time else value
@@ -48,37 +38,26 @@ def on_axis(axis: Axis, value: float) -> float | str:
 def value_axis(axis: Axis) -> Json:
     kind = {"type": "date"} if axis.is_time else {}
     return kind | {
-        "title": {"text": axis_title(axis), "font": {"size": 12}, "standoff": 8},
         "range": [on_axis(axis, axis.low), on_axis(axis, axis.high)],
         "tickvals": [on_axis(axis, value) for value, _ in axis.ticks],
-        "ticktext": [text for _, text in axis.ticks],
-        "tickangle": 0,
+        "showticklabels": False,
         "gridcolor": translucent(NEUTRAL, 0.2),
         "zeroline": False,
         "fixedrange": True,
     }
 
 
-def label_axis(places: Sequence[float], texts: Sequence[str], start: float, end: float) -> Json:
-    return {
-        "range": [start, end],
-        "tickvals": [*places],
-        "ticktext": [*texts],
-        "tickangle": 0,
-        "ticks": "",
-        "ticklabelstandoff": 4,
-        "showgrid": False,
-        "zeroline": False,
-        "fixedrange": True,
-    }
+def unseen_axis(start: float, end: float) -> Json:
+    return {"range": [start, end], "visible": False, "fixedrange": True}
 
 
 def pointing(chart: Chart, series: Sequence[ChartSeries]) -> Json:
-    """What the marks tell when pointed at, and what a click on each opens."""
-    rows = [markup(wrap(row.text, FULL_LINE, 4), strong=True) + "<br>" for row in chart.rows]
+    """What the marks tell when pointed at."""
+    names = fit([row.text for row in chart.rows], FULL_LINE, 4)
+    rows = [markup(lines, strong=True) + "<br>" for lines in names]
     texts = []
     for one in series:
-        name = markup(wrap(one.label, FULL_LINE, 3))
+        name = markup(wrap(one.label, FULL_LINE, 6))
         texts += [
             f"{rows[int(mark.place)] if rows else ''}{name}<br>"
             + markup(
@@ -86,8 +65,7 @@ def pointing(chart: Chart, series: Sequence[ChartSeries]) -> Json:
             )
             for mark in one.marks
         ]
-    ids = [mark.target for one in series for mark in one.marks]
-    return {"hoverinfo": "text", "hovertext": texts, "customdata": ids}
+    return {"hoverinfo": "text", "hovertext": texts}
 
 
 def whiskers(marks: Sequence[Mark], axis: Axis, colour: str) -> Json:
@@ -101,7 +79,13 @@ def whiskers(marks: Sequence[Mark], axis: Axis, colour: str) -> Json:
 def rings(xs: Sequence[float | str], ys: Sequence[float], one: ChartSeries) -> list[Json]:
     points = [(x, y) for x, y, mark in zip(xs, ys, one.marks, strict=True) if mark.ringed]
     ring = {"symbol": "circle-open", "size": 17, "color": one.colour, "line": {"width": 1.5}}
-    trace = {"type": "scatter", "mode": "markers", "marker": ring, "hoverinfo": "skip"}
+    trace = {
+        "type": "scatter",
+        "mode": "markers",
+        "marker": ring,
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+    }
     return [trace | {"x": [x for x, _ in points], "y": [y for _, y in points]}] if points else []
 
 
@@ -109,18 +93,10 @@ def rule(**ends: object) -> Json:
     return {"type": "line", "line": {"color": NEUTRAL, "width": 1.5}, "layer": "below", **ends}
 
 
-def milestones(chart: Chart, across: Axis) -> tuple[list[Json], list[Json]]:
-    """The shapes and the annotations for a curve's milestones."""
-    lines, labels = [], []
-    for place, text in chart.milestones:
-        x = on_axis(across, place)
-        dotted = {"color": NEUTRAL, "width": 1.2, "dash": "dot"}
-        lines.append(rule(x0=x, x1=x, y0=0, y1=1, yref="paper", line=dotted))
-        if text:
-            side = "right" if place > (across.low + across.high) / 2 else "left"
-            above = {"x": x, "y": 1, "yref": "paper", "xanchor": side, "yanchor": "bottom"}
-            labels.append(above | {"text": markup([text]), "showarrow": False})
-    return lines, labels
+def milestones(chart: Chart, across: Axis) -> list[Json]:
+    dotted = {"color": NEUTRAL, "width": 1.2, "dash": "dot"}
+    places = [on_axis(across, milestone.place) for milestone in chart.milestones]
+    return [rule(x0=x, x1=x, y0=0, y1=1, yref="paper", line=dotted) for x in places]
 
 
 def edges(ys: Sequence[float]) -> list[Json]:
@@ -129,15 +105,6 @@ def edges(ys: Sequence[float]) -> list[Json]:
     path = "".join(f"M0,{y:g}L1,{y:g}" for y in ys)
     shape = {"type": "path", "path": path, "xref": "paper", "line": line, "layer": "below"}
     return [shape] if ys else []
-
-
-def room(labels: Sequence[Sequence[str]]) -> int:
-    return 12 + CHARACTER * max(len(line) for lines in labels for line in lines)
-
-
-def words(xs: Sequence[float], ys: Sequence[float], texts: list[str], position: str) -> Json:
-    trace = {"type": "scatter", "mode": "text", "hoverinfo": "skip", "cliponaxis": False}
-    return trace | {"x": xs, "y": ys, "text": texts, "textposition": position}
 
 
 def hatching(colour: str, behind: str, solidity: float) -> Json:

@@ -15,6 +15,8 @@ LEFT, RIGHT = 36, WIDTH - 36
 CHARTS_HEIGHT = 2400
 CHARTS_SHAPES = 1200
 """No chart starts past either of these, which bounds a PNG's size and its time to draw."""
+TITLE_LINES = 8
+"""Enough for the longest name of a machine, and after it the longest of a CPU."""
 MOST_REMARKS = 5
 MOST_EXPOSURES = 30
 
@@ -22,7 +24,7 @@ MOST_EXPOSURES = 30
 def svg(frame: Frame, charts: Sequence[Chart], link: str | None = None) -> str:
     canvas = Canvas()
     canvas.y = 28
-    _write(canvas, frame.title, 14, MUTED, 2)
+    _write(canvas, frame.title, 14, MUTED, TITLE_LINES)
     canvas.y += 4
     _write(canvas, frame.headline.sentence, 22, INK, 5, strong=True)
     canvas.y += 4

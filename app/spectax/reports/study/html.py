@@ -1,29 +1,30 @@
 """A study as HTML: for the site's page, and as one file with its charts inside."""
 
-from html import escape
 from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from spectax.model.phrases import count, plain
+from spectax.model.phrases import count
 from spectax.reports.charts.chart import Chart
 from spectax.reports.documents.base import NUMERIC
-from spectax.reports.render.canvas import FONTS, Canvas
-from spectax.reports.render.drawing import draw, draw_legend
+from spectax.reports.render.page import CHART_GLOBALS
 from spectax.reports.study.article import MOST_ROWS, Article, laid_out
 from spectax.reports.study.prose import prose_html
 from spectax.reports.study.widths import width_needed
 
-CHART_WIDTH = 860
-_SHEETS = ("site.css", "tables.css", "study.css")
+_SHEETS = ("site.css", "tables.css", "charts.css", "study.css")
 _TEMPLATES = Environment(
     loader=PackageLoader("spectax"),
     autoescape=True,
     auto_reload=False,
     trim_blocks=True,
     undefined=StrictUndefined,
+)
+_TEMPLATES.globals.update(CHART_GLOBALS)
+_CHART_ALONE = _TEMPLATES.from_string(
+    '{% from "parts/chart.html" import draw %}{{ draw(chart, scripted=false) }}'
 )
 
 
@@ -57,14 +58,4 @@ def _render(template: str, article: Article, **more: object) -> str:
 
 
 def _drawn(chart: Chart) -> Markup:
-    canvas = Canvas()
-    canvas.y = 8
-    draw_legend(canvas, chart.legend, 8, CHART_WIDTH - 8)
-    draw(canvas, chart, 8, CHART_WIDTH - 8)
-    return Markup(
-        f'<figure><p class="small muted">{escape(chart.subtitle)}</p>'
-        f'<div class="drawing" tabindex="0" data-kind="{chart.kind}">'
-        f'<svg viewBox="0 0 {CHART_WIDTH} {round(canvas.y + 4)}" font-family="{FONTS}" role="img" '
-        f'aria-label="{escape(plain(chart.title))}">{"".join(canvas.parts)}</svg></div>'
-        f'<figcaption class="small muted">{escape(" ".join(chart.notes))}</figcaption></figure>'
-    )
+    return Markup(_CHART_ALONE.render(chart=chart))

@@ -5,16 +5,13 @@ from datetime import datetime
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from spectax.model.phrases import count, listed, quoted, shortened
+from spectax.model.phrases import count, listed, quoted, shortened, shortened_apart
 from spectax.model.workloads import workload_title
 from spectax.reports.charts import marks, palette
-from spectax.reports.render.plotly import figure
-from spectax.reports.render.svg import swatch
+from spectax.reports.render.page import CHART_GLOBALS, in_single_quotes
 from spectax.reports.text import (
     capacity,
     exposure,
@@ -36,12 +33,6 @@ from spectax.web.pages.assets import asset_path
 from spectax.web.site import public_url, site_of
 
 
-def _in_single_quotes(value: object) -> Markup:
-    """JSON for an attribute. Its many double quotes stay as they are, which keeps a page small."""
-    text = to_json(value, inf_nan_mode="null").decode()
-    return Markup(text.replace("&", "&amp;").replace("'", "&#39;").replace("<", "&lt;"))
-
-
 def _moment(moment: datetime | None) -> str:
     return f"{moment:%Y-%m-%d %H:%M} UTC" if moment else "never"
 
@@ -58,18 +49,17 @@ _TEMPLATES = Environment(
     undefined=StrictUndefined,
 )
 _TEMPLATES.filters.update(
-    in_single_quotes=_in_single_quotes, moment=_moment, whole=_whole, listed=listed
+    in_single_quotes=in_single_quotes, moment=_moment, whole=_whole, listed=listed
 )
 _TEMPLATES.globals.update(
+    CHART_GLOBALS,
     asset_path=asset_path,
     count=count,
     exposure=exposure,
-    figure=figure,
     files=files,
     capacity_words=capacity,
     fleet_words=fleet,
     history_words=history,
-    key_swatch=swatch,
     marks=marks,
     nothing_left=nothing_left,
     notices=notices,
@@ -78,6 +68,7 @@ _TEMPLATES.globals.update(
     palette=palette,
     quoted=quoted,
     shortened=shortened,
+    shortened_apart=shortened_apart,
     step_words=steps,
     terms_of=terms_of,
     tradeoff_words=tradeoffs,

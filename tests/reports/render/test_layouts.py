@@ -1,0 +1,116 @@
+import re
+from html import unescape
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spectax.analysis.comparison.build import compare
+from spectax.model.phrases import shortened_apart
+from spectax.reports.charts.comparison import charts
+from spectax.reports.display import Display
+from spectax.reports.documents.comparison import ComparisonDocument
+from spectax.reports.export import render
+from spectax.reports.render.arranging import layouts
+from spectax.reports.render.fitting import fit
+from spectax.reports.render.inline import Opens, marks_svg, words_svg
+from spectax.reports.text.tables import tables
+from tests.reports.cases import crowd, pti, runs, sides
+from tests.support.crowds import LABELS, LEVELS, WORST
+from tests.support.records import result, run
+
+WORST_FIRST = sorted(LABELS[1:], key=LEVELS.get)
+HEAT_MAP = Display(chart="heatmap")
+
+
+def lines_of(svg):
+    return [unescape(line) for line in re.findall(r"<text[^>]*>([^<]*)</text>", svg)]
+
+
+def image_of(comparison, display=HEAT_MAP):
+    return render(ComparisonDocument(comparison, display), "svg").decode()
+
+
+@pytest.mark.parametrize("values", ["relative", "slowdown"])
+@pytest.mark.parametrize("tests", [1, 4])
+def test_many_configurations_are_ranked_as_named_bars(values, tests):
+    ranking, *others = charts(crowd(tests), Display(values=values))
+    assert (ranking.kind, [row.text for row in ranking.rows]) == ("bars", WORST_FIRST)
+    assert [chart.kind for chart in others] == (["heatmap"] if tests > 1 else [])
+    for one in ranking.series:
+        (mark,) = one.marks
+        assert ranking.rows[int(mark.place)].text == one.label
+        assert mark.hatched == (one.label == LABELS[-1])
+
+
+def test_many_absolute_bars_stand_under_their_tests_with_the_baseline_among_them():
+    (chart,) = charts(crowd(2), Display(values="absolute"))
+    block = [*WORST_FIRST, f"{LABELS[0]} (baseline)"]
+    names = ["pgbench script 0", *block, "pgbench script 1", *block]
+    assert [row.text for row in chart.rows] == names
+    assert [link.title for link in layouts(chart)[0].links] == names
+
+
+def test_by_effect_orders_a_heat_maps_columns():
+    (chart,) = charts(crowd(), Display(chart="heatmap", sort="effect"))
+    assert [one.label for one in chart.series] == WORST_FIRST
+
+
+def test_a_heat_map_keeps_every_figure_interval_shade_and_hatching_in_both_layouts():
+    (chart,) = charts(crowd(), HEAT_MAP)
+    marks = [mark for one in chart.series for mark in one.marks]
+    narrow, wide = layouts(chart)
+    for layout in (narrow, wide):
+        lines, drawn = lines_of(words_svg(layout, None)), marks_svg(layout)
+        assert all(mark.text in lines and mark.short_interval in lines for mark in marks)
+        assert re.findall(r'<rect[^>]* fill="([^"]*)"', drawn) == [mark.shade for mark in marks]
+        assert drawn.count("skewX") == sum(mark.hatched for mark in marks) == 5
+        assert WORST in lines
+
+
+def test_headings_keep_their_words_and_stay_distinct_on_pages_and_in_images():
+    (chart,) = charts(crowd(), HEAT_MAP)
+    for svg in (*(words_svg(layout, None) for layout in layouts(chart)), image_of(crowd())):
+        starts = [line for line in lines_of(svg) if line.startswith("mitig")]
+        assert starts and all(line.startswith("mitigations=") for line in starts)
+    for layout in layouts(chart):
+        text = "".join(lines_of(words_svg(layout, None)))
+        assert "mds=full" in text and "mds=off" in text
+
+
+@pytest.mark.parametrize("kind", ["bars", "heatmap"])
+def test_a_tests_name_is_a_link_only_where_there_is_an_address(kind):
+    comparison = pti({"a": 9, "b": 9}, {"a": 8, "b": 9})
+    (layout,) = layouts(charts(comparison, Display(chart=kind))[0])
+    links = re.findall(r'<a href="([^"]*)"(.*?)</a>', words_svg(layout, Opens("/s/", "?a=1&b=2")))
+    assert [(address, lines_of(inside)) for address, inside in links] == [
+        (f"/s/{test.id}?a=1&amp;b=2", [test.test]) for test in comparison.candidates[0].tests
+    ]
+    plain = words_svg(layout, None)
+    assert "<a " not in plain and {"a", "b"} <= set(lines_of(plain))
+
+
+@pytest.mark.parametrize("kind", ["bars", "heatmap"])
+def test_absolute_figures_are_worded_as_the_table_words_them(kind):
+    def side(factor):
+        quick, slow = result([59.94 * factor], "a", unit="ns"), result([2 * factor], "b", unit="s")
+        return [run(quick, slow)]
+
+    comparison = compare(sides(side(1), side(2)))
+    (chart,) = charts(comparison, Display(values="absolute", chart=kind))
+    old, new = ([mark.text.strip("()") for mark in one.marks] for one in chart.series)
+    rows = [row for row in tables(comparison)[0].rows if row.test_id]
+    assert old == [row.baseline for row in rows] == ["59.94 ns", "2.000 s"]
+    assert new == [row.value for row in rows]
+
+
+def test_the_longest_machine_name_leaves_the_cpu_in_an_images_title():
+    found = sides(runs(9), runs(8), name="W" * 200)
+    assert found.cpu_model in " ".join(lines_of(image_of(compare(found))))
+
+
+@given(st.sets(st.text("ab -", min_size=1, max_size=6), max_size=6), st.integers(6, 40))
+def test_shortened_labels_stay_distinct(middles, width):
+    labels = [f"{'x' * 60}{middle.replace(' ', ',')}{'y' * 60}" for middle in middles]
+    assert len(set(map(tuple, fit(labels, width, 2)))) == len(labels)
+    assert len(set(shortened_apart(labels, width).values())) == len(labels)
