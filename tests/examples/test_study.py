@@ -8,5 +8,9 @@ def test_the_examples_include_a_study_that_goes_with_them(database, client):
     page = client.get(study["url"]).text
     assert study["title"].endswith("(simulated)")
     assert all(words in page for words in ("Figure 3", "Cost a year", "Simulated data"))
+    assert (
+        "| Configuration | Workload | Cost a year | Range |"
+        in client.get(f"{study['url']}.md").text
+    )
     purge_examples(database)
     assert client.get(study["url"]).status_code == 410

@@ -241,18 +241,9 @@ def _further_reading(comparison: Comparison) -> str:
 
 def _hosts(comparison: Comparison, asked: Capacity | None) -> Prose:
     pool = asked or capacity(comparison, SAMPLE_HOSTS, SAMPLE_PEAK, SAMPLE_PEAK)
-    needs = sorted(pool.needs, key=lambda need: (workload_order(need.workload), need.relative))
-    columns = ["Configuration", "Workload"]
-    for estimated in estimates(pool, needs[0]):
-        columns += [estimated.title, "Range"]
-    rows = [
-        [
-            shortened(need.label),
-            workload_title(need.workload),
-            *(text for one in estimates(pool, need) for text in (one.figure, one.range)),
-        ]
-        for need in needs
-    ]
+    tables = [_needs_table(pool, of_money=False)]
+    if pool.needs[0].cost is not None:
+        tables.append(_needs_table(pool, of_money=True))
     opening = "This is what the results mean for a pool of hosts that now runs the baseline."
     if asked is None:
         opening = "As an example, take a pool that runs the baseline and has no room to spare."
@@ -262,9 +253,26 @@ def _hosts(comparison: Comparison, asked: Capacity | None) -> Prose:
     return _section(
         "Hosts and money",
         f"{opening} Each range follows from the 95% interval.",
-        _table(columns, rows),
+        *tables,
         _text(" ".join(notes)),
     )
+
+
+def _needs_table(pool: Capacity, of_money: bool) -> str:
+    """Hosts and money have a table each, as one with both is too wide for a page."""
+    needs = sorted(pool.needs, key=lambda need: (workload_order(need.workload), need.relative))
+    columns = ["Configuration", "Workload"]
+    for estimated in estimates(pool, needs[0]):
+        if estimated.is_money == of_money:
+            columns += [estimated.title, "Range"]
+    rows = []
+    for need in needs:
+        row = [shortened(need.label), workload_title(need.workload)]
+        for estimated in estimates(pool, need):
+            if estimated.is_money == of_money:
+                row += [estimated.figure, estimated.range]
+        rows.append(row)
+    return _table(columns, rows)
 
 
 def _caveats(comparison: Comparison, filters: Mapping[str, str]) -> Prose:

@@ -16,6 +16,7 @@ class Estimated(NamedTuple):
     title: str
     figure: str
     range: str
+    is_money: bool = False
 
 
 def estimates(capacity: Capacity, need: Need) -> list[Estimated]:
@@ -31,7 +32,7 @@ def estimates(capacity: Capacity, need: Need) -> list[Estimated]:
         if need.verdict == "inconclusive":
             # In accounts, a sum in brackets is negative, which would read as a saving here.
             cost += ", inconclusive"
-        found.append(Estimated("Cost a year", cost, cost_range))
+        found.append(Estimated("Cost a year", cost, cost_range, is_money=True))
     peaks = span(need.peak_low and need.peak_low / 100, need.peak_high and need.peak_high / 100)
     return [*found, Estimated("New peak", percent(need.peak / 100), peaks)]
 
