@@ -151,12 +151,11 @@ class AcrossView(SharedView):
     def _machine_menu(self, rows: WorkloadRows) -> Menu:
         whole = "machine" in self._arguments.values(WHOLE_MENU)
         names = rows.machine_names(None if whole else MOST_CHOICES)
-        total = None
-        if not whole and len(names) == MOST_CHOICES:
-            # Each machine has one vendor.
-            total = sum(choice.machines for choice in rows.arranged.frame.facets["vendor"])
+        # Each machine has one vendor.
+        machines = sum(choice.machines for choice in rows.arranged.frame.facets["vendor"])
+        total = machines if machines > len(names) else None
         showing, hidden = self._query.machine, self._query.hide_machine
-        return named_menu("machine", "Machine", names, showing, hidden, whole=whole, total=total)
+        return named_menu("machine", "Machine", set(names), showing, hidden, whole=whole, total=total)
 
     def document(self) -> AcrossDocument:
         return AcrossDocument(self.result, self._display)

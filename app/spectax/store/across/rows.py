@@ -54,10 +54,10 @@ class StoredWorkload:
         return self.fetch(select(counts.traits_key.label("key"), counts.rows, traits))
 
     def names(self, limit: int | None) -> list[str]:
-        """Give the first names, in order, of the machines that have results."""
+        """Give the name of each of the first machines that have results."""
         machines = self.machines.c
-        query = select(machines.name_order, machines.name).where(machines.unpaired.is_(None))
-        query = query.distinct().order_by(machines.name_order, machines.name).limit(limit)
+        query = select(machines.name).where(machines.unpaired.is_(None))
+        query = query.order_by(machines.name_order).limit(limit)
         return [row.name for row in self.fetch(query)]
 
     def with_results(self, machine_ids: Collection[str]) -> set[str]:

@@ -73,7 +73,7 @@ class WorkloadRows:
         self._loaded: dict[str, MachineSummary] = {}
 
     def machine_names(self, limit: int | None) -> list[str]:
-        """Give the first names of the machines that have results, before any filter."""
+        """Give the name of each of the first machines that have results, before any filter."""
         return self._stored.names(limit)
 
     def summaries(self) -> list[MachineSummary]:
