@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import NARROW, drawn, follow, overflow
+from tests.support.browser import NARROW, drawn, follow, hidden_content
 from tests.web.pages.test_history import measure
 
 
@@ -23,6 +23,6 @@ def test_a_point_opens_its_runs_and_a_step_leads_to_the_runs_since(page, api):
     page.set_viewport_size(NARROW)
     follow(page, "Close")
     drawn(page)
-    assert overflow(page) == 0
+    assert hidden_content(page) == []
     follow(page, "Compare the runs since")
     expect(page.get_by_label("Summary")).to_contain_text("3 boots")

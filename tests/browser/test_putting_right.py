@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import NARROW, follow, overflow, serious_findings, watched_page
+from tests.support.browser import NARROW, follow, hidden_content, serious_findings, watched_page
 from tests.support.bundles import bundle, upload
 from tests.support.history import ok
 from tests.support.upload_page import sign_in
@@ -35,7 +35,7 @@ def test_join_names_both_sides_preselects_nothing_and_doubts_unlike_numbers(admi
         "“pti of” (3 runs) is pooled with “pti on” (3 runs). “pti on” stays"
     )
     expect(dialog).to_contain_text("clearly differ: in “oltp”, “pti of” runs at 111.2% of “pti on”")
-    assert overflow(admin_page) <= 0
+    assert hidden_content(admin_page) == []
     assert serious_findings(admin_page) == []
     choice.select_option(label="pti off")
     expect(dialog).to_contain_text("“pti off” stays")

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import NARROW, overflow, serious_findings, watched_page
+from tests.support.browser import NARROW, hidden_content, serious_findings, watched_page
 from tests.support.bundles import bundle, upload
 
 OFF = {"meltdown": "Vulnerable", "mds": "Vulnerable", "vmscape": "Vulnerable"}
@@ -29,4 +29,4 @@ def test_the_answer_stays_in_the_address_and_the_page_fits(browser, server, api)
         expect(meltdown).to_be_hidden()
         page.get_by_text("1 flaw on other vectors").click()
         expect(meltdown).to_be_visible()
-        assert (serious_findings(page), overflow(page)) == ([], 0)
+        assert (serious_findings(page), hidden_content(page)) == ([], [])

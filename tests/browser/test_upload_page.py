@@ -8,7 +8,7 @@ from tests.support.browser import (
     cells,
     drawn,
     follow,
-    overflow,
+    hidden_content,
     serious_findings,
     watched_page,
 )
@@ -122,7 +122,7 @@ def test_an_off_log_and_an_on_log_are_not_pooled_in_silence(form, api):
     rows = cells(form.page.locator("#plan tbody tr"))
     assert [row[1].split()[:2] for row in rows] == [["off", "newkernel"], ["on", "newkernel"]]
     form.page.set_viewport_size(NARROW)
-    assert overflow(form.page) <= 0
+    assert hidden_content(form.page) == []
     assert serious_findings(form.page) == []
     form.store()
     assert runs_by_label(api, "pooled") == {"off": 1, "on": 1}

@@ -12,12 +12,13 @@ from tests.support.browser import (
     cells,
     drawn,
     follow,
-    overflow,
+    hidden_content,
     press_share,
     serious_findings,
     watched_page,
 )
-from tests.support.bundles import bundle, upload
+from tests.support.bundles import bundle, result, upload
+from tests.support.history import import_table, ok
 
 
 @pytest.mark.parametrize(("viewport", "theme"), [(WIDE, "light"), (NARROW, "dark")])
@@ -29,7 +30,7 @@ def test_every_view_is_accessible_and_fits(browser, server, studies, viewport, t
             expect(page.get_by_role("heading", name=heading).first).to_be_visible()
             if page.locator("[data-chart]").count():
                 drawn(page)
-            assert (serious_findings(page), overflow(page)) == ([], 0), page.url
+            assert (serious_findings(page), hidden_content(page)) == ([], []), page.url
 
         def visit(link, heading):
             follow(page, link)
@@ -46,7 +47,7 @@ def test_every_view_is_accessible_and_fits(browser, server, studies, viewport, t
         page.get_by_label("Hosts", exact=True).fill("100")
         page.get_by_label("Peak utilisation").fill("80")
         page.get_by_role("button", name="Work it out").click()
-        assert cells(page.locator("#capacity tbody tr"))[0][2] == "3"
+        assert cells(page.locator("#capacity tbody tr"))[0][2].startswith("3 ")
         link = press_share(page)
         check("Do I need more hosts?")
         visit("product page", "Samples by boot and run")
@@ -120,17 +121,56 @@ def test_tables_and_filters_work_without_javascript(browser, server, studies):
         expect(page.locator("#workload-shop tr[data-test]").first).to_contain_text("102.5%")
 
 
-def test_twelve_long_labels_do_not_break_the_layout(browser, server, api):
-    for n in range(12):
-        document = bundle([100 - n, 101 - n], "W" * 500, label=f"{n:02}" + "W" * 498)
-        document["results"][0]["test"] = "W" * 500
+def crowded_pages(api):
+    """The addresses of a machine with 14 configurations, 8 workloads and names without spaces."""
+    long = "W" * 500
+    workloads = ["w" * 40, *(f"crowded-{n}" for n in range(7))]
+    for n in range(14):
+        campaign = {"id": "crowded", "round": n + 1}
+        document = bundle(name=long, label=f"{n:02}{long[2:]}", campaign=campaign)
+        document["config"]["flags"] = {"pti": "on" if n else "off", "variant": str(n)}
+        samples = [123_456_789 - 1_000_000 * n, 123_556_789 - 1_000_000 * n]
+        document["results"] = [result(samples, test=long, workload=slug) for slug in workloads]
         stored = upload(api, document)
-    with watched_page(browser, server.url, viewport=NARROW) as page:
-        exposure = stored["compare_url"].replace("?", "/exposure?")
-        addresses = [stored[name] for name in ("compare_url", "machine_url", "url")]
-        for address in (*addresses, exposure, "./", "workloads/oltp"):
-            page.goto(address)
-            assert overflow(page) == 0, address
+    upload(api, bundle(name="without-a-pair"))
+    compare = f"{stored['compare_url']}&workload={workloads[0]}"
+    test_id = ok(api.get(compare.replace("/compare", "/api/v1/compare")))["candidates"][0]["tests"][
+        0
+    ]["id"]
+    views = ("costs", "exposure", "history", f"samples/{test_id}")
+    return [
+        *("./", "shared", "campaigns/crowded", f"workloads/{workloads[0]}?group=kernel"),
+        *(stored["machine_url"], stored["url"], ok(import_table(api))["upload_url"]),
+        f"{compare}&hosts=4000&peak=78&price=12000",
+        *(compare.replace("?", f"/{view}?") for view in views),
+    ]
+
+
+def test_crowded_pages_hide_nothing_on_a_phone_or_just_before_they_fold(browser, server, api):
+    with watched_page(browser, server.url, java_script_enabled=False) as page:
+        for address in crowded_pages(api):
+            page.set_viewport_size(NARROW)
+            assert page.goto(address).ok
+            assert hidden_content(page) == [], address
+            # A table is tightest in a box of just the width that it says it needs, which is 10em.
+            page.set_viewport_size(WIDE)
+            page.locator(".fitted").evaluate_all(
+                "boxes => boxes.forEach(box => box.style.maxWidth = '10.01em')"
+            )
+            assert hidden_content(page) == [], address
+
+
+def test_a_folded_table_is_compact_and_still_a_table(browser, server, studies):
+    with watched_page(browser, server.url, viewport=NARROW, java_script_enabled=False) as page:
+        page.goto(f"{studies[SHOP_MACHINE]}&workload=shop")
+        row = page.locator("tr[data-test]").first
+        name, relative, *_, candidate = (cell.bounding_box() for cell in row.locator("> *").all())
+        assert name["y"] < relative["y"] < candidate["y"]
+        assert row.bounding_box()["height"] < 80
+        # Chromium's own tree, as Playwright's roles come from the markup alone.
+        tree = page.context.new_cdp_session(page).send("Accessibility.getFullAXTree")["nodes"]
+        read = [(node["role"]["value"], node["name"]["value"]) for node in tree if "name" in node]
+        assert {("columnheader", "Candidate"), ("cell", "97.6%"), ("cell", "+2.5%")} <= set(read)
 
 
 def test_the_api_reference_starts_under_the_policy(page):

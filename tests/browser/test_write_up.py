@@ -12,7 +12,7 @@ from tests.support.browser import (
     cells,
     draw_all,
     follow,
-    overflow,
+    hidden_content,
     press_share,
     serious_findings,
     watched_page,
@@ -69,6 +69,8 @@ def test_from_data_to_a_study_that_a_stranger_reads(browser, postgres_url, tmp_p
             page.get_by_role("button", name="Publish").click()
             expect(page.locator("#status")).to_contain_text("Nothing is public yet")
             expect(page.locator("#reading")).to_contain_text("We keep PTI on [machine].")
+            page.set_viewport_size(NARROW)
+            assert hidden_content(page) == []
             page.get_by_role("button", name="Publish").click()
             page.wait_for_url("**/s/*")
             link = page.url
@@ -80,7 +82,7 @@ def test_from_data_to_a_study_that_a_stranger_reads(browser, postgres_url, tmp_p
             expect(stranger.locator(".exhibit")).to_have_count(3)
             expect(stranger.locator(".prose").first).to_contain_text(fact)
             assert machine not in stranger.content()
-            assert (overflow(stranger), serious_findings(stranger)) == (0, [])
+            assert (hidden_content(stranger), serious_findings(stranger)) == ([], [])
             with server.client() as api:
                 later = next(postgres_study(seed=1))
                 later["machine"] = api.get("/api/v1/machines").json()["items"][0]
@@ -97,7 +99,7 @@ def test_from_data_to_a_study_that_a_stranger_reads(browser, postgres_url, tmp_p
         assert numbers(offline) == shown
         for exhibit in offline.locator(".exhibit").all():
             expect(exhibit.locator(".chart .words").first).to_contain_text("%")
-        assert overflow(offline) == 0
+        assert hidden_content(offline) == []
 
 
 def test_a_draft_is_edited_survives_a_sign_in_and_gets_a_new_version(server, api, page):

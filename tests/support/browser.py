@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 # Generous, as the machine may be busy; nothing waits this long unless it fails.
 PATIENCE_MS = 90_000
 WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 390, "height": 800}
-_HIDDEN_CONTENT = Path(__file__).with_name("hidden_content.js").read_text()
+HIDDEN_CONTENT = Path(__file__).with_name("hidden_content.js").read_text()
 _OFFLINE = (
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
@@ -90,15 +90,10 @@ def serious_findings(page):
     ]
 
 
-def overflow(page):
-    """By how many pixels the page is wider than its window."""
-    return page.evaluate("document.documentElement.scrollWidth - innerWidth")
-
-
 def hidden_content(page):
     """What scrolls sideways, is clipped or spills from its box, with every section opened."""
     page.evaluate("document.fonts.ready")
-    return page.evaluate(_HIDDEN_CONTENT)
+    return page.evaluate(HIDDEN_CONTENT)
 
 
 def cells(rows):
