@@ -11,6 +11,7 @@ from bench.growth import measure_growth
 from bench.history import measure_history
 from bench.largest import measure_largest
 from bench.peers import measure_peers
+from bench.phone import measure_phone
 from bench.readers import measure_readers
 from bench.shapes import measure_shapes
 from bench.studies import measure_studies
@@ -25,6 +26,7 @@ PARTS: dict[str, Part] = {
     "history": lambda postgres, options: measure_history(postgres, options.rounds),
     "shapes": lambda postgres, options: measure_shapes(postgres, options.rounds),
     "studies": lambda postgres, options: measure_studies(postgres, options.rounds),
+    "phone": lambda postgres, options: measure_phone(postgres, options.rounds),
     "archives": lambda postgres, _: measure_archives(postgres),
     "largest": lambda postgres, _: measure_largest(postgres),
     "readers": lambda _, options: measure_readers(min(options.rounds, 3), options.megabytes),

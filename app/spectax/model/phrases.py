@@ -54,14 +54,12 @@ def shortened_apart(labels: Iterable[str], most: int = 80) -> dict[str, str]:
 
     Those that would are given from where they differ, or failing that, whole.
     """
+    forms = {label: shortened(label, most) for label in labels}
     alike = defaultdict(list)
-    for label in dict.fromkeys(labels):
-        alike[shortened(label, most)].append(label)
-    forms = {}
-    for short, group in alike.items():
-        if len(group) == 1:
-            forms[group[0]] = short
-        else:
+    for label, form in forms.items():
+        alike[form].append(label)
+    for group in alike.values():
+        if len(group) > 1:
             rests = from_first_difference(group, most // 4)
             forms.update(zip(group, (shortened(rest, most) for rest in rests), strict=True))
     uses = Counter(forms.values())

@@ -155,7 +155,9 @@ class AcrossView(SharedView):
         machines = sum(choice.machines for choice in rows.arranged.frame.facets["vendor"])
         total = machines if machines > len(names) else None
         showing, hidden = self._query.machine, self._query.hide_machine
-        return named_menu("machine", "Machine", set(names), showing, hidden, whole=whole, total=total)
+        return named_menu(
+            "machine", "Machine", set(names), showing, hidden, whole=whole, total=total
+        )
 
     def document(self) -> AcrossDocument:
         return AcrossDocument(self.result, self._display)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from spectax.analysis.comparison.build import compare
 from spectax.model.phrases import shortened_apart
 from spectax.reports.charts.comparison import charts
+from spectax.reports.charts.fleet import fleet_charts
 from spectax.reports.display import Display
 from spectax.reports.documents.comparison import ComparisonDocument
 from spectax.reports.export import render
@@ -15,7 +16,7 @@ from spectax.reports.render.arranging import layouts
 from spectax.reports.render.fitting import fit
 from spectax.reports.render.inline import Opens, marks_svg, words_svg
 from spectax.reports.text.tables import tables
-from tests.reports.cases import crowd, pti, runs, sides
+from tests.reports.cases import crowd, fleet_of, pti, runs, sides
 from tests.support.crowds import LABELS, LEVELS, WORST
 from tests.support.records import result, run
 
@@ -114,3 +115,19 @@ def test_shortened_labels_stay_distinct(middles, width):
     labels = [f"{'x' * 60}{middle.replace(' ', ',')}{'y' * 60}" for middle in middles]
     assert len(set(map(tuple, fit(labels, width, 2)))) == len(labels)
     assert len(set(shortened_apart(labels, width).values())) == len(labels)
+
+
+def test_by_effect_orders_groups_and_their_machines_alike():
+    machines = [sides(runs(100), runs(mean), name=f"db-{mean}") for mean in (95, 70)]
+    machines[0].cpu_model, machines[1].cpu_model = "A quick CPU", "B slow CPU"
+    view = Display(sort="effect", values="slowdown")
+    groups, each = fleet_charts(fleet_of(*machines, group_by="cpu"), view)
+    assert [row.text for row in each.rows] == ["B slow CPU", "db-70 · on", "A quick CPU", "db-95 · on"]
+    assert groups.series[0].marks[0].detail == "+42.9%\nits machines: +42.9%"
+
+
+def test_markdown_tells_long_labels_apart():
+    labels = [f"{'x' * 60} {middle} {'y' * 60}" for middle in ("mds=off", "mds=full")]
+    comparison = compare(sides(runs(9), runs(8), labels=labels))
+    text = render(ComparisonDocument(comparison, Display()), "md").decode()
+    assert "Baseline: …mds=off y" in text and "…mds=full y" in text

@@ -11,7 +11,9 @@ from spectax.reports.charts.chart import Axis, Chart, ChartSeries, Mark, RowLabe
 from spectax.reports.charts.palette import colour, symbol
 from spectax.reports.display import DEFAULT_DISPLAY, Display
 from spectax.reports.text.fleet import facet_title, group_title, pair_title
-from spectax.reports.text.numbers import percent, signed, span
+from spectax.reports.text.numbers import percent, signed
+from spectax.reports.text.order import ordered_groups
+from spectax.reports.text.terms import terms_of
 from spectax.reports.text.words import marked_simulated
 
 MOST_ROWS = 60
@@ -43,9 +45,8 @@ def fleet_charts(
 
 
 def _groups(across: Across, display: Display, axis: Axis, most_rows: int) -> Chart:
-    groups = marks.largest(across.groups, most_rows, lambda g: marks.distance(g.figure.relative))
-    if display.sort == "effect":
-        groups = sorted(groups, key=lambda group: (group.simulated, group.figure.relative))
+    ordered = ordered_groups(across, display)
+    groups = marks.largest(ordered, most_rows, lambda g: marks.distance(g.figure.relative))
     bars = [_group_mark(row, group.figure, display) for row, group in enumerate(groups)]
     series = [ChartSeries("Geometric mean of machines", colour(0), symbol(0), bars)]
     rows = [_group_label(group) for group in groups]
@@ -78,7 +79,9 @@ def _group_mark(row: int, figure: Figure, display: Display) -> Mark:
     value = figure.slowdown if slowdown else figure.relative
     text = signed(value) if slowdown else percent(value)
     text = f"({text})" if figure.inconclusive else text
-    detail = f"{text}\nits machines run at {span(figure.lowest, figure.highest)}"
+    detail = (
+        f"{text}\nits machines: {terms_of(display.values).extent(figure.lowest, figure.highest)}"
+    )
     return Mark(
         place=row,
         value=value * 100,
@@ -103,7 +106,11 @@ def _machines(
 ) -> Chart:
     rows: list[RowLabel] = []
     bars, current = [], None
-    for group, row in drawn_rows(listing, most_rows):
+    places = {(g.name, g.simulated): n for n, g in enumerate(ordered_groups(across, display))}
+    drawn = sorted(
+        drawn_rows(listing, most_rows), key=lambda one: places[one.group.name, one.group.simulated]
+    )
+    for group, row in drawn:
         if group is not current and len(across.groups) > 1:
             rows.append(RowLabel(group_title(group), strong=True))
         current, result = group, row.result

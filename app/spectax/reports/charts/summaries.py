@@ -30,10 +30,9 @@ def summary_charts(
     by_workload = defaultdict(list)
     for bar in bars:
         by_workload[bar.result.workload].append(bar)
-    return [
-        _chart(by_workload[workload], subtitle, axis, values, simulated)
-        for workload in sorted(by_workload, key=workload_order)
-    ]
+    # By effect, the workloads have come in the order of their worst bars.
+    workloads = by_workload if display.sort == "effect" else sorted(by_workload, key=workload_order)
+    return [_chart(by_workload[slug], subtitle, axis, values, simulated) for slug in workloads]
 
 
 def _chart(

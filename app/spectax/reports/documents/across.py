@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from spectax.analysis.fleet.listing import Listing
 from spectax.analysis.fleet.types import Across, Figure, Row
-from spectax.model.phrases import count, listed, quoted, shortened
+from spectax.model.phrases import count, listed, quoted, shortened_apart
 from spectax.model.workloads import workload_title
 from spectax.reports.charts.fleet import drawn_rows, fleet_charts
 from spectax.reports.display import Display
@@ -73,9 +73,9 @@ def _frame(across: Across, rows: Sequence[Row], terms: Terms) -> Frame:
 
 
 def _sides(sides: Sequence[tuple[str, str]]) -> str:
-    machines = defaultdict(list)
+    machines, names = defaultdict(list), shortened_apart(machine for _, machine in sides)
     for label, machine in sides:
-        machines[label].append(shortened(machine))
+        machines[label].append(names[machine])
     named = [f"{quoted(label)} on {listed(on, 30)}" for label, on in machines.items()]
     return named[0] if len(named) == 1 else f"Each of {'; '.join(named)}"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from spectax.analysis.capacity import Capacity
 from spectax.analysis.comparison.types import Candidate, Comparison, Configuration, TestResult
-from spectax.model.phrases import count, listed, shortened
+from spectax.model.phrases import count, listed, shortened, shortened_apart
 from spectax.model.workloads import workload_title
 from spectax.reports.charts import marks
 from spectax.reports.charts.comparison import charts
@@ -72,7 +72,7 @@ def _frame(comparison: Comparison, terms: Terms) -> Frame:
     return Frame(
         f"{machine.name} · {machine.cpu_model}",
         headline(comparison, terms),
-        [f"Baseline: {_described(baseline)}"],
+        [f"Baseline: {_described(baseline, comparison)}"],
         Section("Left open", exposure_lines(comparison.configurations)),
         remarks,
         credit(comparison),
@@ -84,7 +84,7 @@ def _body(comparison: Comparison, display: Display) -> list[Section | TextTable]
     ordered = comparison.model_copy(update={"candidates": ordered_candidates(comparison, display)})
     sections = [
         Section(
-            _described(finding.candidate.config),
+            _described(finding.candidate.config, comparison),
             [
                 *map(str, finding.sentences),
                 *_slowdown_lines(finding.candidate, display),
@@ -102,9 +102,9 @@ def _body(comparison: Comparison, display: Display) -> list[Section | TextTable]
     return [*sections, *text_tables, Section("Notes", _note_lines(comparison))]
 
 
-def _described(config: Configuration) -> str:
+def _described(config: Configuration, comparison: Comparison) -> str:
     counts = side_text(config)
-    label = shortened(config.label)
+    label = shortened_apart(one.label for one in comparison.configurations)[config.label]
     if f"kernel {config.kernel}" in label:
         return f"{label}: {counts}"
     return f"{label} (kernel {shortened(config.kernel)}; {counts})"

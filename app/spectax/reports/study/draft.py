@@ -18,7 +18,7 @@ from spectax.analysis.comparison.types import (
     Effect,
     WorkloadResult,
 )
-from spectax.model.phrases import count, joined, listed, plain, quoted, shortened
+from spectax.model.phrases import count, joined, listed, plain, quoted, shortened, shortened_apart
 from spectax.model.workloads import workload_order, workload_title
 from spectax.reports.display import Values
 from spectax.reports.documents.exposure import AS_REPORTED
@@ -86,15 +86,19 @@ def _title(comparison: Comparison) -> str:
     return marked_simulated(plain(title), comparison.simulated)
 
 
+def _short_labels(comparison: Comparison) -> dict[str, str]:
+    return shortened_apart(config.label for config in comparison.configurations)
+
+
 def _finding(comparison: Comparison, values: Values) -> Prose:
-    found = headline(comparison, terms_of(values))
+    found, labels = headline(comparison, terms_of(values)), _short_labels(comparison)
     blocks = [f"**{_text(found.sentence)}**", _text(" ".join(found.caveats))]
     if summaries := _summaries(comparison):
         if len(summaries) > 1:
             blocks.insert(0, _text(_overview(comparison, values)))
         rows = [
             [
-                shortened(config.label),
+                labels[config.label],
                 workload_title(row.workload),
                 *effect_text(row, values),
                 verdict_text(row),
@@ -160,11 +164,13 @@ def _tally(effects: Sequence[Effect]) -> str:
 
 def _method(comparison: Comparison) -> Prose:
     machine = comparison.machine
+    labels = _short_labels(comparison)
+    kernels = shortened_apart(config.kernel for config in comparison.configurations)
     subjects = {one.config.id: _difference(one) for one in comparison.candidates}
     rows = [
         [
-            shortened(config.label),
-            shortened(config.kernel),
+            labels[config.label],
+            kernels[config.kernel],
             subjects.get(config.id, "(the baseline)"),
             side_text(config),
         ]
@@ -217,7 +223,8 @@ def _exposure(comparison: Comparison) -> Prose:
             "Exposure",
             "No configuration reported its mitigation state, so what each leaves open is unknown.",
         )
-    rows = [[shortened(config.label), open_cell(config)] for config in comparison.configurations]
+    labels = _short_labels(comparison)
+    rows = [[labels[config.label], open_cell(config)] for config in comparison.configurations]
     return _section(
         "Exposure",
         "Speed is one side of the choice. The other is what each configuration leaves open. "
@@ -261,13 +268,14 @@ def _hosts(comparison: Comparison, asked: Capacity | None) -> Prose:
 def _needs_table(pool: Capacity, of_money: bool) -> str:
     """Hosts and money have a table each, as one with both is too wide for a page."""
     needs = sorted(pool.needs, key=lambda need: (workload_order(need.workload), need.relative))
+    labels = shortened_apart(need.label for need in needs)
     columns = ["Configuration", "Workload"]
     for estimated in estimates(pool, needs[0]):
         if estimated.is_money == of_money:
             columns += [estimated.title, "Range"]
     rows = []
     for need in needs:
-        row = [shortened(need.label), workload_title(need.workload)]
+        row = [labels[need.label], workload_title(need.workload)]
         for estimated in estimates(pool, need):
             if estimated.is_money == of_money:
                 row += [estimated.figure, estimated.range]
