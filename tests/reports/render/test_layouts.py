@@ -119,10 +119,10 @@ def test_shortened_labels_stay_distinct(middles, width):
 
 def test_by_effect_orders_groups_and_their_machines_alike():
     machines = [sides(runs(100), runs(mean), name=f"db-{mean}") for mean in (95, 70)]
-    machines[0].cpu_model, machines[1].cpu_model = "A quick CPU", "B slow CPU"
+    machines[0].cpu_model, machines[1].cpu_model = "A quick", "B slow"
     view = Display(sort="effect", values="slowdown")
     groups, each = fleet_charts(fleet_of(*machines, group_by="cpu"), view)
-    assert [row.text for row in each.rows] == ["B slow CPU", "db-70 · on", "A quick CPU", "db-95 · on"]
+    assert [row.text for row in each.rows] == ["B slow", "db-70 · on", "A quick", "db-95 · on"]
     assert groups.series[0].marks[0].detail == "+42.9%\nits machines: +42.9%"
 
 
