@@ -4,8 +4,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from spectax.views import across
 from spectax.views.toolkit import menus
-from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload
+from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload, upload_pair
 from tests.support.pages import Page, share
 
 TESTS = ["a", "b", "c", "d", "e"]
@@ -29,6 +30,7 @@ def address(client):
 @pytest.fixture
 def short_menus(monkeypatch):
     monkeypatch.setattr(menus, "MOST_CHOICES", 3)
+    monkeypatch.setattr(across, "MOST_CHOICES", 3)
 
 
 def boxes(page, name):
@@ -129,3 +131,21 @@ def test_a_sign_in_that_interrupts_apply_comes_back_to_the_view(client, connect,
     page = Page(connect(None, private=True).post(f"/apply{address}"), 401)
     [target] = [found["value"] for _, found in page.tags if found.get("name") == "next"]
     assert client.get(target, follow_redirects=False).headers["location"] == address
+
+
+def test_one_machine_of_many_is_hidden_by_its_name(client, short_menus):
+    for name in TESTS:
+        upload_pair(client, name, boots=1)
+
+    def machines(address):
+        return sorted(
+            row["machine"]["name"] for row in client.get(f"/api/v1{address}").json()["rows"]
+        )
+
+    assert "This lists 3 of 5." in Page(client.get("/workloads/oltp")).text
+    hiding = apply(client, "/workloads/oltp", machine=["a", "c"])
+    assert (hiding, machines(hiding)) == ("/workloads/oltp?hide_machine=b", ["a", "c", "d", "e"])
+    assert apply(client, hiding, machine=["a", "b", "c"]) == "/workloads/oltp"
+    last = apply(client, "/workloads/oltp?menu=machine", machine=TESTS[:-1])
+    assert machines(last) == TESTS[:-1]
+    assert machines(apply(client, last, machine=["b", "c"])) == ["b", "c", "d"]
