@@ -7,6 +7,7 @@ import re
 import pytest
 
 from spectax.analysis.comparison.build import compare
+from spectax.reports.charts.comparison import charts
 from spectax.reports.display import Display
 from spectax.reports.documents.comparison import ComparisonDocument
 from spectax.reports.text.fleet import fleet_headline
@@ -14,6 +15,7 @@ from spectax.reports.text.headline import headline
 from spectax.reports.text.numbers import span
 from spectax.reports.text.terms import COSTS, SLOWDOWNS
 from tests.reports.cases import fleet_of, pti, runs, sides
+from tests.support.records import result, run
 
 COST_WORDS = re.compile(r"% of (the|its own) baseline|\bcosts? \w+ \d|\bloses?\b|\bby \d|longer")
 
@@ -95,3 +97,11 @@ def test_a_label_that_names_its_kernel_is_not_followed_by_it_again():
     comparison.baseline.label = f"off (kernel {comparison.baseline.kernel})"
     [line] = ComparisonDocument(comparison, Display()).frame().context
     assert line.count("kernel") == 1
+
+
+def test_a_curve_s_peak_is_a_slowdown_too():
+    def side(mean):
+        return [run(*(result([mean, mean], params={"clients": n}) for n in (1, 2, 4, 8)))]
+
+    found = charts(compare(sides(side(100), side(80))), Display(values="slowdown", chart="curve"))
+    assert found[0].legend[1].label.endswith("(a slowdown of +25.0% against the baseline's)")

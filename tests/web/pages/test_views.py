@@ -66,13 +66,14 @@ def test_links_and_forms_keep_the_rest_of_the_view(client, query):
         f"{rest}hosts=8&peak=60&{query}" for rest in ("threshold=5&", "workload=oltp&", "")
     }
     hidden = {a["name"] for _, a in page.tags if a.get("type") == "hidden"}
-    assert hidden == {"machine", *view}
+    assert hidden == {"machine", "listed", *view}
 
 
 def test_a_filter_that_matches_nothing_stays_in_the_form_and_offers_a_way_out(client, query):
     page = Page(client.get(f"/compare?{query}&test=nonesuch"))
     assert "No test passes these filters" in page.text
-    assert [a["value"] for _, a in page.tags if "checked" in a] == ["nonesuch"]
+    ticked = [a["value"] for _, a in page.tags if "checked" in a and a["name"] == "test"]
+    assert ticked == ["nonesuch"]
 
 
 def test_capacity_shows_a_range_and_its_formula(client, query):

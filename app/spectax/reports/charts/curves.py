@@ -10,8 +10,9 @@ from spectax.model.workloads import workload_title
 from spectax.reports.charts import axes, marks
 from spectax.reports.charts.chart import Axis, Chart, ChartSeries, Key, Mark
 from spectax.reports.charts.palette import colour, symbol
-from spectax.reports.display import Display
+from spectax.reports.display import Display, Values
 from spectax.reports.text.numbers import amount, percent
+from spectax.reports.text.terms import SLOWDOWNS
 from spectax.reports.text.words import params_text
 
 LEAST_POINTS = 4
@@ -70,7 +71,7 @@ def _few_values(comparison: Comparison) -> bool:
 
 def curve_charts(curve: curves.Curve, display: Display) -> Iterator[Chart]:
     """A chart of the measured values and, when curves are asked for, one of the effect too."""
-    yield _absolute(curve)
+    yield _absolute(curve, display.values)
     if display.chart == "curve" and display.values != "absolute":
         yield _effects(curve, display)
 
@@ -85,7 +86,7 @@ def _thinned(line: curves.Series) -> list[curves.Point]:
     return [p for n, p in enumerate(line.points) if n % stride == 0 or p.x == line.peak.x]
 
 
-def _absolute(curve: curves.Curve) -> Chart:
+def _absolute(curve: curves.Curve, values: Values) -> Chart:
     across, places = axes.parameter_axis(curve.parameter, _places(curve))
     scale = axes.scale_for(point.mean for line in curve.series for point in line.points)
     series, legend = [], []
@@ -99,11 +100,13 @@ def _absolute(curve: curves.Curve) -> Chart:
             )
             if p.effect:
                 mark = marks.effect_mark(
-                    mark.place, point, p.effect, "relative", p.test_id, text=text, more=more
+                    mark.place, point, p.effect, values, p.test_id, text=text, more=more
                 )
             found.append(mark._replace(ringed=p.x == line.peak.x))
         series.append(ChartSeries(line.label, colour(line.position), symbol(line.position), found))
-        legend.append(Key(_peak_text(curve, line), series[-1].colour, symbol=series[-1].symbol))
+        legend.append(
+            Key(_peak_text(curve, line, values), series[-1].colour, symbol=series[-1].symbol)
+        )
     points = [(m.value, m.low, m.high) for one in series for m in one.marks]
     axis = axes.absolute_axis(
         points, axes.unit_title(curve.metric, curve.unit, curve.better, scale)
@@ -142,7 +145,7 @@ def _effects(curve: curves.Curve, display: Display) -> Chart:
     return _chart(curve, axes.effect_axis(points, display.values), across, series, legend, [])
 
 
-def _peak_text(curve: curves.Curve, line: curves.Series) -> str:
+def _peak_text(curve: curves.Curve, line: curves.Series, values: Values) -> str:
     peak, word = line.peak, "peak" if curve.better == "higher" else "lowest"
     best = f"{line.label}: {word} {amount(peak.mean, curve.unit)} at {curve.parameter}={peak.x}"
     if all(point.x != peak.x for point in line.points):
@@ -151,9 +154,12 @@ def _peak_text(curve: curves.Curve, line: curves.Series) -> str:
         return f"{best} (baseline)"
     if peak.relative is None:
         return f"{best} (no point in common with the baseline)"
+    ratio, against = percent(peak.relative), "of"
+    if values == "slowdown":
+        ratio, against = SLOWDOWNS.level(peak.relative), "against"
     if peak.over is None:
-        return f"{best} ({percent(peak.relative)} of the baseline's)"
-    return f"{best} ({percent(peak.relative)} over the {count(len(peak.over), 'point')} both ran)"
+        return f"{best} ({ratio} {against} the baseline's)"
+    return f"{best} ({ratio} over the {count(len(peak.over), 'point')} both ran)"
 
 
 def _shared_points_notes(curve: curves.Curve) -> list[str]:
