@@ -1,6 +1,7 @@
 """Colours that stay apart for colour-blind readers, on a light and on a dark page."""
 
 from bisect import bisect_right
+from functools import cache
 from itertools import pairwise
 
 from spectax.reports.charts.chart import Key
@@ -34,6 +35,7 @@ def symbol(position: int) -> str:
     return SYMBOLS[position % len(SYMBOLS)]
 
 
+@cache
 def translucent(hex_colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(hex_colour[1:])
     return f"rgba({red},{green},{blue},{opacity:.2f})"

@@ -4,6 +4,7 @@ Both stretch to the page's width and take its colours from charts.css. Plotly re
 once it has loaded, and the words and links stay. All text is escaped here.
 """
 
+from functools import lru_cache
 from html import escape
 from typing import NamedTuple
 
@@ -59,6 +60,7 @@ def lone_bar_svg(mark: Mark, colour: str, axis: Axis) -> str:
     )
 
 
+@lru_cache(maxsize=1024)
 def _percent(share: float) -> str:
     return f"{share * 100:.4g}%"
 

@@ -99,4 +99,6 @@ class ChartLayout:
 
 def share_of(axis: Axis, value: float) -> float:
     """How far along an axis a value lies, from 0 to 1. One beyond it lies at its end."""
-    return (min(max(value, axis.low), axis.high) - axis.low) / (axis.high - axis.low)
+    if value <= axis.low:
+        return 0
+    return 1 if value >= axis.high else (value - axis.low) / (axis.high - axis.low)
