@@ -8,9 +8,9 @@ from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload
 from tests.support.history import ok
 
 EXPECTED = {
-    "upload": 4,
-    "upload, the first that a worker sees of a configuration": 5,
-    "upload, of a new machine": 8,
+    "upload": 3,
+    "upload, the first that a worker sees of a configuration": 4,
+    "upload, of a new machine": 3,
     "overview, renewing summaries": 17,
     "overview": 4,
     "workload": 10,

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from spectax.model.parsing import check_bundle
 from spectax.store.db import tables as t
 from spectax.store.db.connection import Database
+from spectax.store.ingest import lone_run
 from spectax.store.ingest import uploads as ingesting
 from spectax.store.ingest.uploads import Upload, ingest
 from spectax.store.runs import get_bundle, get_run
@@ -82,6 +83,7 @@ def test_a_failure_within_a_lone_bundles_batch_leaves_no_row(database, monkeypat
     before = row_counts(database)
     with monkeypatch.context() as patch:
         patch.setattr(ingesting, "keep_outputs", fail)
+        patch.setattr(lone_run, "keep_outputs", fail)
         with pytest.raises(OSError, match="disk full"):
             store(database, bundle([2], **new))
     assert row_counts(database) == before

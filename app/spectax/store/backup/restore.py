@@ -25,6 +25,7 @@ from spectax.store.ingest.rows import (
     flagless_key_row,
     link_import,
     machine_key_row,
+    machine_row,
 )
 from spectax.store.outputs import keep_texts, link_outputs
 from spectax.store.permalinks import link_runs, snapshot_digest
@@ -129,7 +130,7 @@ def _load(connection: Connection, entry: archive.Content) -> None:
 
 
 def _load_machine(connection: Connection, entry: archive.MachineEntry) -> None:
-    pk = add_machine(connection, entry.id, entry.name, entry.cpu_model)
+    pk = add_machine(connection, machine_row(entry.id, entry.name, entry.cpu_model))
     # Should today's rules give two records one key, the first gets later uploads and both stay.
     names = [machine_key_row(pk, machine) for machine in entry.known_as]
     connection.execute(upsert(connection, t.machine_keys).on_conflict_do_nothing(), names)

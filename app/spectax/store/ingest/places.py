@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, select, update
 
 from spectax.model.arm import arm_cores
 from spectax.model.bundle import Machine
 from spectax.model.values import squeeze
 from spectax.store.db import tables as t
+from spectax.store.db.connection import new_id
 from spectax.store.db.precompiled import Precompiled
 from spectax.store.ingest.rows import NewRun
 
@@ -21,7 +22,7 @@ class Place(NamedTuple):
     """None if the machine has no such configuration yet."""
 
 
-MACHINE_PK = (
+_MACHINE_PK = (
     select(t.machine_keys.c.machine_pk)
     .where(t.machine_keys.c.key == bindparam("machine_key"))
     .scalar_subquery()
@@ -37,11 +38,29 @@ _CONFIG_PK = (
 _CONFIG_ID = select(t.configs.c.id).where(t.configs.c.pk == _CONFIG_PK).scalar_subquery()
 _PLACE = Precompiled(
     select(t.machines.c.pk, t.machines.c.id, _CONFIG_ID.label("config_id")).where(
-        t.machines.c.pk == MACHINE_PK
+        t.machines.c.pk == _MACHINE_PK
     )
 )
 
+_LOCK_MACHINE = Precompiled(
+    update(t.machines)
+    .where(t.machines.c.pk == _MACHINE_PK)
+    .values(revision=bindparam("renewed"))
+    .returning(t.machines.c.pk)
+)
+
 _remembered: dict[tuple[str, str], Place] = {}
+
+
+def lock_machine(connection: Connection, machine_key: str) -> None:
+    """Lock a machine against other writers and outdate its summary, without awaiting an answer."""
+    _LOCK_MACHINE.execute(connection, {"machine_key": machine_key, "renewed": new_id()})
+
+
+def lock_if_known(connection: Connection, machine_key: str) -> bool:
+    """Do what `lock_machine` does, and tell whether there is such a machine."""
+    locked = _LOCK_MACHINE.first(connection, {"machine_key": machine_key, "renewed": new_id()})
+    return locked is not None
 
 
 def find_place(connection: Connection, run: NewRun) -> Place | None:

@@ -8,21 +8,17 @@ from functools import cached_property
 from typing import Any
 
 from sqlalchemy import (
-    JSON,
     ColumnElement,
     Connection,
     Integer,
-    any_,
     bindparam,
-    case,
-    func,
     insert,
-    literal,
     select,
     update,
 )
 
 from spectax.model.bundle import Bundle, Config, Machine, Result
+from spectax.model.cpu import cpu_name
 from spectax.model.identity import PackedResult, machine_key, pack, packed_content_hash
 from spectax.model.measurement import Test, measure
 from spectax.model.records import run_warnings
@@ -31,7 +27,7 @@ from spectax.model.units import unit_of
 from spectax.model.values import squeeze
 from spectax.store.configs import config_key, search_words, settings_json
 from spectax.store.db import tables as t
-from spectax.store.db.bulk import BulkInsert, array_parameter, array_value
+from spectax.store.db.bulk import BulkInsert
 from spectax.store.db.connection import new_id
 from spectax.store.db.precompiled import Precompiled
 from spectax.store.ingest.known_tests import spelling_pk
@@ -40,30 +36,9 @@ from spectax.store.outputs import RUN_PK
 _ADD_MACHINE = Precompiled(insert(t.machines).returning(t.machines.c.pk))
 _ADD_CONFIG = Precompiled(insert(t.configs).returning(t.configs.c.pk))
 _CONFIG_PK = select(t.configs.c.pk).where(t.configs.c.id == bindparam("config_id"))
-_INSERT_RUN = insert(t.runs).values(config_pk=_CONFIG_PK.scalar_subquery()).inline()
-_ADD_RUN = Precompiled(_INSERT_RUN)
+_ADD_RUN = Precompiled(insert(t.runs).values(config_pk=_CONFIG_PK.scalar_subquery()).inline())
 _ADD_RESULTS = BulkInsert(t.results, run_pk=RUN_PK, machine_pk=bindparam("machine", type_=Integer))
 _ADD_IMPORT = Precompiled(insert(t.imports).values(run_pk=RUN_PK).inline())
-
-# PostgreSQL takes a minimum from the index even where the table has no statistics yet. For EXISTS
-# it would expect an early match, and scan the whole table.
-_CHECKSUM = t.results.c.first_sample_checksum
-_IS_MATCH = t.results.c.first_sample_checksum == any_(array_parameter(_CHECKSUM, "checksums"))
-_A_MATCH = select(func.min(_CHECKSUM)).where(_IS_MATCH).scalar_subquery()
-# If a stored result has one of the checksums, `repeats` is null, which its column refuses.
-_NO_REPEATS = case((_A_MATCH.is_(None), literal({}, JSON)))
-# So is `config_pk`, if the run's key no longer leads to the configuration that was remembered.
-_PK_BY_KEY = (
-    select(t.config_keys.c.config_pk)
-    .where(t.config_keys.c.machine_pk == t.configs.c.machine_pk)
-    .where(t.config_keys.c.key == bindparam("config_key"))
-    .correlate(t.configs)
-    .scalar_subquery()
-)
-_CONFIRMED_CONFIG_PK = _CONFIG_PK.where(t.configs.c.pk == _PK_BY_KEY).scalar_subquery()
-_ADD_RUN_WITH_NO_REPEATS = Precompiled(
-    _INSERT_RUN.values(repeats=_NO_REPEATS, config_pk=_CONFIRMED_CONFIG_PK)
-)
 
 
 def lock_machines(connection: Connection, which: ColumnElement[bool]) -> list[int]:
@@ -72,14 +47,39 @@ def lock_machines(connection: Connection, which: ColumnElement[bool]) -> list[in
     return list(connection.scalars(changed.returning(t.machines.c.pk)))
 
 
-def add_machine(connection: Connection, machine_id: str, name: str, cpu_model: str) -> int:
-    row = {"id": machine_id, "name": name, "cpu_model": cpu_model, "revision": new_id()}
+def machine_row(machine_id: str, name: str, cpu_model: str) -> dict[str, Any]:
+    return {"id": machine_id, "name": name, "cpu_model": cpu_model, "revision": new_id()}
+
+
+def new_machine_row(machine_id: str, machine: Machine) -> dict[str, Any]:
+    return machine_row(machine_id, squeeze(machine.name), cpu_name(machine.cpu_model))
+
+
+def add_machine(connection: Connection, row: dict[str, Any]) -> int:
     return _added_pk(connection, _ADD_MACHINE, row)
 
 
+def machine_key_columns(machine: Machine) -> dict[str, Any]:
+    return {
+        "key": machine_key(machine),
+        "name": squeeze(machine.name),
+        "cpu_model": machine.cpu_model,
+    }
+
+
 def machine_key_row(machine_pk: int, machine: Machine) -> dict[str, Any]:
-    reported = {"name": squeeze(machine.name), "cpu_model": machine.cpu_model}
-    return {"key": machine_key(machine), "machine_pk": machine_pk, **reported}
+    return {"machine_pk": machine_pk, **machine_key_columns(machine)}
+
+
+def config_row(config_id: str, config: Config) -> dict[str, Any]:
+    """Give the columns of `configs` for a configuration as it was reported."""
+    return {
+        "id": config_id,
+        "settings": settings_json(config),
+        "search_words": search_words(config),
+        "pinned": False,
+        "flags_stated": False,
+    }
 
 
 def add_config(
@@ -91,15 +91,8 @@ def add_config(
     pinned: bool = False,
     flags_stated: bool = False,
 ) -> int:
-    row = {
-        "id": config_id,
-        "machine_pk": machine_pk,
-        "settings": settings_json(config),
-        "search_words": search_words(config),
-        "pinned": pinned,
-        "flags_stated": flags_stated,
-    }
-    return _added_pk(connection, _ADD_CONFIG, row)
+    chosen = {"machine_pk": machine_pk, "pinned": pinned, "flags_stated": flags_stated}
+    return _added_pk(connection, _ADD_CONFIG, config_row(config_id, config) | chosen)
 
 
 def _added_pk(connection: Connection, add: Precompiled, row: dict[str, Any]) -> int:
@@ -108,9 +101,12 @@ def _added_pk(connection: Connection, add: Precompiled, row: dict[str, Any]) -> 
     return int(added[0])
 
 
+def config_key_columns(config: Config) -> dict[str, Any]:
+    return {"key": config_key(state_of(config)), "label": config.label}
+
+
 def config_key_row(machine_pk: int, config_pk: int, config: Config) -> dict[str, Any]:
-    key = config_key(state_of(config))
-    return {"machine_pk": machine_pk, "key": key, "config_pk": config_pk, "label": config.label}
+    return {"machine_pk": machine_pk, "config_pk": config_pk, **config_key_columns(config)}
 
 
 def flagless_key_row(machine_pk: int, config_pk: int, report: Config) -> dict[str, Any]:
@@ -174,31 +170,26 @@ class NewRun:
         machine_pk: int,
         config_id: str,
         uploaded_at: datetime,
-        repeats: dict[str, int] | None,
+        repeats: dict[str, int],
         **columns: Any,
     ) -> None:
-        """Add the run and its results. `columns` are the others of `runs` that no bundle tells.
+        """Add the run and its results. `columns` are the others of `runs` that no bundle tells."""
+        row = self.row(run_id, uploaded_at, machine_pk=machine_pk, repeats=repeats, **columns)
+        _ADD_RUN.execute(connection, {**row, "config_id": config_id})
+        self.insert_results(connection, run_id, machine_pk)
 
-        `repeats` is None if the caller has not looked for any. PostgreSQL then refuses the run
-        with an IntegrityError if there might be some.
-        """
-        run_row = {
+    def row(self, run_id: str, uploaded_at: datetime, **columns: Any) -> dict[str, Any]:
+        return {
             **self._run_row,
             **columns,
             "id": run_id,
-            "config_id": config_id,
-            "machine_pk": machine_pk,
             "uploaded_at": uploaded_at,
             "measured_at": self.bundle.started_at or uploaded_at,
         }
-        if repeats is None:
-            checksums = array_value(_CHECKSUM, self.checksums_on(machine_pk))
-            _ADD_RUN_WITH_NO_REPEATS.execute(
-                connection, {**run_row, "checksums": checksums, "config_key": self.config_key}
-            )
-        else:
-            _ADD_RUN.execute(connection, {**run_row, "repeats": repeats})
-        self.insert_results(connection, run_id, machine_pk)
+
+    def result_columns(self) -> dict[str, list[Any]]:
+        """Give its columns of `results`. The checksums still lack their machine."""
+        return {**self._result_columns, "first_sample_checksum": self._checksums}
 
     def insert_results(self, connection: Connection, run_id: str, machine_pk: int) -> None:
         columns = {**self._result_columns, "first_sample_checksum": self.checksums_on(machine_pk)}

@@ -1,11 +1,11 @@
 """Stores bundles: all of a request or none, and a bundle that is sent twice only once.
 
-Every run is written by one batch of statements, in `Writer._write`. Writers of one machine take
-turns by locking its row. In general a request locks its machines first, and then looks for what it
-must add or warn of: a machine, a configuration, a run that is stored already, repeated samples.
+Writers of one machine take turns by locking its row. In general a request locks its machines first,
+and then looks for what it must add or warn of: a machine, a configuration, a run that is stored
+already, repeated samples.
 
-Turns limit a machine's rate of uploads, so a lone bundle is taken to be new, and all its statements
-go in one batch. If that was wrong, a constraint objects and it is tried again.
+Turns limit a machine's rate of uploads, so on PostgreSQL a lone bundle first tries the quicker way
+in `lone_run.py`.
 """
 
 from collections.abc import Sequence
@@ -13,13 +13,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select
 
 from spectax.model.arm import arm_cores
 from spectax.model.bundle import Bundle, Config, Machine, Notice
-from spectax.model.cpu import cpu_name
 from spectax.model.repeats import repeat_notice
-from spectax.model.values import squeeze
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
 from spectax.store.db.bulk import batch
@@ -27,12 +25,14 @@ from spectax.store.db.connection import AnyRow, Database, new_id, retrying
 from spectax.store.db.precompiled import Precompiled
 from spectax.store.ingest.copies import Copy, find_copies
 from spectax.store.ingest.known_tests import keep_tests
+from spectax.store.ingest.lone_run import add_lone_run
 from spectax.store.ingest.places import (
-    MACHINE_PK,
     Place,
     find_place,
     forget_place,
     likely_place,
+    lock_if_known,
+    lock_machine,
     machine_by_cores,
 )
 from spectax.store.ingest.repeated_runs import find_repeated_runs
@@ -43,6 +43,7 @@ from spectax.store.ingest.rows import (
     config_key_row,
     link_import,
     machine_key_row,
+    new_machine_row,
 )
 from spectax.store.outputs import keep_outputs
 
@@ -84,12 +85,6 @@ _BY_IMPORT = (
     .order_by(t.imports.c.position)
 )
 _COUNTED = select(t.runs.c.id).where(among(t.runs.c.id, "ids"), t.runs.c.withdrawn_at.is_(None))
-_LOCK_MACHINE = Precompiled(
-    update(t.machines)
-    .where(t.machines.c.pk == MACHINE_PK)
-    .values(revision=bindparam("renewed"))
-    .returning(t.machines.c.pk)
-)
 _ADD_MACHINE_KEY = Precompiled(insert(t.machine_keys).inline())
 _ADD_CONFIG_KEY = Precompiled(insert(t.config_keys).inline())
 
@@ -107,12 +102,13 @@ def ingest(
 
     def attempt(is_retry: bool) -> list[Receipt]:
         if is_lone_bundle and not is_retry and not database.embedded:
+            [run] = runs
             with database.connect() as connection:
+                place = likely_place(connection, run)
                 # A new name for Arm cores may lead to a known machine, which takes a closer look.
-                if not arm_cores(runs[0].bundle.machine.cpu_model) or likely_place(
-                    connection, runs[0]
-                ):
-                    return [Writer(connection, token_id, example).add_hopefully(runs[0])]
+                if place or not arm_cores(run.bundle.machine.cpu_model):
+                    added = add_lone_run(connection, run, place, token_id, example)
+                    return [Receipt(*added, created=True, withdrawn=False, warnings=run.warnings)]
         with database.write() as connection:
             writer = Writer(connection, token_id, example)
             writer.begin(runs, is_retry)
@@ -141,13 +137,13 @@ class Writer:
         """Lock the runs' machines and add the new ones, in one order so as not to deadlock."""
         machines = {run.machine_key: run.bundle.machine for run in runs}
         for key, machine in sorted(machines.items()):
-            if _LOCK_MACHINE.first(self.connection, _locking(key)) is not None:
+            if lock_if_known(self.connection, key):
                 continue
             if (known := machine_by_cores(self.connection, machine)) is None:
                 self._add_machine(machine)
             else:
                 _ADD_MACHINE_KEY.execute(self.connection, machine_key_row(known, machine))
-                _LOCK_MACHINE.first(self.connection, _locking(key))
+                lock_machine(self.connection, key)
         if is_retry:
             # Most uploads bring no new test, so a first attempt leaves that to a foreign key.
             keep_tests(self.connection, (each.test for run in runs for each in run.measurements))
@@ -170,20 +166,8 @@ class Writer:
                     link_import(self.connection, import_key, position, receipt.id)
         return receipts
 
-    def add_hopefully(self, run: NewRun) -> Receipt:
-        """Add a run in one batch, with no look for what would only seldom be found."""
-        with batch(self.connection):
-            if place := likely_place(self.connection, run):
-                # A statement of its own, so that the next sees what the lock's last holder stored.
-                _LOCK_MACHINE.execute(self.connection, _locking(run.machine_key))
-            else:
-                place = self._add_machine(run.bundle.machine)
-            place = self._with_config(place, run.config)
-            run_id = self._write(run, place, repeats=None)
-        return self._receipt(run_id, run, place, repeats={})
-
-    def _write(self, run: NewRun, place: Place, repeats: dict[str, int] | None) -> str:
-        """Send a run's rows, and give its id. `repeats` is None if none were sought."""
+    def _write(self, run: NewRun, place: Place, repeats: dict[str, int]) -> str:
+        """Send a run's rows, and give its id."""
         assert place.config_id, "the configuration was found or added"
         run_id = new_id()
         run.insert(
@@ -236,12 +220,10 @@ class Writer:
             run_id = self._write(run, place, repeats)
         return self._receipt(run_id, run, place, repeats)._replace(copy=next(iter(copies), None))
 
-    def _add_machine(self, machine: Machine) -> Place:
-        name, cpu_model = squeeze(machine.name), cpu_name(machine.cpu_model)
+    def _add_machine(self, machine: Machine) -> None:
         self.added_ids.add(machine_id := new_id())
-        pk = add_machine(self.connection, machine_id, name, cpu_model)
+        pk = add_machine(self.connection, new_machine_row(machine_id, machine))
         _ADD_MACHINE_KEY.execute(self.connection, machine_key_row(pk, machine))
-        return Place(machine_pk=pk, machine_id=machine_id, config_id=None)
 
     def _with_config(self, place: Place, config: Config) -> Place:
         """Give the place with its configuration, which is added if it has none yet."""
@@ -251,10 +233,6 @@ class Writer:
         pk = add_config(self.connection, config_id, place.machine_pk, config)
         _ADD_CONFIG_KEY.execute(self.connection, config_key_row(place.machine_pk, pk, config))
         return place._replace(config_id=config_id)
-
-
-def _locking(machine_key: str) -> dict[str, str]:
-    return {"machine_key": machine_key, "renewed": new_id()}
 
 
 def _copied_run(copy: Copy, warnings: list[Notice]) -> Receipt:
