@@ -16,6 +16,11 @@ from tests.support.postgres import Postgres
 SMALL, LARGE = 100, 10_000
 PAGES = 10
 ACROSS_MACHINES = {"the overview": "/", "a workload's page": "/workloads/oltp"}
+OF_A_WORKLOAD = {
+    "a workload's second page": "/workloads/oltp?page=2",
+    "a workload by CPU model": "/workloads/oltp?group=cpu",
+    "a workload on one vendor": "/workloads/oltp?vendor=AMD",
+}
 OF_ONE_MACHINE = {
     "a machine's page": "/machines/{machine}",
     "a comparison": "/compare?machine={machine}",
@@ -80,6 +85,8 @@ def measure_growth(postgres: Postgres, rounds: int) -> None:
         for name, path in ACROSS_MACHINES.items():
             after = small.after_an_upload(path), large.after_an_upload(path)
             show_growth(f"{name} after an upload", rounds, *after, most=1.5)
+        for name, path in OF_A_WORKLOAD.items():
+            show_growth(name, rounds, small.pages(path), large.pages(path), most=1.5)
         search = "/?q=xeon+pti"
         show_growth("a search", rounds, small.pages(search), large.pages(search))
         for name, pattern in OF_ONE_MACHINE.items():

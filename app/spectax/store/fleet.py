@@ -30,7 +30,7 @@ class StoredFleet:
     """Those that a search found."""
 
     def found_by(self, words: str) -> Self:
-        query = select(t.machines.c.pk, t.machines.c.id).where(matches(words))
+        query = select(t.machines.c.pk, t.machines.c.id).where(matches(words, self.unstored))
         found = {id_: pk for pk, id_ in self.connection.execute(query)}
         unstored = {id_: summary for id_, summary in self.unstored.items() if id_ in found}
         return replace(self, unstored=unstored, machine_pks=list(found.values()))

@@ -41,10 +41,9 @@ def search(source: Source, words: str, limit: int, cursor: str | None) -> Page[H
 def find_machines(
     source: Source, name: str | None, words: str, limit: int, cursor: str | None
 ) -> Page[MachineItem]:
-    if any(map(flaws_called, words.split())):
-        # A machine's flaws are known from its summary.
-        source.summaries.renew_all()
-    return list_machines(source.database, name, words, limit, cursor)
+    # A machine's flaws are known from its summary.
+    unstored = source.summaries.renew_all() if any(map(flaws_called, words.split())) else {}
+    return list_machines(source.database, name, words, limit, cursor, unstored)
 
 
 def matching(names: Iterable[str], words: str) -> list[str]:

@@ -16,6 +16,7 @@ from spectax.store.db import tables as t
 from spectax.store.db.connection import UnavailableError
 from spectax.store.ingest.uploads import Upload, ingest
 from spectax.store.records import load_machines
+from spectax.views import across as across_view
 from spectax.views.toolkit import summaries as renewing
 from spectax.views.toolkit.fleet import stored_summary, summary_version
 from tests.support.across import across
@@ -94,6 +95,20 @@ def test_a_workloads_page_follows_every_change(connect, client):
     assert client.get("/workloads/oltp").text != before
 
 
+def test_the_machine_menu_lists_the_first_names_and_counts_the_rest(client, monkeypatch):
+    monkeypatch.setattr(across_view, "MOST_CHOICES", 2)
+    # The longest name, with the longest key to sort it by, must still fit into an index.
+    longest = "".join(f"{number % 10}{chr(0x20000 + number * 397)}" for number in range(100))
+    for name in ("db-10", "db-9", longest):
+        upload_pair(client, name, boots=1)
+    choice = 'name="machine" value="{}"'.format
+    page = client.get("/workloads/oltp").text
+    assert page.index(choice(longest)) < page.index(choice("db-9"))
+    assert choice("db-10") not in page
+    assert "menu=machine" in page
+    assert choice("db-10") in client.get("/workloads/oltp?menu=machine").text
+
+
 def test_only_pages_do_not_wait_for_a_machine_of_very_many_runs(client, monkeypatch):
     monkeypatch.setattr(renewing, "MOST_RUNS_AWAITED", 5)
     monkeypatch.setattr(renewing, "QUIET_SECONDS", 3600)
@@ -148,7 +163,10 @@ def test_a_machine_whose_workloads_have_no_column_still_leads_to_them(client):
     assert "workload=rare" in rest.partition("</td>")[0]
 
 
-def test_search_finds_printed_cpus_former_names_and_flaws(connect, client):
+@pytest.mark.parametrize("can_store", [True, False])
+def test_search_finds_printed_cpus_former_names_and_flaws(connect, client, monkeypatch, can_store):
+    if not can_store:
+        monkeypatch.setattr(stored, "_store", refuse_writes)
     printed = "Intel(R) Xeon(R) CPU E5-2620 v4 @ 2.10GHz"
     old = upload(client, bundle(name="old-name", state=PTI_ON))
     ok(connect("admin").patch(f"/api/v1/machines/{old['machine_id']}", json={"name": "xeon-1"}))

@@ -54,8 +54,9 @@ class Summaries:
         with self._database.read() as connection:
             yield Fleet(StoredFleet(connection, self._version, unstored), lagging)
 
-    def renew_all(self) -> None:
-        self._renew([row.id for row in outdated(self._database, self._version)])
+    def renew_all(self) -> dict[str, StoredSummary]:
+        """Give, by machine id, the new summaries that could not be stored."""
+        return self._renew([row.id for row in outdated(self._database, self._version)])
 
     def of(self, machine_id: str) -> MachineSummary | None:
         whole = current_summary(self._database, machine_id, self._version)
