@@ -14,7 +14,7 @@ EXPECTED = {
     "overview, renewing summaries": 17,
     "overview": 4,
     "workload": 10,
-    "machine": 11,
+    "machine": 10,
     "run": 7,
     "comparison": 4,
     "comparison by machine": 4,
