@@ -1,7 +1,6 @@
 """Tuning of the interpreter and the allocator, for a process that serves.
 
-Without the allocator's part, a worker keeps about 55 MB more after the largest upload. The part
-`largest` of `make bench` measures what it keeps.
+docs/performance.md gives the memory that each of the allocator's two settings saves.
 """
 
 import ctypes

@@ -20,6 +20,8 @@ from spectax.model.values import squeeze
 from spectax.model.warnings import FirstFew, NoMatch
 
 NO_MITIGATION = "other changes"
+OF_A_PAIR: tuple[Facet, ...] = ("kernel", "mitigation")
+"""The facets in which the rows of one machine can differ."""
 Values = dict[Facet, list[str]]
 
 
@@ -58,6 +60,11 @@ class Grouping(NamedTuple):
     group_of: dict[str, int]
     """By the key of the traits that pass the filters, an index into `groups`."""
     unmatched: list[NoMatch]
+
+    @property
+    def splits_machines(self) -> bool:
+        """Whether it may keep only some of a machine's rows, or group them apart."""
+        return self.group_by in OF_A_PAIR or any(_wanted(self.filters, one) for one in OF_A_PAIR)
 
 
 def traits_of(summary: MachineSummary, workload: str) -> Iterator[Traits]:

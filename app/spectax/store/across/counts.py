@@ -18,9 +18,13 @@ _COUNTED = (
 _LOG_SCALE = 2.0**20
 
 
-def strata(stored: StoredRows) -> Sequence[AnyRow]:
-    """Count the rows of each group that have the same tests, and cross kernels or do not."""
-    rows = _with_first_appearances(stored).c
+def strata(stored: StoredRows, *, splits_machines: bool) -> Sequence[AnyRow]:
+    """Count the rows of each group that have the same tests, and cross kernels or do not.
+
+    To count machines, each one's first row is marked: in the view, in its measured or its simulated
+    half, in a group, and in a stratum. The stored marks serve unless the view `splits_machines`.
+    """
+    rows = (_marked_anew(stored) if splits_machines else _marked_as_stored(stored)).c
 
     def having(*conditions: ColumnElement[bool]) -> ColumnElement[int]:
         return func.count().filter(*conditions)
@@ -65,12 +69,19 @@ def strata(stored: StoredRows) -> Sequence[AnyRow]:
     return stored.source.fetch(query.group_by(*stratum))
 
 
-def _with_first_appearances(stored: StoredRows) -> Subquery:
-    """Give the rows, marking where each machine first appears.
+def _marked_as_stored(stored: StoredRows) -> Subquery:
+    results = stored.source.results.c
+    marks = (
+        (results.position == 0).label("is_new_in_view"),
+        results.is_first_in_half.label("is_new_in_half"),
+        results.is_first_in_half.label("is_new_in_group"),
+        results.is_first_in_stratum.label("is_new_in_stratum"),
+    )
+    return stored.select(*_STRATUM, *_COUNTED).add_columns(*marks).subquery()
 
-    That is in the view, in its measured or its simulated half, in a group, and in a stratum. One
-    sort serves all four, as the groups of a half are numbered together.
-    """
+
+def _marked_anew(stored: StoredRows) -> Subquery:
+    """One sort serves all four marks, as the groups of a half are numbered together."""
     rows = stored.select("machine_pk", "position", *_STRATUM, *_COUNTED).subquery().c
     machine = rows.machine_pk
     stratum = rows.group, rows.is_cross_kernel, rows.test_set

@@ -336,6 +336,10 @@ result_summaries = Table(
     _required("is_simulated", Boolean),
     _required("is_cross_kernel", Boolean),
     _required("is_faster", Boolean),
+    # It is its machine's first with this `is_simulated`; or the first with this `is_simulated`,
+    # `is_cross_kernel` and `test_set`.
+    _required("is_first_in_half", Boolean, server_default=false()),
+    _required("is_first_in_stratum", Boolean, server_default=false()),
     # The columns from here to `largest_loss` are those of `Brief` in the analysis.
     _required("is_provisional", Boolean),
     _required("is_single_host", Boolean),

@@ -68,17 +68,22 @@ def _result_rows(summary: MachineSummary) -> Iterator[dict[str, Any]]:
     machine = summary.machine.model_dump_json()
     pair_digests = [digest(machine + pair.model_dump_json()) for pair in summary.pairs]
     for workload, results in summary.results.items():
+        halves: set[bool] = set()
+        strata: set[tuple[bool, bool, str]] = set()
         for position, traits in enumerate(traits_of(summary, workload)):
             pair_index, result = results[position]
             pair = summary.pairs[pair_index]
             weight_class, weight_in_class = weight(result)
             whole = f"{position} {pair_digests[pair_index]} {result.model_dump_json()}"
+            stratum = pair.simulated, pair.cross_kernel, result.test_set
             yield {
                 "workload": workload,
                 "position": position,
                 "is_simulated": pair.simulated,
                 "is_cross_kernel": pair.cross_kernel,
                 "is_faster": result.verdict == "faster",
+                "is_first_in_half": pair.simulated not in halves,
+                "is_first_in_stratum": stratum not in strata,
                 **brief_of(pair, result, workload)._asdict(),
                 "relative": result.relative,
                 "log_relative": math.log(result.relative),
@@ -96,6 +101,8 @@ def _result_rows(summary: MachineSummary) -> Iterator[dict[str, Any]]:
                 "sources": json.dumps(summary.sources) if summary.sources else None,
                 "traits": traits.model_dump_json(),
             }
+            halves.add(pair.simulated)
+            strata.add(stratum)
 
 
 def _checksum(text: str) -> int:

@@ -65,7 +65,7 @@ class WorkloadRows:
             only_machines=_ids(only) if only else None,
             hidden_machines=_ids(hidden),
         )
-        strata = counts.strata(self._rows)
+        strata = counts.strata(self._rows, splits_machines=grouping.splits_machines)
         self.arranged = Arrangement(workload, grouping, self._counts(strata))
         checksum = sum(int(row.checksum) for row in strata)
         self.fingerprint = digest(f"{self.arranged.frame.model_dump_json()}{checksum}")
