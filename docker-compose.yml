@@ -26,7 +26,7 @@ services:
       # Apart from the URL, where some characters would need escaping.
       PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
       # A proxy on the host reaches the container from the gateway below.
-      FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-172.29.83.1}
+      FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-${SPECTAX_NETWORK:-172.29.83}.1}
       SPECTAX_PRIVATE: ${SPECTAX_PRIVATE:-}
       SPECTAX_PUBLIC_URL: ${SPECTAX_PUBLIC_URL:-}
       SPECTAX_MAX_BODY_BYTES: ${SPECTAX_MAX_BODY_BYTES:-}
