@@ -1,15 +1,25 @@
-"""No disk is filled: SQLite meets a limit on the size of files, and PostgreSQL is told to fail."""
+"""A full disk, both real and simulated.
+
+Only root can mount a small file system to fill. In the other tests, SQLite meets a limit on the
+size of files, and PostgreSQL is told to fail.
+"""
 
 import json
 import resource
-from contextlib import contextmanager
+import subprocess
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import psycopg
 import pytest
 
+from spectax.store.db.migrate import open_database
 from spectax.store.db.tables import metadata
+from spectax.store.tokens import create_token
 from spectax.web.http import access, room
 from tests.support.bundles import bundle, upload, upload_pair
+from tests.support.server import SPECTAX, Server
 
 FAIL = "BEGIN RAISE disk_full USING MESSAGE = 'No space left on device'; END"
 
@@ -97,3 +107,53 @@ def test_a_read_only_database_counts_as_full(connect, postgres, database_url):
     assert_refused(client.get("/healthz"))
     assert_refused(client.post("/api/v1/runs", json=bundle()))
     assert client.get("/").status_code == 200
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_worker_starts_though_no_folder_has_room(connect, client, monkeypatch, capsys):
+    upload(client, bundle())
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    with no_file_may_grow():
+        visitor = connect(None)
+        assert_refused(visitor.get("/healthz"))
+        assert visitor.get("/api/v1/runs").status_code == 200
+
+
+def on_a_small_disk(disk, database_file):
+    """Give a command for `spectax` whose database and temporary folder are on a disk of 4 MB.
+
+    The disk is mounted in a namespace of the command's own, and ends with it.
+    """
+    mount = f"mount -t tmpfs -o size=4m small {disk}"
+    if subprocess.run(f"unshare --mount {mount}", shell=True).returncode:
+        pytest.skip("only root can mount a small file system")
+    script = f'{mount} && cp {database_file} {disk} && TMPDIR={disk} exec "$@"'
+    return ("unshare", "--mount", "sh", "-c", script, "sh", *SPECTAX)
+
+
+def test_two_workers_go_on_serving_from_a_file_system_that_is_really_full(tmp_path):
+    disk, database_file = tmp_path / "disk", tmp_path / "spectax.db"
+    disk.mkdir()
+    with closing(open_database(f"sqlite:///{database_file}")) as database:
+        token = create_token(database, "lab")
+    command = on_a_small_disk(disk, database_file)
+    large = json.dumps(bundle(name="large")).encode() + b" " * 2_000_000
+    with (
+        Server(f"sqlite:///{disk}/spectax.db", "--workers", "2", command=command) as server,
+        server.client(token) as client,
+        server.client("") as visitor,
+    ):
+        machine = upload_pair(client)[0][0]["machine_id"]
+        filler = Path(f"/proc/{server.process.pid}/root{disk}/filler")
+        with pytest.raises(OSError, match="No space left"):
+            filler.write_bytes(bytes(5_000_000))
+        for address in ("/", f"/compare?machine={machine}", f"/compare.svg?machine={machine}"):
+            assert visitor.get(address).status_code == 200
+        assert_refused(client.post("/api/v1/runs", content=large))
+        assert_refused(client.post("/api/v1/runs", json=bundle(name="late")))
+        # On the same connection, and so from the worker that has just refused a write.
+        assert_refused(client.get("/healthz"))
+        assert "spectax_writable 0.0" in client.get("/metrics").text
+        filler.unlink()
+        upload(client, bundle(name="late"))
+        assert "died" not in server.log

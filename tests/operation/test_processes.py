@@ -1,10 +1,12 @@
 """The real commands: what a killed server leaves, and what an upload prints."""
 
 import json
+import re
 import socket
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from tests.support.bundles import bundle, result
 from tests.support.server import SPECTAX, Server, clean_environment
@@ -28,9 +30,14 @@ def is_free(port):
 def test_the_workers_end_when_their_server_is_killed(sqlite_url):
     with Server(sqlite_url, "--workers", "2") as server:
         wait_until(lambda: server.log.count("Application startup complete") == 2)
+        worker = re.search(r"Started server process \[(\d+)", server.log)[1]
+        environment = Path(f"/proc/{worker}/environ").read_text()
+        metrics = Path(re.search("PROMETHEUS_MULTIPROC_DIR=([^\0]+)", environment)[1])
+        assert metrics.is_dir()
         server.process.kill()
         wait_until(lambda: server.log.count("Finished server process") == 2)
         wait_until(lambda: is_free(server.port))
+        assert not metrics.exists()
 
 
 def test_upload_prints_nothing_that_steers_a_terminal(sqlite_url, tmp_path):

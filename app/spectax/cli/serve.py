@@ -3,6 +3,8 @@
 import os
 import socket
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Annotated, Any
 
 import typer
@@ -49,11 +51,7 @@ def serve(
     typer.echo(f"Spectax is at {settings.public_url or address}")
     if token:
         typer.echo(f"Your upload token, shown only now: {token}")
-    with tempfile.TemporaryDirectory(
-        prefix="spectax-metrics-", dir=_folder_for_metrics()
-    ) as folder:
-        if workers > 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+    with _shared_metrics() if workers > 1 else nullcontext():
         # The analysis multiplies no matrices, and each idle BLAS thread reserves memory.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         uvicorn.run(
@@ -72,11 +70,16 @@ def serve(
         )
 
 
-def _folder_for_metrics() -> str | None:
-    """Prefer memory: workers map these files, and a write to one on a full disk would kill them."""
-    if "TMPDIR" not in os.environ and os.access("/dev/shm", os.W_OK):
-        return "/dev/shm"
-    return None
+@contextmanager
+def _shared_metrics() -> Iterator[None]:
+    """Give the workers a folder for their metrics, in memory whatever `TMPDIR` says.
+
+    Workers map these files, and a write to a mapped file on a full disk kills the process.
+    """
+    parent = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="spectax-metrics-", dir=parent) as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        yield
 
 
 def _check_port(host: str, port: int) -> None:

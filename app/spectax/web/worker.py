@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
 import threading
 from multiprocessing.process import BaseProcess
@@ -19,6 +20,7 @@ def start() -> FastAPI:
 
 
 def _end_after(server: BaseProcess) -> None:
-    """Do what a killed server cannot: tell the worker to free the port and finish its requests."""
+    """Do what a killed server cannot: remove the metrics' folder, and tell the worker to end."""
     server.join()
+    shutil.rmtree(os.environ["PROMETHEUS_MULTIPROC_DIR"], ignore_errors=True)
     os.kill(os.getpid(), signal.SIGTERM)

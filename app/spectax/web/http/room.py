@@ -2,6 +2,7 @@
 
 import errno
 import math
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -24,8 +25,7 @@ def is_lack_of_room(error: BaseException) -> bool:
 
 class Room:
     def __init__(self) -> None:
-        # Python looks for the folder only once, and on a full disk it would find none.
-        self._temporary_folder = Path(tempfile.gettempdir())
+        self._temporary_folder = _settle_temporary_folder()
         self._refused_at = self._tried_at = -math.inf
         self._trial_passed = True
 
@@ -55,6 +55,15 @@ class Room:
                 raise
             return False
         return True
+
+
+def _settle_temporary_folder() -> Path:
+    """Choose the temporary folder now. Python's search writes a file, and fails on a full disk."""
+    try:
+        return Path(tempfile.gettempdir())
+    except FileNotFoundError:
+        tempfile.tempdir = os.environ.get("TMPDIR") or "/tmp"
+        return Path(tempfile.tempdir)
 
 
 def _try_folder(folder: Path) -> None:
