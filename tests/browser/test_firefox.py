@@ -51,7 +51,8 @@ def test_overview_comparison_permalink_and_upload_on_a_phone(firefox, server, st
         assert firefox.execute_script(f"return ({HIDDEN_CONTENT})()", sandbox=None) == []
 
     def read_comparison():
-        find("[data-chart] .nsewdrag")
+        firefox.execute_script("arguments[0].scrollIntoView()", [find("[data-chart]")])
+        find("[data-chart] .taken-over")
         assert_fits()
         return find("#workload-shop tr[data-test]").text
 
