@@ -12,7 +12,7 @@ from spectax.model.state.differences import (
     fact_phrase,
     joined_by_plus,
 )
-from spectax.model.state.parts import part_phrase
+from spectax.model.state.parts import part_title
 from spectax.model.state.reconciling import BLANKET
 from spectax.model.state.requests import flag_name
 from spectax.model.state.stock import stock_among_variants
@@ -136,8 +136,9 @@ def _in_sum(state: State, others: Sequence[State]) -> str:
 
 
 def _part_phrases(state: State, varying: list[str]) -> list[str]:
+    # Scripts name a configuration by its label, so this keeps the kernel's own words.
     return [
-        part_phrase(part, value)
+        f"{part_title(part)} {value}".strip()
         for name, entry in state.vulnerabilities.items()
         for part, value in entry.parts.items()
         if f"{name}.{flag_name(part)}" in varying
