@@ -14,6 +14,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from spectax.store.db.connection import UnwritableError
 from spectax.store.db.migrate import open_database
 from spectax.store.db.tables import metadata
 from spectax.store.tokens import create_token
@@ -25,9 +26,9 @@ FAIL = "BEGIN RAISE disk_full USING MESSAGE = 'No space left on device'; END"
 
 
 @contextmanager
-def no_file_may_grow():
+def no_file_may_grow(past_bytes=0):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (0, before[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (past_bytes, before[1]))
     try:
         yield
     finally:
@@ -117,6 +118,13 @@ def test_a_worker_starts_though_no_folder_has_room(connect, client, monkeypatch,
         visitor = connect(None)
         assert_refused(visitor.get("/healthz"))
         assert visitor.get("/api/v1/runs").status_code == 200
+
+
+def test_sqlite_says_why_it_cannot_open_on_a_full_disk(tmp_path, capsys):
+    url = f"sqlite:///{tmp_path}/spectax.db"
+    open_database(url).close()
+    with no_file_may_grow(past_bytes=100), pytest.raises(UnwritableError, match="full"):
+        open_database(url)
 
 
 def on_a_small_disk(disk, database_file):

@@ -86,7 +86,7 @@ class Database:
             original = getattr(error, "orig", error)
             cause = str(original).partition("\n")[0]
             if _is_refused_write(original):
-                raise UnwritableError(f"the database takes no writes: {cause}") from error
+                raise UnwritableError(f"the database is full or read-only: {cause}") from error
             if not isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError):
                 raise
             raise UnavailableError(f"the database is not available: {cause}") from error

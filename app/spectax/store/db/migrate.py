@@ -2,7 +2,7 @@
 
 import fcntl
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from alembic import command
@@ -65,7 +65,7 @@ def _alone(database: Database) -> Iterator[Connection]:
     # The switch to a write-ahead log cannot wait for another process, so a file lock does.
     with Path(f"{database.name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        with closing(database.engine.raw_connection()) as driver:
-            driver.cursor().execute("PRAGMA journal_mode = WAL").fetchall()
+        with database.connect() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
         with database.write() as connection:
             yield connection
