@@ -1,4 +1,5 @@
 import json
+from base64 import b64encode
 from importlib.resources import files
 
 import pytest
@@ -43,11 +44,10 @@ def page():
         page.set_content('<!doctype html><body style="margin: 0">')
         page.add_style_tag(path=str(files("spectax") / "static" / "charts.css"))
         roboto = (files("font_roboto") / "files" / "Roboto-Regular.ttf").read_bytes()
-        add_font = """async (hex) => {
-          const bytes = Uint8Array.from(hex.match(/../g), (pair) => parseInt(pair, 16));
-          document.fonts.add(await new FontFace('Spectax', bytes, {weight: '400 700'}).load());
-        }"""
-        page.evaluate(add_font, roboto.hex())
+        source = f"url(data:font/ttf;base64,{b64encode(roboto).decode()})"
+        face = f"@font-face {{ font-family: Spectax; font-weight: 400 700; src: {source} }}"
+        page.add_style_tag(content=face)
+        page.evaluate("document.fonts.load('12px Spectax')")
         page.add_script_tag(path=str(files("plotly") / "package_data" / "plotly.min.js"))
         yield page
 

@@ -119,6 +119,7 @@ def _heatmap(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
     size = 12 if word_room(names, 12) + 4 <= width else SMALL
     heads = fit_in(names, width - 4, size, 6)
     for band in groups:
+        canvas.y += LINE if band.start else 0
         _heads(canvas, heads[band.start : band.stop], size, left + indent, width)
         part = replace(chart, series=chart.series[band.start : band.stop])
         _band(canvas, part, labels, left, indent, width)
