@@ -9,7 +9,7 @@ from tests.support.history import ok
 
 EXPECTED = {
     "upload": 3,
-    "upload, the first that a worker sees of a configuration": 4,
+    "upload, the first that a worker sees of a configuration": 3,
     "upload, of a new machine": 3,
     "overview, renewing summaries": 17,
     "overview": 4,

@@ -27,11 +27,12 @@ from sqlalchemy import (
     select,
 )
 
+from spectax.model.arm import arm_cores
 from spectax.store.db import tables as t
 from spectax.store.db.bulk import array_parameter, array_value, batch
 from spectax.store.db.connection import new_id
 from spectax.store.db.precompiled import Precompiled
-from spectax.store.ingest.places import Place, lock_machine
+from spectax.store.ingest.places import Place, lock_likely_place
 from spectax.store.ingest.rows import (
     NewRun,
     config_key_columns,
@@ -54,18 +55,38 @@ class AddedRun(NamedTuple):
 
 
 def add_lone_run(
-    connection: Connection, run: NewRun, place: Place | None, token_id: str | None, example: bool
-) -> AddedRun:
-    """Add a run to its likely place, along with its machine and configuration if they are new."""
-    added = AddedRun(
-        id=new_id(),
-        machine_id=place.machine_id if place else new_id(),
-        config_id=(place and place.config_id) or new_id(),
-    )
-    row = run.row(added.id, datetime.now(UTC), token_id=token_id, example=example)
-    columns = run.result_columns()
+    connection: Connection, run: NewRun, token_id: str | None, example: bool
+) -> AddedRun | None:
+    """Add a run, along with its machine and configuration if they are new.
+
+    Give None, and add nothing, if it takes a closer look to tell its machine.
+    """
+    run_id, columns = new_id(), run.result_columns()
+    row = run.row(run_id, datetime.now(UTC), token_id=token_id, example=example)
     values = _parameters(t.runs, row)
     values |= {column.key: array_value(column, columns[column.key]) for column in _ARRAYS}
+    with batch(connection):
+        # A statement of its own, so that the next sees what the lock's last holder stored.
+        place = lock_likely_place(connection, run)
+        # A new name for Arm cores may lead to a known machine.
+        if place is None and arm_cores(run.bundle.machine.cpu_model):
+            return None
+        added = AddedRun(
+            id=run_id,
+            machine_id=place.machine_id if place else new_id(),
+            config_id=(place and place.config_id) or new_id(),
+        )
+        statement, of_place = _statement_for(run, place, added)
+        statement.execute(connection, values | of_place)
+        keep_outputs(connection, run_id, run.bundle.raw, {})
+    return added
+
+
+def _statement_for(
+    run: NewRun, place: Place | None, added: AddedRun
+) -> tuple[Precompiled, dict[str, Any]]:
+    """Give the statement that adds a run at this place, with the parameters that tell the place."""
+    values: dict[str, Any] = {}
     if place is None:
         statement, machine = _ON_NEW_MACHINE, run.bundle.machine
         values |= _parameters(t.machines, new_machine_row(added.machine_id, machine))
@@ -79,13 +100,7 @@ def add_lone_run(
     else:
         values |= _parameters(t.configs, config_row(added.config_id, run.config))
         values |= _parameters(t.config_keys, config_key_columns(run.config))
-    with batch(connection):
-        if place:
-            # A statement of its own, so that the next sees what the lock's last holder stored.
-            lock_machine(connection, run.machine_key)
-        statement.execute(connection, values)
-        keep_outputs(connection, added.id, run.bundle.raw, {})
-    return added
+    return statement, values
 
 
 def _parameters(table: Table, row: Mapping[str, Any]) -> dict[str, Any]:

@@ -42,11 +42,12 @@ _PLACE = Precompiled(
     )
 )
 
-_LOCK_MACHINE = Precompiled(
-    update(t.machines)
-    .where(t.machines.c.pk == _MACHINE_PK)
-    .values(revision=bindparam("renewed"))
-    .returning(t.machines.c.pk)
+_LOCK = (
+    update(t.machines).where(t.machines.c.pk == _MACHINE_PK).values(revision=bindparam("renewed"))
+)
+_LOCK_MACHINE = Precompiled(_LOCK.returning(t.machines.c.pk))
+_LOCK_AND_FIND = Precompiled(
+    _LOCK.returning(t.machines.c.pk, t.machines.c.id, _CONFIG_ID.label("config_id"))
 )
 
 _remembered: dict[tuple[str, str], Place] = {}
@@ -79,16 +80,19 @@ def machine_by_cores(connection: Connection, machine: Machine) -> int | None:
     return next((row.machine_pk for row in rows.all() if arm_cores(row.cpu_model) == cores), None)
 
 
-def likely_place(connection: Connection, run: NewRun) -> Place | None:
-    """Give what `find_place` gives, from memory where possible.
+def lock_likely_place(connection: Connection, run: NewRun) -> Place | None:
+    """Lock the run's machine and give what `find_place` gives, from memory where possible.
 
-    The answer may be out of date, after a join, a purge or the freeing of a label. The database
-    refuses a run that is added to such a place.
+    The answer may be out of date: after a join, a purge or the freeing of a label, or if the lock's
+    last holder added the configuration. The database refuses a run that is added to such a place.
     """
     keys = (run.machine_key, run.config_key)
     if place := _remembered.get(keys):
+        lock_machine(connection, run.machine_key)
         return place
-    place = find_place(connection, run)
+    values = {"machine_key": run.machine_key, "config_key": run.config_key, "renewed": new_id()}
+    row = _LOCK_AND_FIND.first(connection, values)
+    place = Place(*row) if row else None
     if place and place.config_id:
         if len(_remembered) >= _REMEMBERED:
             _remembered.clear()

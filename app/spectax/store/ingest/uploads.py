@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, insert, select
 
-from spectax.model.arm import arm_cores
 from spectax.model.bundle import Bundle, Config, Machine, Notice
 from spectax.model.repeats import repeat_notice
 from spectax.store.db import tables as t
@@ -30,7 +29,6 @@ from spectax.store.ingest.places import (
     Place,
     find_place,
     forget_place,
-    likely_place,
     lock_if_known,
     lock_machine,
     machine_by_cores,
@@ -104,11 +102,9 @@ def ingest(
         if is_lone_bundle and not is_retry and not database.embedded:
             [run] = runs
             with database.connect() as connection:
-                place = likely_place(connection, run)
-                # A new name for Arm cores may lead to a known machine, which takes a closer look.
-                if place or not arm_cores(run.bundle.machine.cpu_model):
-                    added = add_lone_run(connection, run, place, token_id, example)
-                    return [Receipt(*added, created=True, withdrawn=False, warnings=run.warnings)]
+                added = add_lone_run(connection, run, token_id, example)
+            if added:
+                return [Receipt(*added, created=True, withdrawn=False, warnings=run.warnings)]
         with database.write() as connection:
             writer = Writer(connection, token_id, example)
             writer.begin(runs, is_retry)
