@@ -274,8 +274,9 @@ def test_a_permalinks_files_tell_of_a_withdrawn_run_as_the_servers_do(compare, s
     assert "No test passes these filters." in compare(link, *options, "--test", "nonesuch")[1]
 
 
-def test_a_live_link_gives_the_servers_markdown_to_the_byte(compare, server):
-    query = f"machine={server.replies[0][0]['machine_id']}&values=slowdown&since=2001-01-01"
+@pytest.mark.parametrize("more", ["since=2001-01-01", "hide_test=pgbench+select-only"])
+def test_a_live_link_gives_the_servers_markdown_to_the_byte(compare, server, more):
+    query = f"machine={server.replies[0][0]['machine_id']}&values=slowdown&{more}"
     out = compare(f"{server.url}/compare?{query}", *server.options, "--format", "md")[1]
     with server.client() as client:
         assert out == client.get(f"/compare.md?{query}").text

@@ -1,7 +1,7 @@
 """A view from a server, by names or by a pasted link."""
 
 import re
-from dataclasses import asdict
+from dataclasses import fields
 from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, quote, urlencode
@@ -40,9 +40,9 @@ _LINK = re.compile(
     r"/?(?:\?(?P<query>[^#]*))?(?:#.*)?",
     re.IGNORECASE,
 )
-_HIDING_ROWS = ("workload", "test", "param", "hide_test", "hide_param")
-"""The arguments that change no number, and so can be applied to a permalink."""
-_FROZEN = [name for name in CompareQuery.model_fields if name not in _HIDING_ROWS]
+_HIDING_ROWS = ("workload", "test", "param")
+"""The options that change no number, and so can be applied to a permalink."""
+_FROZEN = [option.name for option in fields(Wanted) if option.name not in _HIDING_ROWS]
 
 Query = dict[str, list[str]]
 
@@ -141,7 +141,7 @@ def _standing(client: Client, slug: str) -> Standing | None:
 
 def _live(client: Client, linked: Query, wanted: Wanted, for_study: bool) -> Fetched:
     given = wanted.arguments()
-    query = {name: values for name, values in linked.items() if name in asdict(wanted)}
+    query = {name: values for name, values in linked.items() if name in CompareQuery.model_fields}
     machine = _machine(client, wanted.machine) if wanted.machine else None
     if machine is None and query and (wanted.baseline or wanted.config):
         machine = _machine(
