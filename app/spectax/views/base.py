@@ -123,7 +123,8 @@ class Snapshot(BaseModel, ABC):
 
     def redacted(self, names: Iterable[str]) -> Public[Self]:
         """A copy for the public, without these machine names or any id that leads to them."""
-        return anonymised(self, names, len(set(self.evidence().machine_ids)) > 1)
+        several_machines = len(set(self.evidence().machine_ids)) > 1
+        return anonymised(self, names, several_machines, self.view.filters)
 
 
 class SharedView(View):

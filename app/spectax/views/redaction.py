@@ -6,7 +6,7 @@ is listed here, so a field that is added later is safe. A `Literal` is a word of
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import count, product
 from string import ascii_uppercase
@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 from spectax.analysis.attribution import Cost, CostInContext, Unattributed
 from spectax.analysis.capacity import Capacity
+from spectax.analysis.comparison.filter import row_filter
 from spectax.analysis.comparison.types import (
     Candidate,
     Effect,
@@ -29,7 +30,7 @@ from spectax.analysis.fleet.types import Figure, FleetPair, FleetResult, LeftOut
 from spectax.analysis.order import refer
 from spectax.model.state import Change, Exposure
 from spectax.model.state.mechanisms import TECHNIQUES
-from spectax.model.warnings import NoMatch, OtherSurroundings, Uploaded
+from spectax.model.warnings import FirstFew, NoMatch, OtherSurroundings, SpansStep, Uploaded
 from spectax.model.workloads import WORKLOADS
 from spectax.reports.text.warnings import worded
 from spectax.views.names import Names
@@ -65,6 +66,8 @@ _OUR_ACRONYMS = {technique for technique in TECHNIQUES if technique.isupper()}
 # A configuration that has no label of the user's is named in these words.
 _OUR_LABEL = re.compile(r"kernel \d|microcode 0x|mitigations o(n|ff)\b")
 
+_HIDDEN = "[hidden]"
+
 # The store's ids have no i, l, o or u, so no long word passes for one.
 _ID = re.compile(r"\b[0-9a-hjkmnp-tv-z]{16}\b")
 _DIGEST = re.compile(r"[0-9a-f]{12}")
@@ -78,15 +81,24 @@ class Public(NamedTuple, Generic[Snapshot]):
 
 
 def anonymised(
-    snapshot: Snapshot, names: Iterable[str], several_machines: bool
+    snapshot: Snapshot,
+    names: Iterable[str],
+    several_machines: bool,
+    filters: Mapping[str, list[str]] | None = None,
 ) -> Public[Snapshot]:
     """A copy of a snapshot that was just taken, without `names`, ids or the link to the live view.
 
+    The tests that its `filters` hide go unnamed, though a summary still tells of their losses.
     Its warnings are worded again, from what is left of their facts.
     """
     names = list(names)
     own_words = {word for name in names for word in re.findall(r"[^\W_]+", name)}
-    mask = _Mask(Names(names), several_machines, spared=_OUR_ACRONYMS - own_words)
+    mask = _Mask(
+        Names(names),
+        _HiddenTests(filters or {}),
+        several_machines,
+        spared=_OUR_ACRONYMS - own_words,
+    )
     masked = worded(mask.model(snapshot))
     return Public(masked, {field: sorted(texts) for field, texts in mask.texts.items()})
 
@@ -99,9 +111,39 @@ class _Place(NamedTuple):
     mixed: bool = False
 
 
+class _HiddenTests:
+    """The tests that a view's filters hide."""
+
+    def __init__(self, filters: Mapping[str, list[str]]) -> None:
+        tests, params = filters.get("test", []), filters.get("param", [])
+        hidden_tests, hidden_params = filters.get("hide_test", []), filters.get("hide_param", [])
+        self.may_exist = bool(tests or params or hidden_tests or hidden_params)
+        self._is_shown = row_filter(
+            (), tests, params, hidden_tests=hidden_tests, hidden_params=hidden_params
+        )
+        self._shown_names = {name.casefold() for name in tests}
+        self._hidden_names = {name.casefold() for name in hidden_tests}
+
+    def include(self, test: TestRef) -> bool:
+        return not self._is_shown(test)
+
+    def unnamed_in(self, argument: str, values: list[str]) -> list[str]:
+        """A filter's values, with one stand-in for all those that name what is hidden."""
+        kept = [value for value in values if not self._are_named_by(argument, value.casefold())]
+        return values if kept == values else [*kept, _HIDDEN]
+
+    def _are_named_by(self, argument: str, value: str) -> bool:
+        if argument == "exclude_test":
+            is_passed_over = bool(self._shown_names) and value not in self._shown_names
+            return is_passed_over or value in self._hidden_names
+        return argument in ("hide_test", "hide_param")
+
+
 class _Mask:
-    def __init__(self, names: Names, numbered: bool, spared: set[str]) -> None:
-        self._spared = spared
+    def __init__(
+        self, names: Names, hidden: _HiddenTests, numbered: bool, spared: set[str]
+    ) -> None:
+        self._hidden, self._spared = hidden, spared
         self.texts: dict[str, set[str]] = defaultdict(set)
         self._find = cache(lambda text: list(names.find(text)))
         self._numbered = numbered
@@ -131,6 +173,15 @@ class _Mask:
         if isinstance(model, MachineRef):
             number = self._machines.setdefault(model.id, len(self._machines) + 1)
             return {"name": f"machine {number}" if self._numbered else "a machine"}
+        if isinstance(model, TestRef) and self._hidden.include(model):
+            return {"test": "a hidden test", "params": {}}
+        if isinstance(model, SpansStep) and model.test and self._hidden.may_exist:
+            # It has only its test's title, which no filter can be tried on.
+            return {"test": "one of its tests"}
+        if isinstance(model, NoMatch):
+            values = self._hidden.unnamed_in(model.argument, model.values.first)
+            if values != model.values.first:
+                return {"values": self.model(FirstFew.of(values))}
         if isinstance(model, Outliers):
             return {"boots": ["hidden" for _ in model.boots]}
         if isinstance(model, OtherSurroundings):
@@ -146,7 +197,10 @@ class _Mask:
 
     def _of_view(self, view: Any) -> dict[str, Any]:
         """The view's kind and the names of its filters are ours; the filters' values are not."""
-        filters = {name: self._value(given, _Place(name)) for name, given in view.filters.items()}
+        filters = {
+            name: self._value(self._hidden.unnamed_in(name, given), _Place(name))
+            for name, given in view.filters.items()
+        }
         if "campaign" in filters:
             # A campaign's page names its machine.
             filters["campaign"] = [self._hidden_id(given) for given in view.filters["campaign"]]

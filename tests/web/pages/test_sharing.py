@@ -128,3 +128,32 @@ def test_a_filtered_curve_keeps_its_true_peak_when_its_name_is_masked(client):
     query = f"machine={run['machine_id']}&param=clients=1&param=clients=2&chart=curve"
     for public in (False, True):
         assert "777.5" in client.get(f"{share(client, query, public=public)}.svg").text
+
+
+@pytest.mark.parametrize("kind", ["compare", "costs", "exposure", "history"])
+def test_a_public_chart_names_no_hidden_test_but_tells_of_its_loss(client, kind):
+    for state, speed in ((PTI_OFF, 1), (PTI_ON, 0.5)):
+        tests = [
+            result([100, 101, 100.5], test="reads"),
+            result([100 * speed, 101 * speed, 100 * speed], test="acme", params={"of": "globex"}),
+        ]
+        run = upload(client, bundle(state=state, results=tests))
+    for hiding in (
+        "hide_test=ACME&hide_test=acme+too",
+        "hide_param=of=globex",
+        "test=reads",
+        "hide_test=acme&exclude_test=acme",
+    ):
+        link = share(client, f"machine={run['machine_id']}&{hiding}", view=kind, public=True)
+        for ending in ("", ".json", ".md"):
+            reply = client.get(link + ending)
+            assert reply.status_code == 200
+            assert re.findall("acme|globex", reply.text, re.IGNORECASE) == []
+        assert kind != "compare" or "a hidden test" in client.get(f"{link}.json").text
+
+
+def test_a_public_chart_names_no_hidden_machine(client, query):
+    hidden = upload_pair(client, "ledger-3", boots=1)[0][0]["machine_id"]
+    link = share(client, f"workload=oltp&hide_machine={hidden}", view="across", public=True)
+    for ending in ("", ".json", ".md", ".csv"):
+        assert re.findall(f"ledger|{hidden}", client.get(link + ending).text) == []
