@@ -182,7 +182,7 @@ def test_rows_come_in_natural_order_across_candidates_or_by_effect():
 
 def test_a_summary_row_gives_the_mean_and_the_worst_slowdown():
     (table,) = tables(pti({"a": 1, "b": 1}, {"a": 1.5, "b": 2.5}, unit="s"))
-    assert "mean slowdown +100.0%, worst +150.0% in b" in table.rows[0].evidence
+    assert "slowdowns average +100.0%, worst +150.0% in b" in table.rows[0].evidence
 
 
 def test_doubts_across_machines_are_counted_among_the_measured_ones():

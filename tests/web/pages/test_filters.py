@@ -84,8 +84,8 @@ def test_a_value_that_matches_nothing_is_named_beside_those_that_do(client, quer
     narrowed = f"{query}&workload=OLTP&workload=redsi&param=Scale=100.0&exclude_run={elsewhere}"
     warnings = client.get(f"/api/v1/compare?{narrowed}").json()["warnings"]
     assert [one["message"] for one in warnings] == [
-        f"Nothing here matches “{elsewhere}” in the filter exclude_run.",
-        "Nothing here matches “redsi” in the filter workload.",
+        f"Nothing here matches “{elsewhere}”, among the runs to leave out.",
+        "Nothing here matches “redsi”, among the workloads to show.",
     ]
 
 
@@ -99,7 +99,7 @@ def test_a_filter_that_hides_every_machine_says_so(client, pair):
 
 def test_across_machines_a_value_that_matches_nothing_is_named(client, pair):
     text = Page(client.get("/workloads/oltp?vendor=intel&vendor=AMDD")).text
-    assert "Nothing here matches “AMDD” in the filter vendor." in text
+    assert "Nothing here matches “AMDD”, among the CPU vendors to show." in text
     assert "90.0%" in text
 
 

@@ -19,11 +19,11 @@ ONE_SAMPLE = "A side has a single sample, so its noise is unknown."
 NO_SPREAD = "Neither side varies at all, so the timer is too coarse to show the noise."
 TOO_WIDE = "The boots disagree so much that no interval can be stated."
 NOT_SIGNIFICANT = (
-    "The interval excludes 100%, but among {n:,} results some do that by chance, "
+    "The interval excludes the baseline, but among {n:,} results some do that by chance, "
     "and this one is not significant after the Benjamini–Hochberg correction."
 )
 LUCKY = (
-    "The interval excludes 100%, but the side with fewer boots may be steady by luck: "
+    "The interval excludes the baseline, but the side with fewer boots may be steady by luck: "
     "if it is as noisy as the other, the difference is not significant."
 )
 

@@ -136,7 +136,7 @@ def slowdowns_text(summary: WorkloadResult) -> str:
     if summary.test_count == 1:
         return ""
     worst = f"{signed(summary.worst_slowdown)} in {test_title(summary.worst_test)}"
-    return f"mean slowdown {signed(summary.mean_slowdown)}, worst {worst}"
+    return f"the tests' slowdowns average {signed(summary.mean_slowdown)}, worst {worst}"
 
 
 def _summary_row(config: Configuration, summary: WorkloadResult, values: Values) -> ResultRow:

@@ -53,6 +53,25 @@ _SETTINGS: dict[w.Setting, str] = {
     "threads": "The thread count",
     "memory_gb": "The memory size in GB",
 }
+# What each filter chooses among, by its argument.
+_CHOICES = {
+    "workload": "workloads to show",
+    "test": "tests to show",
+    "hide_test": "tests to hide",
+    "exclude_test": "tests to leave out of the summaries",
+    "param": "parameters to show",
+    "hide_param": "parameters to hide",
+    "exclude_run": "runs to leave out",
+    "exclude_host": "hosts to leave out",
+    "campaign": "campaigns to show",
+    "kernel": "kernels to show",
+    "machine": "machines to show",
+    "hide_machine": "machines to hide",
+    "vendor": "CPU vendors to show",
+    "cpu": "CPU models to show",
+    "virtualization": "kinds of virtualisation to show",
+    "mitigation": "mitigations to show",
+}
 _CIRCUMSTANCES = {
     "unknown-boot": "Runs with no boot id count as one more boot, though they may come from a "
     "boot that is already counted. A result stays provisional without two known boots.",
@@ -252,7 +271,8 @@ def _sentence(facts: w.WarningFacts, terms: Terms) -> str:
             return f"{_NOTHING_LEFT[facts.of]} Clear a filter to see more."
         case w.NoMatch():
             values = listed(map(quoted, facts.values.first), unnamed=facts.values.more)
-            return f"Nothing here matches {values} in the filter {facts.argument}."
+            choices = _CHOICES.get(facts.argument, "choices of a filter")
+            return f"Nothing here matches {values}, among the {choices}."
         case w.SpansStep():
             return (
                 f"These runs span a step. {step_text(facts, terms)}. "
