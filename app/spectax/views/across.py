@@ -17,7 +17,8 @@ from spectax.reports.text.fleet import facet_title, fleet_headline
 from spectax.reports.text.order import ordered_groups, ordered_rows
 from spectax.reports.text.terms import terms_of
 from spectax.reports.text.warnings import worded
-from spectax.store.machine_names import names_by_id
+from spectax.store.db.connection import Database
+from spectax.store.machine_names import ids_by_alias, names_by_id
 from spectax.store.permalinks import Watched, runs_shown
 from spectax.views.base import Context, Evidence, FrozenView, SharedView, Snapshot, Source
 from spectax.views.toolkit.arguments import Arguments, FormQuery, canonical
@@ -105,8 +106,8 @@ class AcrossView(SharedView):
         self._database, self._summaries = source.database, source.summaries
         query = self._query
         self._names = names_by_id(self._database) if query.machine or query.hide_machine else {}
-        query.machine = _by_name(query.machine, self._names)
-        query.hide_machine = _by_name(query.hide_machine, self._names)
+        query.machine = _by_name(query.machine, self._names, self._database)
+        query.hide_machine = _by_name(query.hide_machine, self._names, self._database)
 
     @property
     def result(self) -> Across:  # type: ignore[override]
@@ -179,14 +180,21 @@ class AcrossView(SharedView):
         )
 
 
-def _by_name(given: Sequence[str], machines: Mapping[str, str]) -> list[str]:
-    """Spell each machine by its name, unless that would let in another of the same name."""
+def _by_name(given: Sequence[str], machines: Mapping[str, str], database: Database) -> list[str]:
+    """Spell each machine by today's name, unless that would let in another of the same name."""
     if not given:
         return []
     uses = Counter(name.casefold() for name in machines.values())
     names = {name.casefold(): name for name in machines.values()}
     names |= {id_: name for id_, name in machines.items() if uses[name.casefold()] == 1}
-    return sorted({names.get(value, value) for value in canonical(given)})
+    values = set(canonical(given))
+    if unknown := values - names.keys() - machines.keys():
+        # A link may be older than a machine's name, or than its merging into another.
+        aliases = ids_by_alias(database)
+        for alias in unknown & aliases.keys():
+            values.remove(alias)
+            values.update(aliases[alias])
+    return sorted({names.get(value, value) for value in values})
 
 
 def _results(shown: Across, listing: Listing, display: Display, rows: Slice[GroupedRow]) -> Context:

@@ -84,6 +84,17 @@ def test_a_hidden_machine_is_left_out_of_the_page_and_of_its_permalink(client):
     assert frozen["view"]["filters"] == {"hide_machine": ["db-02"]}
 
 
+def test_a_filter_by_machine_outlasts_a_renaming_and_a_merge(connect, client):
+    admin = connect("admin")
+    _, kept, merged = (upload_pair(client, f"db-0{n}", boots=1)[0][0]["machine_id"] for n in "123")
+    ok(admin.patch(f"/api/v1/machines/{kept}", json={"name": "ledger"}))
+    ok(admin.post(f"/api/v1/machines/{merged}/merge", json={"into": kept}))
+    for former in ("DB-02", "db-03", merged):
+        for argument, left in (("machine", "ledger"), ("hide_machine", "db-01")):
+            view = ok(client.get("/api/v1/workloads/oltp", params={argument: former}))
+            assert [row["machine"]["name"] for row in view["rows"]] == [left]
+
+
 def test_a_workloads_page_follows_every_change(connect, client):
     admin = connect("admin")
     _, on = upload_pair(client)
