@@ -118,6 +118,7 @@ def capitalised(text: str) -> str:
 def _configs_menu(compared: Compared) -> Menu:
     """The baseline is ticked too, so that it becomes a candidate when another takes its place."""
     offered = {config.id: config.label for config in compared.machine.configs}
+    offered[compared.whole.baseline.id] += " (the baseline, always shown)"
     shown = [config.id for config in compared.whole.configurations]
     menu = _menu("config", "Configurations", offered, shown)
     if len(offered) < 2:
