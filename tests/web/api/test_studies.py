@@ -284,6 +284,7 @@ def test_an_admin_sees_and_removes_anonymous_shares(connect, client, query):
         1,
         len(client.get(f"{loose}.json").content),
     )
+    assert f"in all, on {seen.json()['first_at'][:10]} " in admin.get("/shared").text
     assert loose[3:] not in seen.text
     assert client.get(route).status_code == client.delete(route).status_code == 403
     assert admin.delete(f"{route}?untill=2020-01-01").status_code == 422

@@ -99,6 +99,9 @@ def test_only_workloads_that_all_ran_decide_the_rank(client):
     measured(client, "other", {"web": 80}, vulnerabilities=CLOSED)
     assert {one["rank"] for one in tradeoffs(client, query).values()} == {None}
     assert "Choose a workload" in client.get(f"/compare/exposure?{query}").text
+    for chosen, marked in (("", "All workloads"), ("&workload=oltp", "OLTP")):
+        page = client.get(f"/compare/exposure?{query}{chosen}")
+        assert f'aria-current="true">{marked}<' in page.text
 
 
 def test_a_flaw_is_explained_with_its_links(client, query):

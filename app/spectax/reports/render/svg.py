@@ -17,6 +17,8 @@ CHARTS_SHAPES = 1200
 """No chart starts past either of these, which bounds a PNG's size and its time to draw."""
 TITLE_LINES = 8
 """Enough for the longest name of a machine, and after it the longest of a CPU."""
+BOLD_WIDENING = 1.12
+"""How much wider bold text may be, where an SVG's reader has none of the fonts that it names."""
 MOST_REMARKS = 5
 MOST_EXPOSURES = 30
 
@@ -70,7 +72,8 @@ def swatch(key: Key) -> str:
 def _write(
     canvas: Canvas, text: str, size: int, colour: str, most_lines: int, strong: bool = False
 ) -> None:
-    for line in paragraph(text, RIGHT - LEFT, size, most_lines):
+    room = (RIGHT - LEFT) / (BOLD_WIDENING if strong else 1)
+    for line in paragraph(text, room, size, most_lines):
         canvas.text(LEFT, canvas.y + size * 0.7, line, size, colour, strong=strong)
         canvas.y += size * 1.4
 
