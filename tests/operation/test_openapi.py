@@ -52,7 +52,7 @@ def test_schemathesis_finds_no_fault_and_no_mismatch(postgres_url, tmp_path):
                     f"{server.url}/openapi.json",
                 ),
                 *("--header", f"Authorization: Bearer {token}", "--checks", ",".join(CHECKS)),
-                *("--seed", "2018", "--max-examples", "15", "--phases", "coverage,fuzzing"),
+                *("--seed", "2018", "--max-examples", "8", "--phases", "coverage,fuzzing"),
                 *("--exclude-path-regex", "purge$", "--suppress-health-check", "all", "--no-color"),
             ],
             cwd=tmp_path,

@@ -22,6 +22,8 @@ from tests.support.services import (
 
 BRIEF = ("--warmups=0", "--repeats=1", "--requests=2000", "--pipelines=1", "--clients=2")
 ENDLESS = (*BRIEF, "--requests=100000000")
+one_engine = pytest.mark.parametrize("running", ["redis"], indirect=True)
+"""For what the agent does alike with both."""
 
 
 @pytest.fixture(scope="module", params=["redis", "valkey"])
@@ -87,6 +89,7 @@ def test_a_server_that_comes_to_refuse_select_keeps_the_users_keys(agent, store)
     store.ask("flushdb", database=9)
 
 
+@one_engine
 def test_keys_that_a_power_cut_left_do_not_stop_the_next_boots_run(agent, store):
     earlier_boot = signature()[:-8] + "00000000"
     store.ask(f"mset spectax:agent {earlier_boot} key:000000000007 x", database=9)
@@ -94,6 +97,7 @@ def test_keys_that_a_power_cut_left_do_not_stop_the_next_boots_run(agent, store)
     assert len(agent.bundles()) == 1
 
 
+@one_engine
 def test_a_database_that_came_into_use_after_a_power_cut_is_left_alone(agent, store):
     earlier_boot = signature()[:-8] + "00000000"
     store.ask(f"mset spectax:agent {earlier_boot} mylist mine basket mine", database=9)
@@ -101,6 +105,7 @@ def test_a_database_that_came_into_use_after_a_power_cut_is_left_alone(agent, st
     assert store.ask("del spectax:agent mylist basket", database=9) == "3"
 
 
+@one_engine
 def test_a_server_is_reached_through_its_socket(agent, store):
     socket = store.folder / "server.sock"
     agent("run", "--quick", "--redis-url", f"unix://:{PASSWORD_IN_URL}@{socket}?db=9", *BRIEF)
@@ -109,6 +114,7 @@ def test_a_server_is_reached_through_its_socket(agent, store):
     assert min(metric(bundle, "server CPU per operation")) > 0.1
 
 
+@one_engine
 def test_a_failure_leaves_no_key(agent, store):
     done = agent("run", "--redis-url", store.url(), *ENDLESS, "--timeout=0.3", code=1)
     assert "took longer than the timeout of 0.3 s" in done.stderr
@@ -128,6 +134,7 @@ def test_each_fault_gets_one_line(agent, store):
     assert "out of range" in said(store.url(database=99))
 
 
+@one_engine
 def test_a_user_without_the_right_to_read_the_settings_can_measure(agent, store):
     store.ask(f'acl setuser app on ">{PASSWORD}" ~* +@all -config')
     agent("run", "--quick", "--redis-url", store.url(login=f"app:{PASSWORD_IN_URL}@"), *BRIEF)
@@ -135,6 +142,7 @@ def test_a_user_without_the_right_to_read_the_settings_can_measure(agent, store)
     assert bundle["environment"]["redis other settings"] == "unknown"
 
 
+@one_engine
 def test_a_server_that_would_evict_the_users_keys_is_refused(agent, store):
     store.ask("config set maxmemory 10mb")
     try:

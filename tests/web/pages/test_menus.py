@@ -116,6 +116,21 @@ def test_apply_keeps_what_a_long_menu_did_not_list(client, address, short_menus)
     assert filters(apply(client, whole, test=TESTS)) == {"hide_test": ["query"]}
 
 
+def test_a_long_menu_of_workloads_never_drops_a_change(client, address, monkeypatch):
+    monkeypatch.setattr(menus, "MOST_CHOICES", 1)
+    chosen = f"{address}&workload=olap"
+    assert boxes(Page(client.get(chosen)), "workload") == {"oltp": False, "olap": True}
+    assert filters(apply(client, chosen, workload=["oltp"])) == {"workload": ["oltp"]}
+
+    more = [result([1, 2], workload=name) for name in ("x", "y")]
+    for state in (PTI_OFF, PTI_ON):
+        upload(client, bundle(state=state, results=more))
+    monkeypatch.setattr(menus, "MOST_CHOICES", 2)
+    only = apply(client, address, workload=["oltp"], rest_of_workload=[])
+    assert filters(only) == {"workload": ["oltp"]}
+    assert "too many to hide just a few" in send(client, address, workload=["oltp"]).text
+
+
 def test_nothing_ticked_is_refused_in_words(client, address):
     assert "Workloads: nothing is ticked" in Page(send(client, address, workload=[]), 422).text
 

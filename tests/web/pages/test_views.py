@@ -79,7 +79,7 @@ def test_a_filter_that_matches_nothing_stays_in_the_form_and_offers_a_way_out(cl
 def test_capacity_shows_a_range_and_its_formula(client, query):
     sized = f"{query}&hosts=90&peak=80&ceiling=80"
     page = Page(client.get(f"/compare?{sized}"))
-    assert page.row("OLTP")[2:6] == ["10", "10 to 11", "88.9%", "88.7 to 89.1%"]
+    assert page.row("OLTP")[2:4] == ["10 10 to 11", "88.9% 88.7 to 89.1%"]
     answer = client.get(f"/api/v1/compare/capacity?{sized}").json()
     assert answer["needs"][0]["add"] == 10
     assert answer["formula"] in page.text

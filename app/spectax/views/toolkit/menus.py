@@ -50,7 +50,6 @@ class Menu(NamedTuple):
 def comparison_menus(compared: Compared, whole: Collection[str] = ()) -> list[Menu]:
     """The menus that are named in `whole` list all their choices."""
     query, rows = compared.query, rows_of(compared.whole)
-    workloads = sorted({row.workload for row in rows}, key=workload_order)
     tests = {row.test for row in rows}
     kernels = sorted({config.state.kernel for config in compared.machine.configs}, key=kernel_order)
     left_out = named_menu(
@@ -63,7 +62,7 @@ def comparison_menus(compared: Compared, whole: Collection[str] = ()) -> list[Me
     return [
         _configs_menu(compared),
         _menu("kernel", "Kernels", {kernel: kernel for kernel in kernels}, query.kernel),
-        _menu("workload", "Workloads", {w: workload_title(w) for w in workloads}, query.workload),
+        _workloads_menu(compared, "workload" in whole),
         named_menu("test", "Tests", tests, query.test, query.hide_test, whole="test" in whole),
         _as_plain_ticks(left_out),
         _parameters_menu(compared, "param" in whole),
@@ -99,11 +98,7 @@ def named_menu(
     """
     ordered = sorted(values, key=natural)
     named = _folded([*showing, *hidden])
-    offered = {
-        value: value
-        for place, value in enumerate(ordered)
-        if whole or place < MOST_CHOICES or value.casefold() in named
-    }
+    offered = {value: value for value in _to_list(ordered, named, whole)}
     unlisted = len(ordered) - len(offered)
     if total and total > len(ordered):
         # What the address names is taken to be among those that were not given.
@@ -113,6 +108,22 @@ def named_menu(
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def _to_list(ordered: Sequence[str], named: Collection[str], whole: bool) -> list[str]:
+    """The first few choices, or all for a `whole` menu, and those whose folded name is `named`."""
+    return [
+        value
+        for place, value in enumerate(ordered)
+        if whole or place < MOST_CHOICES or value.casefold() in named
+    ]
+
+
+def _workloads_menu(compared: Compared, whole: bool) -> Menu:
+    showing = compared.query.workload
+    slugs = sorted({row.workload for row in rows_of(compared.whole)}, key=workload_order)
+    offered = {slug: workload_title(slug) for slug in _to_list(slugs, _folded(showing), whole)}
+    return _menu("workload", "Workloads", offered, showing, unlisted=len(slugs) - len(offered))
 
 
 def _configs_menu(compared: Compared) -> Menu:

@@ -18,7 +18,7 @@ class MenuState(BaseModel):
     """The argument that names what is shown."""
     title: str
     hiding: str | None
-    """The argument that names what is hidden. A menu that has none lists all its choices."""
+    """The argument that names what is hidden. Without one, all that is shown must be named."""
     listed: list[str]
     unticked: list[str]
     strays: list[str]
@@ -44,6 +44,11 @@ class MenuState(BaseModel):
             return self._either(ticked, [])
         if not unticked:
             return {}
+        if rest and not self.hiding:
+            raise InputError(
+                self.title,
+                "there are too many to hide just a few; go back, press None, and tick what to show",
+            )
         showing = [] if rest else self._showing(ticked, unticked)
         return self._either(showing, [] if showing else unticked)
 
