@@ -144,7 +144,7 @@ def stop() -> None:
     try:
         had_ended = control.require_campaign(HOST).phase == "ended"
     except DamagedStateError:
-        control.abandon(HOST)
+        control.stop_without_state(HOST)
         typer.echo(
             f"The campaign's state could not be read, and is now {DAMAGED_FILE}. Its units and "
             f"its boot entry are removed. Any bundles that no server has are in {RESULTS}."

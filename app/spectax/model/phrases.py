@@ -2,8 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from os.path import commonprefix
+from typing import TypeVar
+
+Form = TypeVar("Form", bound=Hashable)
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 
@@ -54,19 +57,25 @@ def shortened_apart(labels: Iterable[str], most: int = 80) -> dict[str, str]:
 
     Those that would are given from where they differ, or failing that, whole.
     """
-    forms = {label: shortened(label, most) for label in labels}
+    forms = told_apart(labels, lambda label: shortened(label, most), lead=most // 4)
+    uses = Counter(forms.values())
+    return {label: form if uses[form] == 1 else label for label, form in forms.items()}
+
+
+def told_apart(labels: Iterable[str], shorten: Callable[[str], Form], lead: int) -> dict[str, Form]:
+    """Each label's short form. Labels that would share one are shortened from where they differ."""
+    forms = {label: shorten(label) for label in labels}
     alike = defaultdict(list)
     for label, form in forms.items():
         alike[form].append(label)
     for group in alike.values():
         if len(group) > 1:
-            rests = from_first_difference(group, most // 4)
-            forms.update(zip(group, (shortened(rest, most) for rest in rests), strict=True))
-    uses = Counter(forms.values())
-    return {label: form if uses[form] == 1 else label for label, form in forms.items()}
+            rests = _from_first_difference(group, lead)
+            forms.update(zip(group, map(shorten, rests), strict=True))
+    return forms
 
 
-def from_first_difference(labels: Sequence[str], lead: int) -> list[str]:
+def _from_first_difference(labels: Sequence[str], lead: int) -> list[str]:
     """The labels with an ellipsis for the start that they share.
 
     Up to `lead` characters of the word in which they differ are kept.

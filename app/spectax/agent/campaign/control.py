@@ -127,7 +127,7 @@ def stop(system: System) -> CampaignRecord:
     return campaign
 
 
-def abandon(system: System) -> None:
+def stop_without_state(system: System) -> None:
     """Like `stop`, for a campaign whose state cannot be read. Its results stay where they are."""
     _require_root(system, "stopping")
     system.run("systemctl", "stop", units.UNIT, check=False)

@@ -76,12 +76,6 @@ class Effect(BaseModel):
         """The share of performance lost; negative for a gain."""
         return 1 - self.relative
 
-    @property
-    def loss_bounds(self) -> tuple[float, float] | None:
-        if self.low is None or self.high is None:
-            return None
-        return 1 - self.high, 1 - self.low
-
 
 class Outliers(BaseModel):
     """Values far from their peers. They are flagged, and still count."""

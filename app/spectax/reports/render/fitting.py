@@ -2,10 +2,9 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from spectax.model.phrases import from_first_difference, plain
+from spectax.model.phrases import plain, told_apart
 from spectax.reports.render.canvas import capacity, text_width
 
 LONGEST_WORD = 120
@@ -46,16 +45,9 @@ def fit(labels: Sequence[str], width: int, most_lines: int) -> list[list[str]]:
 
     Those that would are shown from where they differ. If that is not enough, all are numbered.
     """
-    fitted = {label: wrap(label, width, most_lines) for label in labels}
-    alike = defaultdict(list)
-    for label, lines in fitted.items():
-        alike[tuple(lines)].append(label)
-    for group in alike.values():
-        if len(group) > 1:
-            for label, rest in zip(group, from_first_difference(group, width // 3), strict=True):
-                fitted[label] = wrap(rest, width, most_lines)
-    if len(set(map(tuple, fitted.values()))) == len(fitted):
-        return [fitted[label] for label in labels]
+    fitted = told_apart(labels, lambda label: tuple(wrap(label, width, most_lines)), width // 3)
+    if len(set(fitted.values())) == len(fitted):
+        return [list(fitted[label]) for label in labels]
     numbers = {label: number for number, label in enumerate(fitted, 1)}
     return [wrap(f"{numbers[label]}. {label}", width, most_lines) for label in labels]
 

@@ -1,6 +1,7 @@
 """The query that every view of one machine takes, with its filters and their words."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, time
 from difflib import get_close_matches
 from typing import Annotated, Any
@@ -19,20 +20,17 @@ from spectax.views.toolkit.filters import Filter, Wording, named, only
 
 MOST_STRANGERS = 20
 MOST_BOOTS = 1_000_000
+_SUMMARIES_STAY = "The summaries still cover every shared test."
+
+
+def _shows_tests(which: str) -> Wording:
+    return lambda values: (
+        f"A filter hides tests: only those {which} {named(values)} are shown. {_SUMMARIES_STAY}"
+    )
 
 
 def _hides_tests(which: str) -> Wording:
-    return lambda values: (
-        f"A filter hides tests: only those {which} {named(values)} are shown. "
-        "The summaries still cover every shared test."
-    )
-
-
-def _hides_named(which: str) -> Wording:
-    return lambda values: (
-        f"A filter hides the tests {which} {named(values)}. "
-        "The summaries still cover every shared test."
-    )
+    return lambda values: f"A filter hides the tests {which} {named(values)}. {_SUMMARIES_STAY}"
 
 
 def _period(end: str, whole_day: time) -> Wording:
@@ -76,10 +74,10 @@ def _parameter(given: str) -> str:
 
 
 _WORKLOAD = Filter(only("workload"), offered_by=lambda test: [test.workload])
-_TEST = Filter(_hides_tests("named"), offered_by=lambda test: [test.test, test.id])
-_PARAM = Filter(_hides_tests("with"), offered_by=_parameters, spelled=_parameter)
-_HIDE_TEST = Filter(_hides_named("named"), offered_by=lambda test: [test.test, test.id])
-_HIDE_PARAM = Filter(_hides_named("with"), offered_by=_parameters, spelled=_parameter)
+_TEST = Filter(_shows_tests("named"), offered_by=lambda test: [test.test, test.id])
+_PARAM = Filter(_shows_tests("with"), offered_by=_parameters, spelled=_parameter)
+_HIDE_TEST = replace(_TEST, words=_hides_tests("named"))
+_HIDE_PARAM = replace(_PARAM, words=_hides_tests("with"))
 _SINCE = Filter(_period("since", time.min), drops_runs=True)
 _UNTIL = Filter(_period("until", time.max), drops_runs=True)
 _LATEST = Filter(_latest, drops_runs=True)

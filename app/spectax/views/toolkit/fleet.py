@@ -54,18 +54,20 @@ def stored_summary(machine: MachineRecord) -> StoredSummary:
 
 def _workload_rows(summary: MachineSummary) -> Iterator[dict[str, Any]]:
     name = summary.machine.name
+    order = name_order(name)
     for workload in (*summary.results, *summary.unpaired):
         unpaired = summary.unpaired.get(workload)
         yield {
             "workload": workload,
             "unpaired": unpaired,
             "name": name,
-            "name_order": name_order(name),
+            "name_order": order,
         }
 
 
 def _result_rows(summary: MachineSummary) -> Iterator[dict[str, Any]]:
-    machine = summary.machine.model_dump_json()
+    machine, order = summary.machine.model_dump_json(), machine_order(summary.machine)
+    sources = json.dumps(summary.sources) if summary.sources else None
     pair_digests = [digest(machine + pair.model_dump_json()) for pair in summary.pairs]
     for workload, results in summary.results.items():
         halves: set[bool] = set()
@@ -97,8 +99,8 @@ def _result_rows(summary: MachineSummary) -> Iterator[dict[str, Any]]:
                 "test_set": result.test_set,
                 "mitigations_key": _checksum(json.dumps(pair.mitigations)),
                 "traits_key": traits.key(),
-                "machine_order": machine_order(summary.machine),
-                "sources": json.dumps(summary.sources) if summary.sources else None,
+                "machine_order": order,
+                "sources": sources,
                 "traits": traits.model_dump_json(),
             }
             halves.add(pair.simulated)
