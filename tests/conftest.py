@@ -1,11 +1,35 @@
 import shutil
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+DATABASES = ("postgres", "sqlite")
+STORE_TESTS = Path(__file__).with_name("store")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--database",
+        choices=DATABASES,
+        default="postgres",
+        help="the database for tests outside tests/store, whose own tests run on both",
+    )
+
+
+def pytest_generate_tests(metafunc):
+    is_of_store = metafunc.definition.path.is_relative_to(STORE_TESTS)
+    if is_of_store and "database_kind" in metafunc.fixturenames:
+        metafunc.parametrize("database_kind", DATABASES)
+
+
+@pytest.fixture
+def database_kind(request):
+    return request.config.getoption("database")
 
 
 @pytest.fixture(scope="session")
@@ -47,9 +71,9 @@ def sqlite_url(migrated_sqlite, tmp_path):
     return f"sqlite:///{shutil.copy(migrated_sqlite, tmp_path)}"
 
 
-@pytest.fixture(params=["postgres", "sqlite"])
-def database_url(request):
-    return request.getfixturevalue(f"{request.param}_url")
+@pytest.fixture
+def database_url(request, database_kind):
+    return request.getfixturevalue(f"{database_kind}_url")
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ def test_the_trusted_proxy_follows_the_network():
         assert value_of(key, SPECTAX_NETWORK="10.9.8") == "10.9.8.1"
 
 
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("database_kind", ["sqlite"])
 def test_clients_behind_a_proxy_on_the_host_have_a_limit_each(connect):
     client = connect(max_images_a_minute=1)
     image = f"/compare.svg?machine={upload_pair(client)[0][0]['machine_id']}"

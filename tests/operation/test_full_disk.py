@@ -101,7 +101,7 @@ def test_a_large_upload_that_cannot_wait_on_disk_is_refused(client, capsys):
     assert client.post("/api/v1/runs", content=large).status_code == 201
 
 
-@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+@pytest.mark.parametrize("database_kind", ["postgres"])
 def test_a_read_only_database_counts_as_full(connect, postgres, database_url):
     client, name = connect(), database_url.rpartition("/")[2]
     postgres.execute(f"ALTER DATABASE {name} SET default_transaction_read_only = on")
@@ -110,7 +110,7 @@ def test_a_read_only_database_counts_as_full(connect, postgres, database_url):
     assert client.get("/").status_code == 200
 
 
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("database_kind", ["sqlite"])
 def test_a_worker_starts_though_no_folder_has_room(connect, client, monkeypatch, capsys):
     upload(client, bundle())
     monkeypatch.setattr(tempfile, "tempdir", None)

@@ -11,7 +11,7 @@ from spectax.store.db.connection import WAIT_SECONDS
 from tests.support.bundles import bundle, upload
 
 
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("database_kind", ["sqlite"])
 def test_a_purge_does_not_wait_for_an_export_and_leaves_no_trace_after_it(
     connect, database, monkeypatch
 ):

@@ -20,7 +20,7 @@ from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload, uploa
 from tests.support.pages import Page, share
 
 ENDINGS = ("", ".json", ".md", ".html")
-on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+on_sqlite = pytest.mark.parametrize("database_kind", ["sqlite"])
 
 
 @pytest.fixture
