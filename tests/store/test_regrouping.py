@@ -12,7 +12,7 @@ import pytest
 
 from spectax.store.backup.restore import restore
 from spectax.store.regrouping import regroup
-from tests.store.test_format_1 import admin_of
+from tests.store.test_formats import admin_of
 from tests.support.bundles import upload
 from tests.support.released import released_postgres, released_sqlite
 

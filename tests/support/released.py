@@ -1,4 +1,4 @@
-"""A database as the first release left it, on SQLite or on PostgreSQL."""
+"""A database as a release left it, on SQLite or on PostgreSQL."""
 
 import gzip
 from contextlib import closing
@@ -17,7 +17,7 @@ def released_sqlite(folder, tmp_path):
 
 
 def released_postgres(folder, tmp_path, postgres):
-    """The address of a PostgreSQL database with the first schema, and the same rows."""
+    """The address of a PostgreSQL database with the schema and rows of that in `folder`."""
     url = postgres.new_database()
     with (
         closing(Database(released_sqlite(folder, tmp_path))) as sqlite,
@@ -25,7 +25,8 @@ def released_postgres(folder, tmp_path, postgres):
         sqlite.read() as source,
         database.write() as target,
     ):
-        command.upgrade(alembic_config(target), "0001")
+        revision = source.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+        command.upgrade(alembic_config(target), revision)
         target.exec_driver_sql("SET LOCAL TIME ZONE 'UTC'")
         schema = MetaData()
         schema.reflect(source)
