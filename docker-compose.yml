@@ -3,6 +3,8 @@ services:
   db:
     image: postgres:15-bookworm
     restart: unless-stopped
+    # Parallel queries share memory through /dev/shm, where Docker's own 64 MB runs out.
+    shm_size: 256mb
     environment:
       POSTGRES_USER: spectax
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
@@ -25,8 +27,8 @@ services:
       DATABASE_URL: postgresql://spectax@db/spectax
       # Apart from the URL, where some characters would need escaping.
       PGPASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
-      # A proxy on the host reaches the container from the gateway below.
-      FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-${SPECTAX_NETWORK:-172.29.83}.1}
+      # No proxy is trusted unless it is named. One on the host comes from the gateway below.
+      FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-}
       SPECTAX_PRIVATE: ${SPECTAX_PRIVATE:-}
       SPECTAX_PUBLIC_URL: ${SPECTAX_PUBLIC_URL:-}
       SPECTAX_MAX_BODY_BYTES: ${SPECTAX_MAX_BODY_BYTES:-}

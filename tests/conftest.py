@@ -86,7 +86,10 @@ def database(database_url):
 
 @pytest.fixture
 def connect(database_url, database):
-    """`connect(role, **settings)` gives a client of an app in this process. None is no token."""
+    """`connect(role, **settings)` gives a client of an app in this process. None is no token.
+
+    Such a client is not on loopback, so its app is a public dashboard unless `private` is given.
+    """
     from starlette.testclient import TestClient
 
     from spectax.store.db.connection import new_id
@@ -97,6 +100,7 @@ def connect(database_url, database):
     apps = {}
 
     def client_for(role="upload", name=None, **options):
+        options = {"private": False, **options}
         key = tuple(options.items())
         if key not in apps:
             apps[key] = create_app(Settings(database_url=database_url, **options))

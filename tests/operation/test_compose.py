@@ -20,23 +20,23 @@ def value_of(key, **environment):
     return value
 
 
-def test_the_trusted_proxy_follows_the_network():
-    for key in ("gateway", "FORWARDED_ALLOW_IPS"):
-        assert value_of(key, SPECTAX_NETWORK="10.9.8") == "10.9.8.1"
+def test_postgresql_has_room_for_parallel_queries():
+    assert value_of("shm_size") == "256mb"
 
 
 @pytest.mark.parametrize("database_kind", ["sqlite"])
-def test_clients_behind_a_proxy_on_the_host_have_a_limit_each(connect):
-    client = connect(max_images_a_minute=1)
+def test_a_proxy_on_the_host_is_trusted_only_when_it_is_named(connect):
+    client, gateway = connect(max_images_a_minute=1), value_of("gateway")
     image = f"/compare.svg?machine={upload_pair(client)[0][0]['machine_id']}"
-    app = ProxyHeadersMiddleware(client.app, value_of("FORWARDED_ALLOW_IPS"))
 
-    def statuses(peer, forwarded_for):
+    def statuses(peer, forwarded_for, **environment):
+        app = ProxyHeadersMiddleware(client.app, value_of("FORWARDED_ALLOW_IPS", **environment))
         visitor = TestClient(app, client=(peer, 50000))
         replies = [visitor.get(image, headers={"X-Forwarded-For": one}) for one in forwarded_for]
         return {reply.status_code for reply in replies}
 
-    three_clients = ["192.0.2.1", "192.0.2.2", "192.0.2.3"]
-    assert statuses(value_of("gateway"), three_clients) == {200}
-    assert statuses(value_of("gateway"), ["192.0.2.4"] * 3) == {200, 429}
-    assert statuses("198.51.100.1", ["192.0.2.5", "192.0.2.6", "192.0.2.7"]) == {200, 429}
+    three_clients, named = ["192.0.2.1", "192.0.2.2", "192.0.2.3"], {"FORWARDED_ALLOW_IPS": gateway}
+    assert statuses(gateway, three_clients) == {200, 429}
+    assert statuses(gateway, three_clients, **named) == {200}
+    assert statuses(gateway, ["192.0.2.4"] * 3, **named) == {200, 429}
+    assert statuses("198.51.100.1", ["192.0.2.5", "192.0.2.6", "192.0.2.7"], **named) == {200, 429}

@@ -114,6 +114,16 @@ def test_several_workers_share_sqlite_and_their_metrics_add_up(tmp_path):
         assert server.log.count("POST /api/v1/runs 201") == CLIENTS * EACH
 
 
+def test_a_proxy_on_the_servers_host_does_not_open_it_to_strangers(sqlite_url, tmp_path):
+    port = free_port()
+    with Server(sqlite_url) as server, proxy(tmp_path, port, [server.port]) as trust:
+        with server.client("") as direct:
+            assert direct.get("/").status_code == 200
+        with httpx.Client(verify=trust, trust_env=False) as stranger:
+            for location in ("spectax", "bare"):
+                assert stranger.get(f"https://127.0.0.1:{port}/{location}/").status_code == 401
+
+
 def test_two_servers_behind_a_tls_proxy_act_as_one(postgres, tmp_path):
     url, port = postgres.new_database(), free_port()
     public = f"https://127.0.0.1:{port}/spectax"

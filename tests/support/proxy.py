@@ -23,6 +23,7 @@ http {{
             proxy_set_header X-Forwarded-For $remote_addr;
             client_max_body_size 32m;
         }}
+        location /bare/ {{ proxy_pass http://127.0.0.1:{first_server}/; }}
     }}
 }}
 """
@@ -36,7 +37,8 @@ def proxy(folder, port, server_ports):
     command = ["openssl", *request.split(), *names.split()]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     servers = " ".join(f"server 127.0.0.1:{server};" for server in server_ports)
-    (folder / "nginx.conf").write_text(CONFIGURATION.format(servers=servers, port=port))
+    text = CONFIGURATION.format(servers=servers, first_server=server_ports[0], port=port)
+    (folder / "nginx.conf").write_text(text)
     nginx = shutil.which("nginx") or "/usr/sbin/nginx"
     with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "error.log"]) as process:
         try:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import Connection, insert, select
 
 from spectax.store.db.connection import Database, new_id
@@ -28,7 +28,7 @@ Action = Literal[
 
 class Event(BaseModel):
     at: datetime
-    actor: str
+    actor: str | None = Field(description="The token's name. Only a caller with a token sees it.")
     action: Action
     subject: str
     detail: str

@@ -17,7 +17,9 @@ class Settings(BaseSettings, ViewLimits):
     )
 
     database_url: str | None = Field(None, validation_alias="DATABASE_URL", repr=False)
-    private: bool = False
+    private: bool | None = None
+    """Who reads without a token: if False, everyone; if True, nobody but the readers of what was
+    made public; if unset, a direct client on this host, and whoever holds a shared link."""
     public_url: str | None = None
     max_shares_a_minute: PositiveInt = 60
     max_images_a_minute: PositiveInt = 120

@@ -3,11 +3,12 @@ import re
 import pytest
 from fastapi.routing import iter_route_contexts
 from sqlalchemy import select
+from starlette.testclient import TestClient
 
 from spectax.store.db.tables import tokens
 from spectax.store.tokens import revoke_token
 from tests.support.bundles import bundle, upload, upload_pair
-from tests.support.history import ok
+from tests.support.history import OPTIONS, TABLE, ok
 
 OWN_PAGE = {"Origin": "http://testserver"}
 
@@ -25,6 +26,68 @@ def routes(client, filler="0a"):
 
 def secret_of(client):
     return client.headers["authorization"].removeprefix("Bearer ")
+
+
+def visitor(connect, peer="127.0.0.1", host="localhost:8000", header=None, **settings):
+    """A client with no token, of a server that has the default settings."""
+    app = connect(None, **{"private": None, **settings}).app
+    headers = {"Host": host} | ({header: "127.0.0.1"} if header else {})
+    return TestClient(app, client=(peer, 50000), headers=headers)
+
+
+def test_by_default_only_a_direct_local_client_reads_without_a_token(connect):
+    def status(**request):
+        return visitor(connect, **request).get("/api/v1/machines").status_code
+
+    for local in (
+        {},
+        {"host": "127.0.0.1"},
+        {"peer": "::1", "host": "[::1]:8000"},
+        {"peer": "::ffff:127.0.0.1"},
+        {"peer": "192.0.2.1", "host": "lab.example", "private": False},
+    ):
+        assert status(**local) == 200, local
+    for stranger in (
+        {"peer": "192.0.2.1"},
+        {"host": "lab.example"},
+        {"host": "localhost.lab.example"},
+        {"host": "127.0.0.1.lab.example:8000"},
+        {"host": ""},
+        {"public_url": "http://localhost:8000"},
+        {"private": True},
+        *({"header": name} for name in ("Forwarded", "X-Forwarded-For", "X-Real-IP", "Via")),
+    ):
+        assert status(**stranger) == 401, stranger
+
+
+def test_by_default_a_stranger_opens_shared_links_and_nothing_else(connect, client):
+    machine = upload_pair(client)[0][0]["machine_id"]
+    chart = ok(client.post("/api/v1/permalinks", json={"query": f"machine={machine}"}))["url"]
+    manuscript = {"title": "PTI", "sections": [{"permalink": chart}]}
+    study = ok(client.post("/api/v1/studies", json=manuscript))["url"]
+    stranger = visitor(connect, peer="192.0.2.1")
+    for link in (chart, f"{chart}.svg", f"{chart}.json", study, f"{study}.html"):
+        assert stranger.get(link).status_code == 200
+    assert 'role="search"' not in stranger.get(chart).text
+    statuses = {
+        (path.split("/")[1], stranger.request(method, path).status_code)
+        for method, path in routes(stranger)
+    }
+    open_to_all = {folder for folder, status in statuses if status != 401}
+    assert open_to_all == {"healthz", "sign-in", "static", "c", "s"}
+    assert "spectax token create" in stranger.get("/").text
+
+
+def test_only_token_holders_see_the_names_of_tokens(connect):
+    uploader = connect(name="ann-at-lab")
+    imported = ok(uploader.post("/api/v1/imports", data=OPTIONS, files={"file": TABLE}))
+    run, upload_id = imported["runs"][0]["id"], imported["upload_id"]
+    ok(uploader.delete(f"/api/v1/uploads/{upload_id}"))
+    for page in (f"/runs/{run}", f"/uploads/{upload_id}"):
+        for path in (page, f"/api/v1{page}"):
+            reply = connect(None).get(path)
+            assert (reply.status_code, "ann-at-lab" in reply.text) == (200, False)
+            assert "ann-at-lab" in connect("read").get(path).text
 
 
 def test_a_private_server_closes_every_route(connect):

@@ -11,7 +11,7 @@ from spectax.store.db.paging import DEFAULT_LIMIT, MAX_LIMIT, Page
 from spectax.store.outputs import output_text
 from spectax.store.runs import Run, RunItem
 from spectax.views.toolkit.arguments import Since, Until
-from spectax.web.http.access import AnyToken, UploadToken, caller
+from spectax.web.http.access import AnyToken, UploadToken, as_seen_by_caller, caller
 from spectax.web.site import site_of
 
 router = APIRouter(tags=["runs"])
@@ -36,7 +36,7 @@ def list_runs(
 
 @router.get("/api/v1/runs/{run_id}")
 def get_run(request: Request, run_id: str) -> Run:
-    return runs.get_run(site_of(request).database, run_id)
+    return as_seen_by_caller(request, runs.get_run(site_of(request).database, run_id))
 
 
 @router.get("/api/v1/runs/{run_id}/bundle", response_model=Bundle)

@@ -18,7 +18,7 @@ from spectax.store.ingest.imports import store_import
 from spectax.store.ingest.uploads import Receipt, Upload, ingest
 from spectax.store.withdrawal import UploadDetail
 from spectax.web.http import metrics
-from spectax.web.http.access import UploadToken
+from spectax.web.http.access import UploadToken, as_seen_by_caller
 from spectax.web.http.bodies import LARGE_UPLOAD_BYTES
 from spectax.web.imports.checks import import_check, import_warnings, uploads_of
 from spectax.web.imports.form import LAYOUT_FIELDS, ImportForm, with_form
@@ -146,7 +146,7 @@ def select_paths(body: PathsToSelect, _: UploadToken) -> SelectedPaths:
 @router.get("/api/v1/uploads/{upload_id}")
 def get_upload(request: Request, upload_id: str) -> UploadDetail:
     """The runs that one import stored."""
-    return withdrawal.get_upload(site_of(request).database, upload_id)
+    return as_seen_by_caller(request, withdrawal.get_upload(site_of(request).database, upload_id))
 
 
 @router.delete("/api/v1/uploads/{upload_id}")

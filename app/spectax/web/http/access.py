@@ -5,7 +5,8 @@ import re
 import time
 from collections import Counter
 from functools import lru_cache
-from typing import Annotated
+from ipaddress import ip_address
+from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
 
 from anyio import to_thread
@@ -17,7 +18,9 @@ from starlette.requests import Request
 from spectax.store.db.connection import UnwritableError
 from spectax.store.permalinks import is_public
 from spectax.store.rate_limits import spend
+from spectax.store.runs import Run
 from spectax.store.tokens import Role, Token, find_session, find_token
+from spectax.store.withdrawal import UploadDetail
 from spectax.web.site import public_url, site_of
 
 SESSION_COOKIE = "spectax_session"
@@ -25,10 +28,12 @@ BYTES_A_SHARE = 100_000
 """A snapshot is kept for good, so a large one counts as several against the limit."""
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _RANKS: tuple[Role, ...] = ("read", "upload", "admin")
-# All that a private server opens without a token, besides charts and studies that were made public.
 _SIGN_IN = "/sign-in"
 _OPEN = re.compile(r"/healthz|/static/.*")
-_PERMALINK = re.compile(r"/[cs]/([0-9a-f]+)(\.[a-z]+)?")
+_PERMALINK = re.compile(r"/[cs]/([0-9a-f]+)(\.[a-z.]+)?")
+_PROXY_HEADER = re.compile(r"via|(x-)?forwarded(-.+)?|.+-ip")
+
+Record = TypeVar("Record", Run, UploadDetail)
 
 
 async def admit(request: Request) -> None:
@@ -48,16 +53,66 @@ async def admit(request: Request) -> None:
         _check_same_origin(request, required=path != _SIGN_IN)
     if session:
         request.state.token = await to_thread.run_sync(find_session, site.database, session)
-    if not site.settings.private or caller(request) or path == _SIGN_IN:
-        return
-    chart = _PERMALINK.fullmatch(path) if request.method == "GET" else None
-    if chart is None or not await to_thread.run_sync(is_public, site.database, chart[1]):
-        raise _unauthorised("this server is private: sign in, or send Authorization: Bearer TOKEN")
+    if not (may_read(request) or path == _SIGN_IN or await _is_shared_link(request)):
+        raise _unauthorised("this server needs a token: send Authorization: Bearer TOKEN")
+
+
+def may_read(request: Request) -> bool:
+    """Whether the caller may read everything, and not only what a shared link shows."""
+    return caller(request) is not None or may_read_without_token(request)
+
+
+def may_read_without_token(request: Request) -> bool:
+    settings = site_of(request).settings
+    if settings.private is not None:
+        return not settings.private
+    return settings.public_url is None and _is_direct_and_local(request)
+
+
+def _is_direct_and_local(request: Request) -> bool:
+    """Whether a client on this host sent the request itself, and meant it for this host.
+
+    A proxy on this host is a loopback peer too. It shows by its headers or, as nginx does when
+    it is told to add none, by speaking HTTP/1.0. A web page whose domain is made to resolve to
+    127.0.0.1 shows by its `Host`.
+    """
+    return (
+        request.client is not None
+        and _is_loopback(request.client.host)
+        and _is_loopback(re.sub(r":\d+$", "", request.headers.get("host", "")).strip("[]"))
+        and request.scope["http_version"] != "1.0"
+        and not any(map(_PROXY_HEADER.fullmatch, request.headers))
+    )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host.removeprefix("::ffff:")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+async def _is_shared_link(request: Request) -> bool:
+    """Whether it asks for a permalink or a study that opens for whoever holds the link."""
+    site, link = site_of(request), _PERMALINK.fullmatch(request.scope["path"])
+    if link is None or request.method != "GET":
+        return False
+    return not site.settings.private or await to_thread.run_sync(is_public, site.database, link[1])
 
 
 def caller(request: Request) -> Token | None:
     token: Token | None = getattr(request.state, "token", None)
     return token
+
+
+def as_seen_by_caller(request: Request, record: Record) -> Record:
+    """Leave out the tokens' names, which often name people or hosts, unless the caller has one."""
+    if caller(request) is None:
+        for event in record.events:
+            event.actor = None
+        if isinstance(record, Run):
+            record.uploaded_by = None
+    return record
 
 
 def require(request: Request, role: Role) -> Token:

@@ -14,7 +14,7 @@ from spectax.store.runs import get_run, latest_measured
 from spectax.store.withdrawal import get_upload, may_change
 from spectax.views.campaign import campaign_context, campaign_items, load_campaign
 from spectax.views.toolkit.paging import ROWS_A_PAGE, PageQuery, slice_of
-from spectax.web.http.access import caller
+from spectax.web.http.access import as_seen_by_caller, caller
 from spectax.web.pages.address import Address
 from spectax.web.pages.rendering import render
 from spectax.web.pages.ways import ways_from_run
@@ -61,7 +61,7 @@ def newest_comparison(request: Request, machine_id: str) -> Response:
 
 @router.get("/runs/{run_id}")
 def run_page(request: Request, run_id: str) -> Response:
-    run = get_run(site_of(request).database, run_id)
+    run = as_seen_by_caller(request, get_run(site_of(request).database, run_id))
     page, state = arguments_of(request).read(PageQuery).page, state_of(run.config)
     results = slice_of(run.results, page, RESULTS_A_PAGE)
     exposed = exposure(state, run.machine.cpu_model)
@@ -81,7 +81,7 @@ def run_page(request: Request, run_id: str) -> Response:
 @router.get("/uploads/{upload_id}")
 def uploaded_page(request: Request, upload_id: str) -> Response:
     database, token = site_of(request).database, caller(request)
-    upload = get_upload(database, upload_id)
+    upload = as_seen_by_caller(request, get_upload(database, upload_id))
     counted = [run.id for run in upload.runs if not run.withdrawn]
     return render(
         request,

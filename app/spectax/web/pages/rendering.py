@@ -27,7 +27,7 @@ from spectax.reports.text.order import ordered_groups
 from spectax.reports.text.terms import terms_of
 from spectax.reports.text.warnings import nothing_left, notices
 from spectax.views import files
-from spectax.web.http.access import caller
+from spectax.web.http.access import caller, may_read
 from spectax.web.pages.address import Address
 from spectax.web.pages.assets import asset_path
 from spectax.web.site import public_url, site_of
@@ -85,7 +85,7 @@ def render(
     headers: Mapping[str, str] | None = None,
     **context: Any,
 ) -> HTMLResponse:
-    token, private = caller(request), site_of(request).settings.private
+    token = caller(request)
     text = _TEMPLATES.get_template(template).render(
         context,
         address=Address.of(request),
@@ -93,8 +93,8 @@ def render(
         base_url=public_url(request),
         user=token,
         role=token and token.role,
-        private=private,
-        outsider=private and token is None,
+        private=site_of(request).settings.private is not False,
+        outsider=not may_read(request),
     )
     # An error's text quotes the input, which may hold half of a surrogate pair.
     return HTMLResponse(text.encode(errors="replace"), status, headers)

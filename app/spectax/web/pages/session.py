@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from spectax.store import tokens
-from spectax.web.http.access import SESSION_COOKIE
+from spectax.web.http.access import SESSION_COOKIE, may_read_without_token
 from spectax.web.pages.rendering import render
 from spectax.web.site import local_url, public_url, site_of
 
@@ -48,7 +48,7 @@ def sign_out(request: Request) -> Response:
     site = site_of(request)
     if secret := request.cookies.get(SESSION_COOKIE):
         tokens.close_session(site.database, secret)
-    target = "/sign-in" if site.settings.private else "/"
+    target = "/" if may_read_without_token(request) else "/sign-in"
     response = RedirectResponse(local_url(request, target), 303)
     response.delete_cookie(SESSION_COOKIE, **_cookie_options(request))
     return response
