@@ -13,7 +13,7 @@ const HEADINGS = {
   Kernels: ["kernel"],
   "Titles, mitigations and flaws": [
     ...["name", "title", "subject", "phrase", "context", "old", "new"],
-    ...["mitigation", "mitigations", "exposed", "cves"],
+    ...["mitigation", "mitigations", "cves"],
   ],
   "Reports and warnings": ["text", "first", "before", "after", "uploaded_code"],
   "Other text": [],

@@ -89,9 +89,7 @@ def test_configurations_that_show_nothing_are_listed():
 def kernel_steps(*configs):
     found = attribute(machine(*configs))
     steps = [(c.baseline.kernel, c.config.kernel) for cost in found.costs for c in cost.contexts]
-    return [step for step in steps if len(set(step)) == 2], [
-        one.kind for one in found.warning_facts
-    ]
+    return [step for step in steps if len(set(step)) == 2], [one.kind for one in found.warnings]
 
 
 def test_a_few_kernels_are_all_paired_and_many_only_with_their_neighbours():

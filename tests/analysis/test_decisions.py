@@ -176,7 +176,7 @@ def test_each_test_judges_secondary_metrics_and_misses_no_test():
 
 def test_a_baseline_that_stands_in_does_not_pass():
     comparison = comparison_of(around(100), around(100))
-    comparison.warning_facts.append(BaselineSwapped(usual="off", baseline="old"))
+    comparison.warnings.append(BaselineSwapped(usual="off", baseline="old"))
     assert gate(comparison, Requirement(95)).outcome == "cannot tell"
 
 

@@ -9,7 +9,7 @@ from spectax.analysis.comparison.pair import pair_up
 from spectax.analysis.comparison.types import METHOD
 from spectax.analysis.stats.interval import Error
 from spectax.analysis.stats.tally import tally
-from spectax.model.warnings import Origin, Setting, Uploaded, WarningFacts
+from spectax.model.warnings import AnyWarning, Origin, Setting, Uploaded, Verbatim
 from tests.support.records import boots, config
 from tests.support.shared import ROOT
 
@@ -44,8 +44,8 @@ def every_code():
         "origin": get_args(Origin),
         "setting": (None, *get_args(Setting)),
     }
-    union, _ = get_args(WarningFacts)
-    for facts in set(get_args(union)) - {Uploaded}:
+    union, _ = get_args(AnyWarning)
+    for facts in set(get_args(union)) - {Uploaded, Verbatim}:
         choices = {"kind": get_args(facts.model_fields["kind"].annotation), **deciding}
         for values in product(*choices.values()):
             yield facts.model_construct(**dict(zip(choices, values, strict=True))).code

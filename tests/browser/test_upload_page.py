@@ -207,7 +207,10 @@ def test_a_dropped_folder_goes_in_by_a_pattern_and_out_as_a_whole(form, api):
     expect(form.preview).to_contain_text("1 other file of the folder will be left out")
     form.store()
     configs = machine_of(api, "foldered")["configs"]
-    assert [(c["label"], c["boots"], c["exposed"][:1] == ["meltdown"]) for c in configs] == [
+    assert [
+        (c["label"], c["boots"], [e["name"] for e in c["exposure"][:1]] == ["meltdown"])
+        for c in configs
+    ] == [
         ("off", 2, True),
         ("on", 2, False),
     ]

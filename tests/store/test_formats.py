@@ -46,6 +46,19 @@ def still_holds(then, now):
     return then if isinstance(then, float) and now == pytest.approx(then) else now
 
 
+def renamed(answer):
+    """A live answer of an earlier release, with the fields that have moved in their new places."""
+    if isinstance(answer, list):
+        return [renamed(member) for member in answer]
+    if not isinstance(answer, dict):
+        return answer
+    moved = {"warning_facts", "reported", "exposed", *(["cves"] if "rows" in answer else [])}
+    today = {name: renamed(value) for name, value in answer.items() if name not in moved}
+    if facts := answer.get("warning_facts"):
+        today["warnings"] = [a | b for a, b in zip(facts, answer["warnings"], strict=True)]
+    return today
+
+
 def figures_in(value):
     if isinstance(value, dict | list):
         for member in value.values() if isinstance(value, dict) else value:
@@ -83,7 +96,8 @@ def assert_opens_whole(client, folder):
     expected = unpacked(folder, "answers")
     found = answers(client, expected)
     for address, answer in expected.items():
-        assert still_holds(answer, found[address]) == answer, address
+        wanted = answer if address.startswith(("/c/", "/s/")) else renamed(answer)
+        assert still_holds(wanted, found[address]) == wanted, address
         link = address.removesuffix(".json")
         if link.startswith("/c/") and isinstance(answer, int):
             assert client.get(link).status_code == answer

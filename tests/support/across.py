@@ -50,7 +50,7 @@ def across(summaries, workload, filters=None, group_by=None):
         groups=groups,
         facets={facet: choices(every, facet, values) for facet in FACETS},
         left_out=left_out([one for one in summaries if one.machine.id not in shown], workload),
-        warning_facts=[*unmatched, *warnings_of(kept, workload)],
+        warnings=[*unmatched, *warnings_of(kept, workload)],
         simulated=any(row.pair.simulated for row in kept),
         sources=sorted({s for one in summaries if one.machine.id in shown for s in one.sources}),
         cves=cves(kept),

@@ -62,7 +62,7 @@ def test_the_ids_of_repeated_runs_leave_both_the_facts_and_the_words():
     new[1].warnings.append(repeat_notice(new[1].id, new[0].id, 1))
     public = published(runs(100), new, "db-01")
     [candidate] = public.candidates
-    [facts], (earlier, later, _) = candidate.warning_facts, candidate.config.run_ids
+    [facts], (earlier, later, _) = candidate.warnings, candidate.config.run_ids
     assert (facts.kind, facts.run_id, facts.earlier_run_id) == ("repeated-samples", later, earlier)
     assert warning_lines(public)[0].startswith(f"on: In 1 test, the samples of run {later} repeat")
     assert not any(run.id in public.model_dump_json() for run in new[:2])

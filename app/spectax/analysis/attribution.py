@@ -17,36 +17,28 @@ from spectax.analysis.comparison.pair import Pair, pair_up
 from spectax.analysis.comparison.types import (
     DEFAULT_THRESHOLD,
     METHOD,
+    AgainstBaseline,
     ConfigRef,
     MachineRef,
-    WorkloadResult,
 )
 from spectax.analysis.comparison.warnings import warnings_of
 from spectax.analysis.order import natural
 from spectax.analysis.stats.tally import Tallied, tally
-from spectax.model.bundle import Notice
 from spectax.model.phrases import listed
 from spectax.model.records import MachineRecord
-from spectax.model.state import Change, Exposure, State, changes, kernel_order, weigh
-from spectax.model.state.weighing import EXPOSURE_KNOWN, UNDECIDED
-from spectax.model.warnings import FirstFew, NeighboursOnly, WarningFacts
+from spectax.model.state import Change, State, changes, kernel_order, weigh
+from spectax.model.warnings import AnyWarning, FirstFew, NeighboursOnly
 
 MOST_IN_CONTEXT = 4
 MOST_VALUES_PAIRED = 8
 """Past so many values of one setting, each is paired with its neighbour and not with all others."""
 
 
-class CostInContext(BaseModel):
+class CostInContext(AgainstBaseline):
+    """One pair that measured a change. Its `closes` is what going without it leaves open."""
+
     context: str = Field(description="What both sides share and others here do not; may be empty.")
     baseline: ConfigRef = Field(description="The side without the change.")
-    config: ConfigRef
-    closes: list[Exposure] = Field(description="What going without the change leaves open.")
-    opens: list[Exposure] = Field([], description="What the change itself leaves more open.")
-    undecided: list[Exposure] = Field([], description=UNDECIDED)
-    exposure_known: bool = Field(False, description=EXPOSURE_KNOWN)
-    warnings: list[Notice] = []
-    warning_facts: list[WarningFacts] = []
-    workloads: list[WorkloadResult]
 
 
 class Cost(BaseModel):
@@ -68,8 +60,7 @@ class Attribution(BaseModel):
     machine: MachineRef
     costs: list[Cost]
     unattributed: list[Unattributed]
-    warnings: list[Notice] = Field([], description="Those that concern no one cost.")
-    warning_facts: list[WarningFacts] = []
+    warnings: list[AnyWarning] = Field([], description="Those that concern no one cost.")
     simulated: bool
     sources: list[str] = Field(description="Whom to credit.")
 
@@ -141,7 +132,7 @@ def attribute(machine: MachineRecord, threshold: float = DEFAULT_THRESHOLD) -> A
             for config in measured
             if config.id not in used
         ],
-        warning_facts=[NeighboursOnly(settings=FirstFew.of(series))] if series else [],
+        warnings=[NeighboursOnly(settings=FirstFew.of(series))] if series else [],
         simulated=any(run.simulated for config in measured for run in config.runs),
         sources=sorted({run.source for config in measured for run in config.runs if run.source}),
     )
@@ -234,7 +225,7 @@ def _in_context(pair: Pair, states: Sequence[State], cpu_model: str) -> CostInCo
         opens=difference.opens,
         undecided=difference.undecided,
         exposure_known=difference.is_known,
-        warning_facts=warnings_of(pair),
+        warnings=warnings_of(pair),
         workloads=pair.workloads,
     )
 

@@ -36,7 +36,7 @@ class Need(BaseModel):
     freed: int | None = Field(
         None,
         description="Hosts that the baseline needs and this does not. It is 0 unless the verdict "
-        "is `faster`, and null in the oldest permalinks.",
+        "is `faster`, and null if it is not known.",
     )
     freed_low: int | None = None
     freed_high: int | None = None

@@ -82,8 +82,7 @@ def gate(comparison: Comparison, bar: Requirement, asked: Asked = EVERYTHING) ->
 
 
 def _warning_checks(holder: Comparison | Candidate) -> list[Check]:
-    # The first release's servers give no facts, and a comparison that is not yet worded no notices.
-    codes = [notice.code for notice in holder.warnings] or [f.code for f in holder.warning_facts]
+    codes = {warning.code for warning in holder.warnings}
     return [
         check._replace(reason=f"{check.reason} ({code})")
         for code, check in WARNING_REASONS.items()
@@ -93,7 +92,7 @@ def _warning_checks(holder: Comparison | Candidate) -> list[Check]:
 
 def _unless_stepped(checks: Iterator[Check], candidate: Candidate) -> Iterator[Check]:
     """A figure that mixes the runs before a step with those after it neither passes nor fails."""
-    steps = {one.workload: one for one in candidate.warning_facts if isinstance(one, SpansStep)}
+    steps = {one.workload: one for one in candidate.warnings if isinstance(one, SpansStep)}
     for check in checks:
         if step := steps.get(check.workload or ""):
             reason = (

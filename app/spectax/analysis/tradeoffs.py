@@ -4,42 +4,30 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel, Field
 
-from spectax.analysis.comparison.types import Comparison, Configuration, MachineRef, WorkloadResult
+from spectax.analysis.comparison.types import AgainstBaseline, Comparison, Configuration, MachineRef
 from spectax.analysis.speed_order import speed_order
-from spectax.model.bundle import Notice
 from spectax.model.records import ConfigRecord
 from spectax.model.state import Exposure, State
 from spectax.model.state.catalog import flaw, flaw_order
 from spectax.model.state.threats import Threat, matters, vectors_for
 from spectax.model.state.vectors import VECTORS, Vector, vectors_of
-from spectax.model.state.weighing import EXPOSURE_KNOWN, UNDECIDED
 from spectax.model.state.wording import KERNEL, NOT_AFFECTED, UNKNOWN
-from spectax.model.warnings import WarningFacts
+from spectax.model.warnings import AnyWarning
 
 
-class Tradeoff(BaseModel):
-    config: Configuration = Field(description="Its `exposure` is what it leaves open.")
-    workloads: list[WorkloadResult] = Field(description="Empty for the baseline.")
-    opens: list[Exposure] = Field(description="More exposed here than in the baseline.")
-    closes: list[Exposure] = Field(description="More exposed in the baseline.")
-    undecided: list[Exposure] = Field([], description=UNDECIDED)
-    exposure_known: bool = Field(False, description=EXPOSURE_KNOWN)
-    warnings: list[Notice] = []
-    warning_facts: list[WarningFacts] = []
+class Tradeoff(AgainstBaseline):
+    """A configuration's place in the ranking. The baseline itself has no `workloads`."""
+
+    config: Configuration
     rank: int | None = Field(None, description="1 for the fastest. Null if it has no place.")
     clearly_behind: bool = Field(False, description="Clearly slower than the rank before it.")
     cmdline: str | None = Field(None, description="Its boot parameters. Null if not known.")
-    mattering: list[Exposure] | None = Field(
-        None,
+    mattering: list[Exposure] = Field(
+        [],
         description="What is open on `vectors`, or has unknown vectors or an unknown state. "
-        "Unless the configuration's `evidence` is `report`, more may be. Null in old permalinks.",
+        "Unless the configuration's `evidence` is `report`, more may be.",
     )
     elsewhere: list[Exposure] = Field([], description="What is open on other vectors alone.")
-
-    @property
-    def concerns(self) -> list[Exposure]:
-        """What matters. A permalink that was made with no question asked counts everything."""
-        return self.config.exposure if self.mattering is None else self.mattering
 
     @property
     def is_near_previous(self) -> bool:
@@ -51,8 +39,7 @@ class Tradeoffs(BaseModel):
     threshold: float
     machine: MachineRef
     configs: list[Tradeoff] = Field(description="The baseline first.")
-    warnings: list[Notice] = Field(description="Those that concern no one configuration.")
-    warning_facts: list[WarningFacts] = []
+    warnings: list[AnyWarning] = Field(description="Those that concern no one configuration.")
     simulated: bool
     sources: list[str]
     threats: list[Threat] = Field([], description="What the query says runs on these hosts.")
@@ -67,7 +54,7 @@ class Tradeoffs(BaseModel):
     @property
     def flaws(self) -> list[Exposure]:
         """All that any configuration lists."""
-        return [entry for one in self.configs for entry in (*one.concerns, *one.elsewhere)]
+        return [entry for one in self.configs for entry in (*one.mattering, *one.elsewhere)]
 
     @property
     def baseline(self) -> Configuration:

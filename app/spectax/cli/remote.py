@@ -63,6 +63,7 @@ class Fetched(NamedTuple):
     def document(self, display: Display) -> Document:
         """The same document that the server makes its downloads from."""
         if isinstance(self.result, Snapshot):
+            assert self.standing
             view = self.result.view.model_copy(update={**dict(display), "filters": self.filters})
             return frozen_document(self.result.model_copy(update={"view": view}), self.standing)
         assert isinstance(self.result, Comparison)
@@ -122,21 +123,12 @@ def _frozen(client: Client, slug: str, wanted: Wanted) -> Fetched:
         wanted.refuse(_HIDING_ROWS, "is for the permalink of a comparison")
     filters = snapshot.view.filters | wanted.arguments()
     link = f"{client.url}/c/{slug}"
-    return Fetched(result, dict(snapshot.view), filters, link, _standing(client, slug))
+    standing = Standing.model_validate(client.get(f"/c/{slug}.standing"))
+    return Fetched(result, dict(snapshot.view), filters, link, standing)
 
 
 def _compare_query(arguments: FilterValues) -> CompareQuery:
     return Arguments(urlencode(arguments, doseq=True)).read(CompareQuery)
-
-
-def _standing(client: Client, slug: str) -> Standing | None:
-    try:
-        return Standing.model_validate(client.get(f"/c/{slug}.standing"))
-    except ServerError as error:
-        # The first release's server has no such address.
-        if error.status != HTTPStatus.NOT_FOUND:
-            raise
-        return None
 
 
 def _live(client: Client, linked: Query, wanted: Wanted, for_study: bool) -> Fetched:

@@ -1,16 +1,14 @@
-"""The facts behind each warning of an analysis. `reports.text.warnings` puts them into words.
+"""The warnings of an analysis, each with the names and numbers that it tells of.
 
-Whatever holds warnings has two lists: `warning_facts`, which the analysis fills, and `warnings`,
-their codes and sentences in the same order. The facts stand beside the warnings and not inside
-them, because the first release's client refuses a warning that has other fields than those two.
-Permalinks store the facts, so a field that is added later needs a default.
+The analysis leaves `message` empty, and `reports.text.warnings` fills it in. Permalinks store the
+fields, so a field that is added later needs a default, or a step in `views/old_snapshots.py`.
 """
 
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 
 class FirstFew(BaseModel):
@@ -25,41 +23,42 @@ class FirstFew(BaseModel):
         return cls(first=distinct[:most], more=max(0, len(distinct) - most))
 
 
-class _Facts(BaseModel):
-    kind: str
+class BaseWarning(BaseModel):
+    kind: str = Field(description="Says which fields it has.")
+    message: str = ""
 
+    @computed_field(description="It is the kind, unless several kinds share a code.")  # type: ignore[prop-decorator]
     @property
     def code(self) -> str:
-        """The warning's public code. It is the kind, unless several kinds share a code."""
         return self.kind
 
 
-class NoRuns(_Facts):
+class NoRuns(BaseWarning):
     kind: Literal["no-runs"] = "no-runs"
     labels: list[str]
 
 
-class NoSharedTests(_Facts):
+class NoSharedTests(BaseWarning):
     kind: Literal["no-shared-tests"] = "no-shared-tests"
     baseline: str
     candidate: str
 
 
-class DifferentTests(_Facts):
+class DifferentTests(BaseWarning):
     """Some tests ran on one side only."""
 
     kind: Literal["different-tests"] = "different-tests"
     tests: int
 
 
-class NoPrimary(_Facts):
+class NoPrimary(BaseWarning):
     """These workloads have no summary, as none of their shared metrics is primary."""
 
     kind: Literal["no-primary"] = "no-primary"
     workloads: FirstFew
 
 
-class OtherVersion(_Facts):
+class OtherVersion(BaseWarning):
     """The sides ran on different kernels or microcode."""
 
     kind: Literal["other-version"] = "other-version"
@@ -78,7 +77,7 @@ Origin = Literal["hardware", "environment"]
 Extent = Literal["between", "within-both", "within-baseline", "within-candidate"]
 
 
-class OtherSurroundings(_Facts):
+class OtherSurroundings(BaseWarning):
     """A fact of the hardware or the environment differs between the sides, or within them."""
 
     kind: Literal["other-surroundings"] = "other-surroundings"
@@ -98,27 +97,27 @@ class OtherSurroundings(_Facts):
         return {"threads": "cores", "memory_gb": "memory"}.get(self.setting, self.setting)
 
 
-class FewBoots(_Facts):
+class FewBoots(BaseWarning):
     kind: Literal["few-boots"] = "few-boots"
     fewest: int
     enough: int
     every_test: bool
 
 
-class UnequalBoots(_Facts):
+class UnequalBoots(BaseWarning):
     kind: Literal["unequal-boots"] = "unequal-boots"
     fewer: int
     more: int
 
 
-class OtherSeries(_Facts):
+class OtherSeries(BaseWarning):
     """A configuration also ran in series of rounds without the other side."""
 
     kind: Literal["other-series"] = "other-series"
     label: str
 
 
-class Unpartnered(_Facts):
+class Unpartnered(BaseWarning):
     """Runs of a configuration were left out, as the other side has none to pair with them."""
 
     kind: Literal["incomplete-rounds", "outside-rounds", "other-hosts"]
@@ -126,18 +125,18 @@ class Unpartnered(_Facts):
     count: int = Field(description="Of the rounds, the runs or the hosts.")
 
 
-class FewHosts(_Facts):
+class FewHosts(BaseWarning):
     kind: Literal["few-hosts"] = "few-hosts"
     fewest: int
     enough: int
 
 
-class OddHosts(_Facts):
+class OddHosts(BaseWarning):
     kind: Literal["odd-hosts"] = "odd-hosts"
     hosts: FirstFew
 
 
-class OddTests(_Facts):
+class OddTests(BaseWarning):
     """Tests with no spread, with outliers, or whose runs disagree on whether they are primary."""
 
     kind: Literal["no-spread", "outliers", "primary"]
@@ -145,7 +144,7 @@ class OddTests(_Facts):
     names: FirstFew
 
 
-class Circumstance(_Facts):
+class Circumstance(BaseWarning):
     """A warning whose code says all there is to say."""
 
     kind: Literal[
@@ -159,7 +158,7 @@ class Circumstance(_Facts):
     ]
 
 
-class Uploaded(_Facts):
+class Uploaded(BaseWarning):
     """A warning that came with a configuration's runs. Its text is stored, and passed through."""
 
     kind: Literal["uploaded"] = "uploaded"
@@ -173,7 +172,7 @@ class Uploaded(_Facts):
         return self.uploaded_code
 
 
-class RepeatedSamples(_Facts):
+class RepeatedSamples(BaseWarning):
     kind: Literal["repeated-samples"] = "repeated-samples"
     label: str
     run_id: str
@@ -181,14 +180,14 @@ class RepeatedSamples(_Facts):
     tests: int
 
 
-class MoreWarnings(_Facts):
+class MoreWarnings(BaseWarning):
     """Further warnings were cut off."""
 
     kind: Literal["more"] = "more"
     count: int
 
 
-class UnequalTestSets(_Facts):
+class UnequalTestSets(BaseWarning):
     """The summaries of these workloads rest on different sets of tests."""
 
     kind: Literal["unequal-test-sets"] = "unequal-test-sets"
@@ -196,28 +195,28 @@ class UnequalTestSets(_Facts):
     workloads: FirstFew
 
 
-class AboutBaseline(_Facts):
+class AboutBaseline(BaseWarning):
     """The baseline has nothing to be compared with, or stands in for the pinned one."""
 
     kind: Literal["no-candidates", "pinned-baseline"]
     baseline: str
 
 
-class TooManyConfigs(_Facts):
+class TooManyConfigs(BaseWarning):
     kind: Literal["too-many-configs"] = "too-many-configs"
     configs: int
     limit: int
     shown: int
 
 
-class NeighboursOnly(_Facts):
+class NeighboursOnly(BaseWarning):
     """These settings have too many values to pair each with every other."""
 
     kind: Literal["neighbours-only"] = "neighbours-only"
     settings: FirstFew
 
 
-class BaselineSwapped(_Facts):
+class BaselineSwapped(BaseWarning):
     """Runs were left out, and without them the default baseline is another."""
 
     kind: Literal["baseline-swapped"] = "baseline-swapped"
@@ -225,14 +224,14 @@ class BaselineSwapped(_Facts):
     baseline: str
 
 
-class NothingLeft(_Facts):
+class NothingLeft(BaseWarning):
     """There would be something to compare, but for the filters."""
 
     kind: Literal["nothing-left"] = "nothing-left"
     of: Literal["tests", "runs"]
 
 
-class NoMatch(_Facts):
+class NoMatch(BaseWarning):
     """These values of a filter match nothing."""
 
     kind: Literal["no-match"] = "no-match"
@@ -240,7 +239,7 @@ class NoMatch(_Facts):
     values: FirstFew
 
 
-class SpansStep(_Facts):
+class SpansStep(BaseWarning):
     """The runs lie on both sides of a lasting change in a workload's cost."""
 
     kind: Literal["step"] = "step"
@@ -252,7 +251,7 @@ class SpansStep(_Facts):
     after: float
 
 
-class CrossKernelPairs(_Facts):
+class CrossKernelPairs(BaseWarning):
     kind: Literal["cross-kernel-pairs"] = "cross-kernel-pairs"
     count: int
 
@@ -261,7 +260,7 @@ class CrossKernelPairs(_Facts):
         return "kernel"
 
 
-class ProvisionalResults(_Facts):
+class ProvisionalResults(BaseWarning):
     kind: Literal["provisional-results"] = "provisional-results"
     count: int
     single_host: bool = Field(False, description="Some are so because a side has one host.")
@@ -271,7 +270,18 @@ class ProvisionalResults(_Facts):
         return "few-boots"
 
 
-WarningFacts = Annotated[
+class Verbatim(BaseWarning):
+    """A warning of which only the code and the message are known."""
+
+    kind: Literal["verbatim"] = "verbatim"
+    stored_code: str
+
+    @property
+    def code(self) -> str:
+        return self.stored_code
+
+
+AnyWarning = Annotated[
     NoRuns
     | NoSharedTests
     | DifferentTests
@@ -298,6 +308,7 @@ WarningFacts = Annotated[
     | NoMatch
     | SpansStep
     | CrossKernelPairs
-    | ProvisionalResults,
+    | ProvisionalResults
+    | Verbatim,
     Field(discriminator="kind"),
 ]

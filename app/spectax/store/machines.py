@@ -51,9 +51,8 @@ class ConfigItem(BaseModel):
     flags_stated: bool = Field(description="Its flags are an admin's word, and were not reported.")
     former_labels: list[str | None] = Field(description="Uploads under these still reach it.")
     facts: dict[str, str] = Field(description="The canonical state that is compared.")
-    exposed: list[str] = Field(description="The vulnerabilities that it leaves open.")
     evidence: Evidence = Field(description=EVIDENCE)
-    exposure: list[Exposure] = Field(description="Those of `exposed`, with status and CVEs.")
+    exposure: list[Exposure] = Field(description="What it leaves open, or may leave open.")
 
     def state(self) -> State:
         return state_of(self.settings)
@@ -153,7 +152,6 @@ def _item(row: AnyRow, total: AnyRow) -> dict[str, Any]:
 def _config(
     row: AnyRow, record: ConfigRecord, total: AnyRow, *, cpu_model: str, labels: set[str]
 ) -> ConfigItem:
-    exposed = exposure(record.state, cpu_model)
     return ConfigItem(
         **total._asdict(),
         id=record.id,
@@ -165,7 +163,6 @@ def _config(
         flags_stated=row.flags_stated,
         former_labels=[label or None for label in sorted(labels - {record.state.label or ""})],
         facts=dict(record.state.facts),
-        exposed=[found.name for found in exposed],
         evidence=record.state.evidence,
-        exposure=exposed,
+        exposure=exposure(record.state, cpu_model),
     )

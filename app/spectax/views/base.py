@@ -99,11 +99,11 @@ class Evidence(NamedTuple):
 class Snapshot(BaseModel, ABC):
     """A view's frozen form, which a permalink keeps as JSON.
 
-    Every later version must open format 1. A change that old snapshots do not fit takes a new
-    format, and a step in `registry.snapshot_of` that brings the old ones up to it.
+    Every later version must open it. `old_snapshots.py` brings earlier formats up to this one,
+    and no other code knows of them.
     """
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     view: FrozenView
 
     @abstractmethod

@@ -69,7 +69,7 @@ def costs_of(compared: Compared) -> Attribution:
     records = {config.id: config for config in compared.configs}
     for context in (context for cost in found.costs for context in cost.contexts):
         steps = spanned(compared.steps, records[context.baseline.id], records[context.config.id])
-        context.warning_facts = [*steps, *context.warning_facts]
+        context.warnings = [*steps, *context.warnings]
     # A cost has no baseline, so a swap of it changes nothing here.
-    found.warning_facts += [one for one in compared.left_out if one.kind != "baseline-swapped"]
+    found.warnings += [one for one in compared.left_out if one.kind != "baseline-swapped"]
     return worded(found)

@@ -31,16 +31,14 @@ def filtered_document(
     return _Remarked(document, _warnings(applied(view_type.query_type, values)))
 
 
-def frozen_document(snapshot: Snapshot, standing: Standing | None) -> Document:
-    """`standing` is None for a permalink on a server that does not give it."""
+def frozen_document(snapshot: Snapshot, standing: Standing) -> Document:
     remarks = [Remark("title", snapshot.view.title)] if snapshot.view.title else []
-    if standing:
-        remarks.append(Remark("frozen", f"{frozen_text(standing)}. These numbers never change."))
-        if standing.withdrawn:
-            ids = listed(standing.withdrawn_ids, MOST_WITHDRAWN)
-            which = f" ({ids})" if ids else ""
-            sentence = f"{withdrawn_text(standing)}{which}, {still_counts_text(standing)}."
-            remarks.append(Remark("warning", sentence))
+    remarks.append(Remark("frozen", f"{frozen_text(standing)}. These numbers never change."))
+    if standing.withdrawn:
+        ids = listed(standing.withdrawn_ids, MOST_WITHDRAWN)
+        which = f" ({ids})" if ids else ""
+        sentence = f"{withdrawn_text(standing)}{which}, {still_counts_text(standing)}."
+        remarks.append(Remark("warning", sentence))
     return _Remarked(snapshot.document(), [*remarks, *_warnings(frozen_filters(snapshot))])
 
 

@@ -105,7 +105,7 @@ class HistoryView(MachineView):
             test_ids={row.id for row in rows} if names_tests else None,
         )
         found = history(compared.machine, baseline, tracks, latest_first(compared.steps), scope)
-        found.warning_facts = [
+        found.warnings = [
             facts
             for facts in compared.left_out
             # The comparison may be left with nothing where later kernels still have a history.

@@ -30,7 +30,14 @@ from spectax.analysis.fleet.types import Figure, FleetPair, FleetResult, LeftOut
 from spectax.analysis.order import refer
 from spectax.model.state import Change, Exposure
 from spectax.model.state.mechanisms import TECHNIQUES
-from spectax.model.warnings import FirstFew, NoMatch, OtherSurroundings, SpansStep, Uploaded
+from spectax.model.warnings import (
+    BaseWarning,
+    FirstFew,
+    NoMatch,
+    OtherSurroundings,
+    SpansStep,
+    Uploaded,
+)
 from spectax.model.workloads import WORKLOADS
 from spectax.reports.text.warnings import worded
 from spectax.views.names import Names
@@ -89,7 +96,7 @@ def anonymised(
     """A copy of a snapshot that was just taken, without `names`, ids or the link to the live view.
 
     The tests that its `filters` hide go unnamed, though a summary still tells of their losses.
-    Its warnings are worded again, from what is left of their facts.
+    Its warnings are worded again, from what is left of their fields.
     """
     names = list(names)
     own_words = {word for name in names for word in re.findall(r"[^\W_]+", name)}
@@ -157,6 +164,8 @@ class _Mask:
 
     def model(self, model: Snapshot) -> Snapshot:
         replaced = self._replaced(model)
+        if isinstance(model, BaseWarning):
+            replaced["message"] = ""
         masked = {
             field: self._value(getattr(model, field), place)
             for field, place in _places(type(model)).items()
@@ -191,8 +200,6 @@ class _Mask:
             return {"uploaded_code": "hidden"}
         if "live" in type(model).model_fields:
             return self._of_view(model)
-        if "warning_facts" in type(model).model_fields:
-            return {"warnings": []}
         return {}
 
     def _of_view(self, view: Any) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from spectax.views.comparison import ComparisonView
 from spectax.views.costs import CostsView
 from spectax.views.exposure import ExposureView
 from spectax.views.history import HistoryView
+from spectax.views.old_snapshots import brought_up_to_date
 from spectax.views.overview import OverviewView
 from spectax.views.samples import SamplesView
 
@@ -22,12 +23,7 @@ VIEWS: tuple[type[View], ...] = (
     OverviewView,
 )
 
-SHARED_VIEWS: dict[str, type[SharedView]] = {
-    **{view.kind: view for view in VIEWS if issubclass(view, SharedView)},
-    # The view across machines also goes by the name of its page.
-    "workload": AcrossView,
-    "workloads": AcrossView,
-}
+SHARED_VIEWS = {view.kind: view for view in VIEWS if issubclass(view, SharedView)}
 
 
 def read_snapshot(text: str) -> Snapshot:
@@ -36,4 +32,5 @@ def read_snapshot(text: str) -> Snapshot:
 
 def snapshot_of(document: Any) -> Snapshot:
     """The snapshot that a permalink's parsed JSON holds."""
-    return SHARED_VIEWS[document["view"]["kind"]].snapshot_type.model_validate(document)
+    snapshot_type = SHARED_VIEWS[document["view"]["kind"]].snapshot_type
+    return snapshot_type.model_validate(brought_up_to_date(document))

@@ -48,7 +48,7 @@ def test_a_candidate_names_what_it_opens_and_closes():
     assert [(e.name, e.cves) for e in off.opens] == [("meltdown", ["CVE-2017-5754"])]
     assert ([e.name for e in both.closes], both.subject) == (["spectre_v2"], "retpoline")
     assert off.closes == both.opens == unreported.opens == unreported.closes == []
-    assert not unreported.config.reported
+    assert unreported.config.evidence == "none"
 
 
 def test_candidates_with_the_same_changes_go_by_their_labels():
@@ -87,16 +87,16 @@ def test_the_default_baseline(configs, pinned, expected):
 def test_a_pin_without_runs_gives_way_and_says_so():
     comparison = compare(machine(config("gone"), measured("a"), measured("b"), pinned="gone"))
     assert comparison.baseline.id == "a"
-    assert [warning.code for warning in comparison.warning_facts] == ["pinned-baseline"]
+    assert [warning.code for warning in comparison.warnings] == ["pinned-baseline"]
 
 
 def test_too_little_to_compare_is_a_warning():
     lone = compare(machine(measured("a"), config("empty")))
-    assert (lone.candidates, lone.warning_facts[0].code) == ([], "no-candidates")
+    assert (lone.candidates, lone.warnings[0].code) == ([], "no-candidates")
     assert compare(machine(config("empty"))).baseline.runs == 0
     candidate = against(boots([[1]]), [])
     assert [row.reason for row in candidate.skipped] == ["not run on new"]
-    assert [warning.code for warning in candidate.warning_facts] == ["no-runs"]
+    assert [warning.code for warning in candidate.warnings] == ["no-runs"]
 
 
 def test_bad_requests_are_refused():
@@ -134,7 +134,7 @@ def test_a_metric_that_any_run_calls_secondary_is_secondary(order):
     runs = [run(result([1, 2], primary=primary)) for primary in (True, False)[::order]]
     candidate = against(runs, [run(result([1, 2]))])
     assert (candidate.tests[0].primary, candidate.workloads) == (False, [])
-    assert {"primary", "no-primary"} <= {warning.code for warning in candidate.warning_facts}
+    assert {"primary", "no-primary"} <= {warning.code for warning in candidate.warnings}
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_single_and_tied_samples_give_a_ratio_but_no_interval(old, new, note):
     assert note in test.note
     for row in (test, workload):
         assert (row.low, row.high, row.basis, row.verdict) == (None, None, "none", "inconclusive")
-    assert ("no-spread" in [w.code for w in candidate.warning_facts]) == (note == "too coarse")
+    assert ("no-spread" in [w.code for w in candidate.warnings]) == (note == "too coarse")
 
 
 def test_ties_on_one_side_still_give_an_interval():

@@ -48,7 +48,7 @@ def test_a_kernels_drift_is_not_charged_to_mitigations():
         ("4.19.0", approx(0.9), False),
         ("5.4.0", approx(0.6), True),
     ]
-    assert [warning.code for warning in view.warning_facts] == ["kernel"]
+    assert [warning.code for warning in view.warnings] == ["kernel"]
     assert overview([summary]).rows[0].cells["oltp"].pair.config.label == "old on"
     assert MachineSummary.model_validate_json(summary.model_dump_json()) == summary
 
@@ -101,7 +101,9 @@ def test_only_ratios_meet_and_simulated_machines_stand_apart():
     ]
     assert [row.machine.name for row in view.rows_of(view.groups[1])] == ["large", "small"]
     assert view == across(summaries[::-1], "oltp", group_by="vendor")
-    assert view.cves["Spectre v2"] == ["CVE-2017-5715"]
+    assert ["CVE-2017-5715"] in [
+        flaw.cves for row in view.rows for flaw in row.pair.baseline.exposure
+    ]
     names = [row.machine.name for row in overview(summaries).rows]
     assert names == ["amd", "large", "small", "invented"]
 
@@ -119,7 +121,7 @@ def test_a_figure_is_never_made_from_unequal_sets_of_tests():
     assert "leaves out 1 machine" in intel.note
     assert not amd.comparable
     assert [row.machine.name for row in view.rows if not row.counted] == ["c"]
-    for warnings in (view.warning_facts, overview(summaries).warning_facts):
+    for warnings in (view.warnings, overview(summaries).warnings):
         assert [warning.code for warning in warnings] == ["unequal-test-sets"]
 
 

@@ -147,7 +147,7 @@ def test_interleaved_in_one_boot_the_unit_is_the_run():
     (test,) = candidate.tests
     assert bounds(test) == approx(welch(OLD, NEW)[0])
     assert (test.interleaved, test.provisional, test.basis) == (True, False, "runs")
-    assert candidate.warning_facts == []
+    assert candidate.warnings == []
 
 
 @pytest.mark.parametrize(
@@ -168,9 +168,7 @@ def test_nothing_else_is_paired(old, new):
     assert (test.interleaved, test.provisional) == (False, True)
     assert test.baseline_side.runs == len(old)
     both_tried = old[0].interleaved and new[0].interleaved
-    assert any(warning.code == "not-paired" for warning in candidate.warning_facts) == bool(
-        both_tried
-    )
+    assert any(warning.code == "not-paired" for warning in candidate.warnings) == bool(both_tried)
 
 
 def test_a_variant_in_two_series_is_paired_on_the_one_that_it_shares():
@@ -178,7 +176,7 @@ def test_a_variant_in_two_series_is_paired_on_the_one_that_it_shares():
     (test,) = candidate.tests
     assert bounds(test) == approx(welch(OLD, NEW)[0])
     assert (test.interleaved, test.baseline_side.runs) == (True, len(OLD))
-    assert [warning.code for warning in candidate.warning_facts] == ["other-series"]
+    assert [warning.code for warning in candidate.warnings] == ["other-series"]
 
 
 def test_runs_without_a_boot_id_share_one_boot_that_proves_no_reboot():
@@ -190,7 +188,7 @@ def test_runs_without_a_boot_id_share_one_boot_that_proves_no_reboot():
         (test,) = candidate.tests
         assert (test.baseline_side.boots, test.basis) == (known + 1, "boots")
         assert test.provisional == candidate.workloads[0].provisional == provisional
-        assert "unknown-boot" in [warning.code for warning in candidate.warning_facts]
+        assert "unknown-boot" in [warning.code for warning in candidate.warnings]
 
 
 def test_verdicts_follow_benjamini_hochberg():

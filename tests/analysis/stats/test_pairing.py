@@ -50,7 +50,7 @@ def bounds(effect):
 
 
 def kinds(candidate):
-    return {facts.kind for facts in candidate.warning_facts}
+    return {facts.kind for facts in candidate.warnings}
 
 
 def throughput(candidate):
@@ -89,7 +89,7 @@ def test_incomplete_rounds_are_left_out_of_both_sides():
     test = throughput(candidate)
     assert bounds(test) == paired_bounds(OLD, NEW)
     assert test.baseline_mean == approx(np.mean(OLD))
-    told = [(facts.kind, facts.label, facts.count) for facts in candidate.warning_facts]
+    told = [(facts.kind, facts.label, facts.count) for facts in candidate.warnings]
     assert told == [("incomplete-rounds", "old", 1), ("incomplete-rounds", "new", 1)]
 
 

@@ -13,6 +13,7 @@ from spectax.reports.documents.costs import costs_headline
 from spectax.reports.text.fleet import fleet_headline
 from spectax.reports.text.headline import findings, headline
 from spectax.reports.text.terms import COSTS, rough
+from spectax.views.registry import snapshot_of
 from tests.reports.cases import fleet_of, runs, sides
 from tests.support.records import boots, result, run
 
@@ -120,11 +121,14 @@ def test_slower_tests_that_are_not_named_are_counted_with_their_range(stem, rest
 
 
 def test_a_permalink_without_breakdowns_gets_the_same_headline():
-    old = opposed_tests()
-    for row in old.candidates[0].workloads:
-        row.breakdown = None
-    assert headline(old) == headline(opposed_tests())
-    assert not ALL_CLEAR.search(str(headline(select(old, tests=["browse"]))))
+    old = opposed_tests().model_dump(mode="json")
+    del old["candidates"][0]["workloads"][0]["breakdown"]
+    view = {"kind": "compare", "filters": {}, "live": None}
+    snapshot = snapshot_of({**old, "format": 1, "view": view, "capacity": None})
+    assert headline(snapshot) == headline(opposed_tests())
+    filtered = select(opposed_tests(), tests=["browse"])
+    filtered.candidates[0].workloads[0].breakdown = None
+    assert not ALL_CLEAR.search(str(headline(filtered)))
 
 
 @pytest.mark.parametrize(("oltp", "compile_", "gain"), [(59, 104, "4.0%"), (90, 150, "50")])
@@ -188,7 +192,7 @@ def in_order(order, **fields):
 def test_boots_that_did_not_alternate_are_told_beside_every_headline(order, dated, warned):
     measured = in_order(order, dated=dated)
     comparison = compare(measured)
-    codes = [facts.code for facts in comparison.candidates[0].warning_facts]
+    codes = [facts.code for facts in comparison.candidates[0].warnings]
     assert ("not-alternated" in codes) == warned
     for told in (
         headline(comparison),

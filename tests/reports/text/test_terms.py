@@ -74,17 +74,11 @@ def test_a_fall_in_performance_is_a_larger_slowdown():
     assert SLOWDOWNS.movement(0.8, 0.5) == "went from a slowdown of +25.0% to one of +100.0%"
 
 
-def test_only_a_csv_of_slowdowns_has_their_intervals():
-    comparison = compare(sides(runs(100), runs(80)))
-
-    def first_row(values):
-        sheet = ComparisonDocument(comparison, Display(values=values)).csv()
-        return next(csv.DictReader(io.StringIO(sheet)))
-
-    row = first_row("slowdown")
+def test_a_csv_has_the_intervals_of_its_slowdowns():
+    sheet = ComparisonDocument(compare(sides(runs(100), runs(80))), Display()).csv()
+    row = next(csv.DictReader(io.StringIO(sheet)))
     assert float(row["slowdown_low"]) == pytest.approx(1 / float(row["high"]) - 1)
     assert float(row["slowdown_high"]) == pytest.approx(1 / float(row["low"]) - 1)
-    assert list(first_row("relative")) == list(row)[:-2]
 
 
 def test_a_narrow_interval_does_not_read_as_a_point():

@@ -83,7 +83,10 @@ def test_a_machine_counts_each_configurations_boots(client):
     off, on = upload_pair(client)
     client.delete(f"/api/v1/runs/{on[0]['id']}")
     machine = client.get(f"/api/v1/machines/{off[0]['machine_id']}").json()
-    counts = [(c["boots"], c["runs"], c["samples"], c["exposed"]) for c in machine["configs"]]
+    counts = [
+        (c["boots"], c["runs"], c["samples"], [e["name"] for e in c["exposure"]])
+        for c in machine["configs"]
+    ]
     assert counts == [(3, 3, 6, ["meltdown"]), (2, 2, 4, [])]
 
 

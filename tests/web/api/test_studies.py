@@ -159,7 +159,9 @@ def test_a_public_study_gives_away_no_more_than_its_charts(connect, client, run,
 
 
 @on_sqlite
-def test_a_permalink_of_the_first_release_can_be_shown_but_not_made_public(client, database):
+def test_a_permalink_with_warnings_in_words_alone_can_be_shown_but_not_made_public(
+    client, database
+):
     fixture = next((Path(__file__).parents[1] / "pages" / "fixtures").glob("*.json"))
     old = {"permalink": freeze(database, fixture.read_text(), [])[0]}
     assert client.get(f"{publish(client, old)}.html").status_code == 200

@@ -54,13 +54,6 @@ def test_it_names_its_runs_and_method_and_links_to_the_live_view(client, pair, l
     assert Page(client.get(live)).figures() == page.figures()
 
 
-def test_the_view_across_machines_also_goes_by_its_pages_name(client, pair):
-    link = share(client, "workload=oltp", view="across")
-    for view in ("workload", "workloads"):
-        reply = client.post("/api/v1/permalinks", json={"query": "workload=oltp", "view": view})
-        assert reply.json()["url"].endswith(link)
-
-
 @pytest.mark.parametrize("kind", ["compare", "costs", "exposure"])
 def test_a_file_says_what_its_view_left_out(client, pair, query, kind):
     path = "/compare" if kind == "compare" else f"/compare/{kind}"
@@ -90,7 +83,7 @@ def test_its_json_is_the_comparison_with_the_view(client, query):
     link = share(client, f"{query}&values=slowdown&workload=oltp&hosts=10&peak=70")
     frozen, live = client.get(f"{link}.json").json(), client.get(f"/api/v1/compare?{query}").json()
     assert live.items() <= frozen.items()
-    assert (frozen["format"], frozen["view"]["values"]) == (1, "slowdown")
+    assert (frozen["format"], frozen["view"]["values"]) == (2, "slowdown")
     page = Page(client.get(link))
     assert "Slowdown against the baseline (0% = no impact)" in page.text
     assert "For 10 hosts that peak at 70%" in page.text

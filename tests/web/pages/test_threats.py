@@ -137,10 +137,12 @@ def test_the_answer_and_the_boot_parameters_reach_every_file_and_permalink(clien
 
 def test_a_permalink_from_before_the_question_counts_every_flaw(client, query):
     frozen = client.get(f"{share(client, query, view='exposure')}.json").json()
+    frozen["format"] = 1
     for name in ("threats", "vectors", "ranked_by"):
         del frozen[name]
     for one in frozen["configs"]:
         for name in ("rank", "clearly_behind", "cmdline", "mattering", "elsewhere"):
             del one[name]
+        one["warnings"] = []
     lines = [line for block in snapshot_of(frozen).document().body()[1:] for line in block.lines]
     assert lines[0].startswith("Not ranked: “off”. Flaws that matter: Meltdown")

@@ -19,7 +19,7 @@ from spectax.model.errors import InputError, NotFoundError
 from spectax.model.records import ConfigRecord, MachineRecord
 from spectax.model.state import Change, changes, describe, exposure, weigh
 from spectax.model.state.differences import Description
-from spectax.model.warnings import AboutBaseline, FirstFew, UnequalTestSets, WarningFacts
+from spectax.model.warnings import AboutBaseline, AnyWarning, FirstFew, UnequalTestSets
 
 
 def compare(
@@ -51,7 +51,7 @@ def compare(
         machine=machine_ref(machine),
         baseline=_configuration(base, machine.cpu_model),
         candidates=results,
-        warning_facts=list(_overall(machine, base, others, chosen=bool(baseline))),
+        warnings=list(_overall(machine, base, others, chosen=bool(baseline))),
         simulated=any(run.simulated for run in runs),
         sources=sorted({run.source for run in runs if run.source}),
     )
@@ -72,7 +72,6 @@ def config_ref(config: ConfigRecord, cpu_model: str) -> ConfigRef:
         label=config.label,
         position=config.position,
         kernel=config.state.kernel,
-        reported=config.state.reported,
         evidence=config.state.evidence,
         exposure=exposure(config.state, cpu_model),
     )
@@ -110,7 +109,7 @@ def _candidate(pair: Pair, cpu_model: str) -> Candidate:
         closes=difference.closes,
         undecided=difference.undecided,
         exposure_known=difference.is_known,
-        warning_facts=warnings_of(pair),
+        warnings=warnings_of(pair),
         tests=pair.tests,
         skipped=pair.skipped,
         workloads=pair.workloads,
@@ -140,12 +139,12 @@ def _warn_of_unequal_sets(candidates: Sequence[Candidate]) -> None:
     for candidate in candidates:
         if names := [w.workload for w in candidate.workloads if len(test_sets[w.workload]) > 1]:
             unequal = UnequalTestSets(among="candidates", workloads=FirstFew.of(names))
-            candidate.warning_facts.append(unequal)
+            candidate.warnings.append(unequal)
 
 
 def _overall(
     machine: MachineRecord, base: ConfigRecord, others: Sequence[ConfigRecord], chosen: bool
-) -> Iterator[WarningFacts]:
+) -> Iterator[AnyWarning]:
     if not others:
         yield AboutBaseline(kind="no-candidates", baseline=base.label)
     if not chosen and machine.pinned_baseline not in (None, base.id):

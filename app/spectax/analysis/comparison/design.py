@@ -8,7 +8,7 @@ from spectax.analysis.comparison.pair import Pair
 from spectax.analysis.stats.ratio import Ratio
 from spectax.analysis.stats.tally import UNKNOWN_BOOT, Tallied, Tally
 from spectax.model import warnings as w
-from spectax.model.warnings import FirstFew, WarningFacts
+from spectax.model.warnings import AnyWarning, FirstFew
 
 ENOUGH_BOOTS = 3
 ENOUGH_HOSTS = 3
@@ -18,7 +18,7 @@ UNEQUAL_BOOTS = 3
 Reason = Literal["other-hosts", "incomplete-rounds", "outside-rounds"]
 
 
-def order_warnings(pair: Pair) -> Iterator[WarningFacts]:
+def order_warnings(pair: Pair) -> Iterator[AnyWarning]:
     if any(
         _one_after_the_other(ratio.baseline, ratio.candidate)
         for ratio in pair.ratios
@@ -27,7 +27,7 @@ def order_warnings(pair: Pair) -> Iterator[WarningFacts]:
         yield w.Circumstance(kind="not-alternated")
 
 
-def design_warnings(pair: Pair) -> Iterator[WarningFacts]:
+def design_warnings(pair: Pair) -> Iterator[AnyWarning]:
     yield from _hosts([ratio for ratio in pair.ratios if _is_pool(ratio)])
     on_one_host = [ratio for ratio in pair.ratios if not _is_pool(ratio)]
     yield from _boots(on_one_host)
@@ -60,7 +60,7 @@ def _one_after_the_other(old: Tally, new: Tally) -> bool:
     return max(old_times) < min(new_times) or max(new_times) < min(old_times)
 
 
-def _hosts(ratios: Sequence[Ratio]) -> Iterator[WarningFacts]:
+def _hosts(ratios: Sequence[Ratio]) -> Iterator[AnyWarning]:
     if any(ratio.estimate.paired_by != "hosts" for ratio in ratios):
         yield w.Circumstance(kind="like-hosts")
     sides = [side for ratio in ratios for side in (ratio.baseline, ratio.candidate)]
@@ -73,7 +73,7 @@ def _hosts(ratios: Sequence[Ratio]) -> Iterator[WarningFacts]:
         yield w.OddHosts(hosts=FirstFew.of(sorted(odd)))
 
 
-def _boots(ratios: Sequence[Ratio]) -> Iterator[WarningFacts]:
+def _boots(ratios: Sequence[Ratio]) -> Iterator[AnyWarning]:
     apart = [
         (ratio, sorted((len(ratio.baseline.boots), len(ratio.candidate.boots))))
         for ratio in ratios
@@ -91,7 +91,7 @@ def _boots(ratios: Sequence[Ratio]) -> Iterator[WarningFacts]:
         yield w.Circumstance(kind="unknown-boot")
 
 
-def _left_out(side: Tallied, used: Sequence[tuple[Ratio, Tally]]) -> Iterator[WarningFacts]:
+def _left_out(side: Tallied, used: Sequence[tuple[Ratio, Tally]]) -> Iterator[AnyWarning]:
     """Say which of a side's runs the pairing left out of any test, by the reason."""
     found: dict[Reason, set[Hashable]] = defaultdict(set)
     other_series = False
@@ -119,7 +119,7 @@ def _left_out(side: Tallied, used: Sequence[tuple[Ratio, Tally]]) -> Iterator[Wa
         yield w.Unpartnered(kind=reason, label=side.config.label, count=len(things))
 
 
-def _not_paired(ratios: Sequence[Ratio]) -> Iterator[WarningFacts]:
+def _not_paired(ratios: Sequence[Ratio]) -> Iterator[AnyWarning]:
     apart = [
         (ratio.baseline, ratio.candidate)
         for ratio in ratios

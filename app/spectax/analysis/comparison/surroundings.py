@@ -9,13 +9,13 @@ from spectax.model.records import ConfigRecord, RunRecord
 from spectax.model.state import State
 from spectax.model.values import Value, param_value
 from spectax.model.warnings import (
+    AnyWarning,
     Extent,
     FirstFew,
     Origin,
     OtherSurroundings,
     OtherVersion,
     Setting,
-    WarningFacts,
 )
 
 MEMORY_ROUNDING = 1.06
@@ -32,7 +32,7 @@ def surroundings(
     old_runs: Sequence[RunRecord],
     new: ConfigRecord,
     new_runs: Sequence[RunRecord],
-) -> Iterator[WarningFacts]:
+) -> Iterator[AnyWarning]:
     yield from _versions(old.state, new.state, of_host=False)
     if old.state.hypervisor and new.state.hypervisor:
         yield from _versions(old.state.hypervisor, new.state.hypervisor, of_host=True)
@@ -44,7 +44,7 @@ def surroundings(
     yield from _differences("environment", old.label, new.label, before, after)
 
 
-def _versions(old: State, new: State, of_host: bool) -> Iterator[WarningFacts]:
+def _versions(old: State, new: State, of_host: bool) -> Iterator[AnyWarning]:
     if old.kernel and new.kernel and old.kernel != new.kernel:
         yield OtherVersion(part="kernel", of_host=of_host, before=old.kernel, after=new.kernel)
     if old.microcode and new.microcode and old.microcode != new.microcode:
@@ -71,7 +71,7 @@ def _smt_explains(old: Facts, new: Facts) -> bool:
 
 def _differences(
     origin: Origin, old_label: str, new_label: str, old: Facts, new: Facts
-) -> Iterator[WarningFacts]:
+) -> Iterator[AnyWarning]:
     for name in sorted(old.keys() | new.keys()):
         before, after = old.get(name, []), new.get(name, [])
         if _alike(name, before + after):

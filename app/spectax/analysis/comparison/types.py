@@ -8,12 +8,11 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from spectax.model.bundle import Notice
 from spectax.model.measurement import NamedTest
 from spectax.model.state import Change, Evidence, Exposure
 from spectax.model.state.exposed import EVIDENCE
 from spectax.model.state.weighing import EXPOSURE_KNOWN, UNDECIDED
-from spectax.model.warnings import WarningFacts
+from spectax.model.warnings import AnyWarning
 
 METHOD = 1
 """Goes up whenever the same runs would give other numbers or verdicts."""
@@ -35,8 +34,7 @@ class ConfigRef(BaseModel):
     label: str
     position: int = Field(description="Its place on the machine, which picks its colour.")
     kernel: str
-    reported: bool = Field(description="If false, an empty `exposure` means unknown, not safe.")
-    evidence: Evidence | None = Field(None, description=EVIDENCE)
+    evidence: Evidence = Field(description=EVIDENCE)
     exposure: list[Exposure] = Field(description="What it leaves open, or may leave open.")
 
 
@@ -63,9 +61,7 @@ class Effect(BaseModel):
     verdict: Verdict
     provisional: bool = Field(description="Reboots or hosts were not repeated: expect more noise.")
     interleaved: bool = Field(description="The sides ran in alternating rounds in the same boots.")
-    paired_by: PairedBy | None = Field(
-        None, description="What gave one log ratio each. Older permalinks do not say."
-    )
+    paired_by: PairedBy | None = Field(None, description="What gave one log ratio each.")
     single_host: bool = Field(
         False, description="It is provisional because one host stands against other hosts."
     )
@@ -99,13 +95,8 @@ class Side(BaseModel):
     outliers: Outliers | None = Field(description="Null if there are none.")
 
 
-class _TestId(BaseModel):
+class TestRef(NamedTest):
     id: str = Field(description="The same for one test on any machine and in any configuration.")
-
-
-# Pydantic lists the last base's fields first.
-class TestRef(NamedTest, _TestId):
-    pass
 
 
 class TestResult(Effect, TestRef):
@@ -158,7 +149,7 @@ class Summary(Effect):
 
     test_count: int
     worst_slowdown: float
-    breakdown: Breakdown | None = Field(None, description="Null in the oldest permalinks.")
+    breakdown: Breakdown | None = Field(None, description="Null if it is not known.")
 
     @property
     def worst_loss(self) -> float:
@@ -198,20 +189,25 @@ class CurvePeaks(BaseModel):
     peaks: dict[str, Peak] = Field(description="By the id of each configuration.")
 
 
-class Candidate(BaseModel):
+class AgainstBaseline(BaseModel):
+    """A configuration's performance and exposure, set against a baseline's."""
+
+    config: ConfigRef
+    workloads: list[WorkloadResult]
+    opens: list[Exposure] = Field([], description="More exposed here than in the baseline.")
+    closes: list[Exposure] = Field(description="More exposed in the baseline, as it stands there.")
+    undecided: list[Exposure] = Field([], description=UNDECIDED)
+    exposure_known: bool = Field(False, description=EXPOSURE_KNOWN)
+    warnings: list[AnyWarning] = []
+
+
+class Candidate(AgainstBaseline):
     config: Configuration
     subject: str = Field(description="What sets it apart from the baseline, for a headline.")
     changes: list[Change]
     cross_kernel: bool = Field(description="Its kernel is not the baseline's.")
-    opens: list[Exposure] = Field(description="More exposed here than in the baseline.")
-    closes: list[Exposure] = Field(description="More exposed in the baseline, as it stands there.")
-    undecided: list[Exposure] = Field([], description=UNDECIDED)
-    exposure_known: bool = Field(False, description=EXPOSURE_KNOWN)
-    warnings: list[Notice] = []
-    warning_facts: list[WarningFacts] = []
     tests: list[TestResult]
     skipped: list[Skipped]
-    workloads: list[WorkloadResult]
 
 
 class Comparison(BaseModel):
@@ -220,8 +216,7 @@ class Comparison(BaseModel):
     machine: MachineRef
     baseline: Configuration
     candidates: list[Candidate]
-    warnings: list[Notice] = Field([], description="Those that concern no one candidate.")
-    warning_facts: list[WarningFacts] = []
+    warnings: list[AnyWarning] = Field([], description="Those that concern no one candidate.")
     simulated: bool = Field(description="Some of its runs were not measured but simulated.")
     sources: list[str] = Field(description="Whom to credit.")
     unfiltered_peaks: list[CurvePeaks] = Field(

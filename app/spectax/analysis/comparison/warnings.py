@@ -14,7 +14,7 @@ from spectax.model import warnings as w
 from spectax.model.phrases import cut
 from spectax.model.records import ConfigRecord, RunRecord
 from spectax.model.repeats import RepeatNotice
-from spectax.model.warnings import FirstFew, WarningFacts
+from spectax.model.warnings import AnyWarning, FirstFew
 
 MOST_OF_A_CODE = 4
 MOST_WARNINGS = 12
@@ -22,7 +22,7 @@ MOST_WARNINGS = 12
 LONGEST_MESSAGE = 500
 
 
-def warnings_of(pair: Pair) -> list[WarningFacts]:
+def warnings_of(pair: Pair) -> list[AnyWarning]:
     old, new = pair.baseline.config, pair.candidate.config
     old_runs = _runs_behind(old, [ratio.baseline for ratio in pair.ratios])
     new_runs = _runs_behind(new, [ratio.candidate for ratio in pair.ratios])
@@ -43,7 +43,7 @@ def _runs_behind(config: ConfigRecord, tallies: Sequence[Tally]) -> list[RunReco
     return [run for run in config.runs if run.id in used]
 
 
-def _coverage(pair: Pair) -> Iterator[WarningFacts]:
+def _coverage(pair: Pair) -> Iterator[AnyWarning]:
     old, new = pair.baseline, pair.candidate
     if empty := [side.config.label for side in (old, new) if not side.config.runs]:
         yield w.NoRuns(labels=empty)
@@ -55,7 +55,7 @@ def _coverage(pair: Pair) -> Iterator[WarningFacts]:
         yield w.NoPrimary(workloads=FirstFew.of(sorted(bare)))
 
 
-def _values(pair: Pair) -> Iterator[WarningFacts]:
+def _values(pair: Pair) -> Iterator[AnyWarning]:
     if flat := [
         test
         for ratio, test in zip(pair.ratios, pair.tests, strict=True)
@@ -78,12 +78,12 @@ def _odd_tests(
     return w.OddTests(kind=kind, tests=len(tests), names=FirstFew.of(test.test for test in tests))
 
 
-def _simulated(runs: Sequence[RunRecord]) -> Iterator[WarningFacts]:
+def _simulated(runs: Sequence[RunRecord]) -> Iterator[AnyWarning]:
     if len({run.simulated for run in runs}) > 1:
         yield w.Circumstance(kind="simulated")
 
 
-def _uploaded(config: ConfigRecord, runs: Sequence[RunRecord]) -> Iterator[WarningFacts]:
+def _uploaded(config: ConfigRecord, runs: Sequence[RunRecord]) -> Iterator[AnyWarning]:
     """The warnings that came with a configuration and its runs, each once."""
     of_state = Counter((notice.code, notice.message) for notice in config.state.warnings)
     of_runs = Counter((notice.code, notice.message) for run in runs for notice in run.warnings)
@@ -105,7 +105,7 @@ def _uploaded(config: ConfigRecord, runs: Sequence[RunRecord]) -> Iterator[Warni
         )
 
 
-def _bounded(found: Iterable[WarningFacts]) -> list[WarningFacts]:
+def _bounded(found: Iterable[AnyWarning]) -> list[AnyWarning]:
     """The first few, in their order. Every code's first is chosen before any code's second."""
     warnings = list(found)
     seen: Counter[str] = Counter()

@@ -16,11 +16,11 @@ from spectax.analysis.fleet.overview import in_order, machine_order
 from spectax.analysis.fleet.types import Across, Figure, Group, LeftOut, MachineSummary, Row
 from spectax.model.phrases import count
 from spectax.model.warnings import (
+    AnyWarning,
     CrossKernelPairs,
     FirstFew,
     ProvisionalResults,
     UnequalTestSets,
-    WarningFacts,
 )
 
 NOT_RUN = "it did not run this workload"
@@ -105,12 +105,11 @@ class Arrangement:
             groups=list(self.groups.values()),
             facets=grouping.facets,
             left_out=counts.left_out,
-            warning_facts=[*grouping.unmatched, *_warnings(counts.strata, workload)],
+            warnings=[*grouping.unmatched, *_warnings(counts.strata, workload)],
             simulated=any(group.simulated for group in self.groups.values()),
             sources=counts.sources,
-            cves={},
         )
-        """The view without its `rows` and `cves`."""
+        """The view without its `rows`."""
 
     def rows_of(self, summaries: Iterable[MachineSummary]) -> dict[RowKey, GroupedRow]:
         """Give all the rows of these machines, in the view's order."""
@@ -161,7 +160,7 @@ class Arrangement:
     def whole(self, summaries: Iterable[MachineSummary]) -> Across:
         """Give the view, from the summaries of all the machines that have a row."""
         rows = [row for _, row in self.rows_of(summaries).values()]
-        return self.frame.model_copy(update={"rows": rows, "cves": _cves(rows)})
+        return self.frame.model_copy(update={"rows": rows})
 
 
 def runs_behind(view: Across, summaries: Iterable[MachineSummary]) -> list[str]:
@@ -178,14 +177,6 @@ def runs_behind(view: Across, summaries: Iterable[MachineSummary]) -> list[str]:
         if (summary.machine.id, config_id) in used
         for run_id in run_ids
     ]
-
-
-def _cves(rows: Sequence[Row]) -> dict[str, list[str]]:
-    cves = defaultdict(set)
-    for row in sorted(rows, key=lambda row: machine_order(row.machine)):
-        for exposed in (*row.pair.baseline.exposure, *row.pair.config.exposure):
-            cves[exposed.title].update(exposed.cves)
-    return {title: sorted(ids) for title, ids in cves.items()}
 
 
 def _group(name: GroupName, machines: int, figure: Figure, rows: range) -> Group:
@@ -238,7 +229,7 @@ def _figure(counted: Stratum, machines: int, usual: SetOfTests) -> Figure:
     )
 
 
-def _warnings(strata: Sequence[Stratum], workload: str) -> Iterator[WarningFacts]:
+def _warnings(strata: Sequence[Stratum], workload: str) -> Iterator[AnyWarning]:
     if len({stratum.tests for stratum in strata}) > 1:
         yield UnequalTestSets(among="machines", workloads=FirstFew.of([workload]))
     if crossing := sum(stratum.census.results for stratum in strata if stratum.cross_kernel):

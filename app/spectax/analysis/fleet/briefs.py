@@ -54,9 +54,8 @@ class Census(NamedTuple):
 def brief_of(
     pair: FleetPair, result: FleetResult, workload: str, threshold: float = DEFAULT_THRESHOLD
 ) -> Brief:
-    steps = [facts for facts in pair.warning_facts if isinstance(facts, SpansStep)]
-    # The first release's permalinks have warnings, but not the facts behind them.
-    codes = [warning.code for warning in pair.warnings] + [one.code for one in pair.warning_facts]
+    steps = [warning for warning in pair.warnings if isinstance(warning, SpansStep)]
+    codes = [warning.code for warning in pair.warnings]
     return Brief(
         is_provisional=result.provisional,
         is_single_host=result.single_host,

@@ -15,7 +15,7 @@ from spectax.analysis.fleet.types import (
     PairChoice,
 )
 from spectax.analysis.order import natural
-from spectax.model.warnings import FirstFew, UnequalTestSets, WarningFacts
+from spectax.model.warnings import AnyWarning, FirstFew, UnequalTestSets
 from spectax.model.workloads import workload_order
 
 
@@ -74,13 +74,13 @@ def overview(
         for workload, test_set in outline.test_sets[pair].items():
             test_sets[workload].add(test_set)
     workloads = sorted(test_sets, key=workload_order)
-    warnings: list[WarningFacts] = []
+    warnings: list[AnyWarning] = []
     if unequal := [workload for workload in workloads if len(test_sets[workload]) > 1]:
         warnings.append(UnequalTestSets(among="machines", workloads=FirstFew.of(unequal, most=5)))
     return Overview(
         workloads=workloads,
         rows=[_row(summary, pair) for summary in ordered],
-        warning_facts=warnings,
+        warnings=warnings,
         simulated=any(outline.simulated for outline in outlines),
     )
 

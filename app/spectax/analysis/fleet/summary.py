@@ -184,20 +184,17 @@ def _pair(pair: Pair, cpu_model: str, steps: Sequence[TrackSteps]) -> FleetPair:
         mitigations=sorted(new.state.active - old.state.active, key=str.casefold) + switches,
         cross_kernel=old.state.kernel != new.state.kernel,
         simulated=any(run.simulated for run in (*old.runs, *new.runs)),
-        warning_facts=[*spanned(steps, old, new), *warnings_of(pair)],
+        warnings=[*spanned(steps, old, new), *warnings_of(pair)],
     )
 
 
 def _config(config: ConfigRecord, cpu_model: str) -> FleetConfig:
-    exposed = exposure(config.state, cpu_model)
     return FleetConfig(
         id=config.id,
         label=config.label,
         kernel=config.state.kernel,
-        reported=config.state.reported,
-        exposed=[entry.title for entry in exposed],
         evidence=config.state.evidence,
-        exposure=exposed,
+        exposure=exposure(config.state, cpu_model),
     )
 
 

@@ -7,10 +7,9 @@ from pydantic import BaseModel, Field
 
 from spectax.analysis.comparison.types import DEFAULT_THRESHOLD, METHOD, MachineRef, Summary
 from spectax.analysis.history.types import Step
-from spectax.model.bundle import Notice
 from spectax.model.state import Evidence, Exposure
 from spectax.model.state.exposed import EVIDENCE
-from spectax.model.warnings import WarningFacts
+from spectax.model.warnings import AnyWarning
 
 Facet = Literal["vendor", "cpu", "kernel", "virtualization", "mitigation"]
 FACETS: tuple[Facet, ...] = get_args(Facet)
@@ -29,10 +28,8 @@ class FleetConfig(BaseModel):
     id: str
     label: str
     kernel: str
-    reported: bool
-    exposed: list[str] = Field(description="The titles of the vulnerabilities left open.")
-    evidence: Evidence | None = Field(None, description=EVIDENCE)
-    exposure: list[Exposure] = Field([], description="Those of `exposed`, with status and CVEs.")
+    evidence: Evidence = Field(description=EVIDENCE)
+    exposure: list[Exposure] = Field(description="What it leaves open, or may leave open.")
 
 
 class FleetPair(BaseModel):
@@ -47,8 +44,7 @@ class FleetPair(BaseModel):
     )
     cross_kernel: bool = Field(description="The ratio includes the kernels' other differences.")
     simulated: bool
-    warnings: list[Notice] = []
-    warning_facts: list[WarningFacts] = []
+    warnings: list[AnyWarning] = []
 
 
 class FleetResult(Summary):
@@ -110,8 +106,7 @@ class Overview(BaseModel):
     rows: list[OverviewRow] = Field(
         description="Measured first, then compared first, then by name."
     )
-    warnings: list[Notice] = []
-    warning_facts: list[WarningFacts] = []
+    warnings: list[AnyWarning] = []
     simulated: bool
 
 
@@ -178,13 +173,9 @@ class Across(BaseModel):
     groups: list[Group]
     facets: dict[Facet, list[FacetValue]] = Field(description="As they are before any filter.")
     left_out: list[LeftOut]
-    warnings: list[Notice] = []
-    warning_facts: list[WarningFacts] = []
+    warnings: list[AnyWarning] = []
     simulated: bool
     sources: list[str]
-    cves: dict[str, list[str]] = Field(
-        description="By title, those open in any row. Each side has its own in `exposure`."
-    )
 
     def row_count(self) -> int:
         """How many rows it has, even where it does not hold them."""

@@ -6,9 +6,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from spectax.analysis.comparison.types import METHOD, ConfigRef, Effect, MachineRef, TestRef
-from spectax.model.bundle import Notice
 from spectax.model.state import Change
-from spectax.model.warnings import WarningFacts
+from spectax.model.warnings import AnyWarning
 
 By = Literal["date", "kernel"]
 Of = Literal["workloads", "tests"]
@@ -97,7 +96,6 @@ class History(BaseModel):
     without_baseline: list[ConfigRef] = Field(
         description="These have no points, as the baseline never ran their tests on their kernel."
     )
-    warnings: list[Notice] = []
-    warning_facts: list[WarningFacts] = []
+    warnings: list[AnyWarning] = []
     simulated: bool
     sources: list[str]

@@ -21,6 +21,7 @@ from spectax.reports.documents.base import (
     effect_columns,
 )
 from spectax.reports.text import fleet
+from spectax.reports.text.exposure import leaves_open, open_cell
 from spectax.reports.text.numbers import effect_text, percent, signed
 from spectax.reports.text.order import ordered_groups
 from spectax.reports.text.terms import Terms, terms_of
@@ -59,7 +60,7 @@ def _frame(across: Across, rows: Sequence[Row], terms: Terms) -> Frame:
     faster = [(row, fleet.by_speed(row).faster) for row in rows]
     slower = [(row, fleet.by_speed(row).slower) for row in rows]
     for row, config in faster + slower:
-        exposed[fleet.leaves_open(across, config)].append((config.label, row.machine.name))
+        exposed[leaves_open(config)].append((config.label, row.machine.name))
     lines = [f"{_sides(sides)} {text}." for text, sides in exposed.items()]
     warnings = fleet_warning_lines(across, rows, terms)
     return Frame(
@@ -126,5 +127,5 @@ def _cells(across: Across, row: Row, display: Display) -> list[str]:
         fleet.pair_title(row.pair),
         *effect_text(row.result, display.values),
         verdict_text(row.result),
-        fleet.open_text(across, faster),
+        open_cell(faster),
     ]

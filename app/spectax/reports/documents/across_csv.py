@@ -7,12 +7,12 @@ from spectax.reports.documents.cells import (
     EFFECT_COLUMNS,
     effect_cells,
     effect_note,
-    effect_sheet,
     note_cell,
     remark_rows,
 )
-from spectax.reports.render.spreadsheet import Cells
-from spectax.reports.text.fleet import left_out_lines, open_text
+from spectax.reports.render.spreadsheet import Cells, spreadsheet
+from spectax.reports.text.exposure import open_cell
+from spectax.reports.text.fleet import left_out_lines
 from spectax.reports.text.order import ordered_groups
 from spectax.reports.text.warnings import notices
 from spectax.reports.text.words import PROVISIONAL
@@ -27,16 +27,16 @@ COLUMNS = (
 def across_csv(across: Across, display: Display) -> str:
     groups = ordered_groups(across, display)
     rows = [
-        *(_pair(across, group, row) for group in groups for row in across.rows_of(group)),
+        *(_pair(group, row) for group in groups for row in across.rows_of(group)),
         *map(_group, groups),
         *remark_rows("left out", left_out_lines(across)),
         *remark_rows("warning", (warning.message for warning in notices(across))),
         *remark_rows("source", across.sources),
     ]
-    return effect_sheet(COLUMNS, ({"workload": across.workload, **row} for row in rows), display)
+    return spreadsheet(COLUMNS, ({"workload": across.workload, **row} for row in rows))
 
 
-def _pair(across: Across, group: Group, row: Row) -> Cells:
+def _pair(group: Group, row: Row) -> Cells:
     pair, result = row.pair, row.result
     warnings = (warning.message for warning in notices(pair))
     return {
@@ -56,8 +56,8 @@ def _pair(across: Across, group: Group, row: Row) -> Cells:
         "worst_slowdown": result.worst_slowdown,
         "counted": row.counted,
         "simulated": pair.simulated,
-        "baseline_leaves_open": open_text(across, pair.baseline),
-        "leaves_open": open_text(across, pair.config),
+        "baseline_leaves_open": open_cell(pair.baseline),
+        "leaves_open": open_cell(pair.config),
     }
 
 

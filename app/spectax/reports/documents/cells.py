@@ -1,30 +1,22 @@
 """The cells that every CSV has. A row carries its own caveats, as it may be copied alone."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from spectax.analysis.comparison.types import ConfigRef, Effect
-from spectax.reports.display import Display
-from spectax.reports.render.spreadsheet import Cells, spreadsheet
+from spectax.reports.render.spreadsheet import Cells
 from spectax.reports.text.exposure import open_cell
 from spectax.reports.text.words import SIMULATED, provisional_text
 
-EFFECT_COLUMNS = ("relative", "low", "high", "slowdown", "basis", "verdict", "provisional")
+EFFECT_COLUMNS = (
+    *("relative", "low", "high", "slowdown", "slowdown_low", "slowdown_high"),
+    *("basis", "verdict", "provisional"),
+)
 CAVEAT_COLUMNS = ("simulated", "note", "baseline_leaves_open", "leaves_open")
-_SLOWDOWN_BOUNDS = ("slowdown_low", "slowdown_high")
-
-
-def effect_sheet(columns: Sequence[str], rows: Iterable[Cells], display: Display) -> str:
-    """The CSV. A view of slowdowns also has their intervals, after the columns that all have."""
-    if display.values == "slowdown":
-        return spreadsheet([*columns, *_SLOWDOWN_BOUNDS], rows)
-    plain = ({name: row[name] for name in row if name not in _SLOWDOWN_BOUNDS} for row in rows)
-    return spreadsheet(columns, plain)
 
 
 def effect_cells(effect: Effect, simulated: bool) -> Cells:
     note = effect_note(effect, simulated)
-    names = (*EFFECT_COLUMNS, *_SLOWDOWN_BOUNDS)
-    return {name: getattr(effect, name) for name in names} | {"note": note}
+    return {name: getattr(effect, name) for name in EFFECT_COLUMNS} | {"note": note}
 
 
 def effect_note(effect: Effect, simulated: bool, *more: str) -> str:

@@ -11,11 +11,10 @@ from spectax.reports.documents.cells import (
     CAVEAT_COLUMNS,
     EFFECT_COLUMNS,
     effect_cells,
-    effect_sheet,
     remark_rows,
     sides_cells,
 )
-from spectax.reports.render.spreadsheet import Cells
+from spectax.reports.render.spreadsheet import Cells, spreadsheet
 from spectax.reports.text.tables import by_workload
 from spectax.reports.text.warnings import warning_lines
 from spectax.reports.text.words import params_text
@@ -43,7 +42,7 @@ def comparison_csv(
     columns, rows = COLUMNS, _rows(comparison, display)
     if capacity:
         columns, rows = (*columns, *CAPACITY_COLUMNS), chain(rows, capacity_rows(capacity))
-    return effect_sheet(columns, ({**shared_by_all, **row} for row in rows), display)
+    return spreadsheet(columns, ({**shared_by_all, **row} for row in rows))
 
 
 def _rows(comparison: Comparison, display: Display) -> Iterator[Cells]:

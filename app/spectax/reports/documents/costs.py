@@ -11,14 +11,14 @@ from spectax.model.phrases import quoted, shortened
 from spectax.reports.charts.summaries import NamedSummary, summary_charts
 from spectax.reports.display import Display
 from spectax.reports.documents.base import Document, Frame, Picture, Section, TextTable, credit
-from spectax.reports.documents.cells import effect_sheet, remark_rows, sides_cells
+from spectax.reports.documents.cells import remark_rows, sides_cells
 from spectax.reports.documents.summaries import (
     SUMMARY_COLUMNS,
     summary_caveats,
     summary_cells,
     summary_table,
 )
-from spectax.reports.render.spreadsheet import Cells
+from spectax.reports.render.spreadsheet import Cells, spreadsheet
 from spectax.reports.text.effects import sentence
 from spectax.reports.text.exposure import exposure_lines, going_without, leaves_open
 from spectax.reports.text.headline import Headline, capitalised_subject, certainty, is_saving
@@ -103,9 +103,7 @@ class CostsDocument(Document):
 
     def csv(self) -> str:
         shared = {"machine": self.attribution.machine.name, "simulated": self.attribution.simulated}
-        return effect_sheet(
-            COLUMNS, ({**shared, **row} for row in _rows(self.attribution)), self.display
-        )
+        return spreadsheet(COLUMNS, ({**shared, **row} for row in _rows(self.attribution)))
 
 
 def costs_headline(attribution: Attribution, terms: Terms = COSTS) -> Headline:

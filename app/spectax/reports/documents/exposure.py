@@ -8,14 +8,14 @@ from spectax.model.phrases import quoted
 from spectax.reports.charts.summaries import NamedSummary, summary_charts
 from spectax.reports.display import Display
 from spectax.reports.documents.base import Document, Frame, Picture, Section, TextTable, credit
-from spectax.reports.documents.cells import effect_sheet, remark_rows, sides_cells
+from spectax.reports.documents.cells import remark_rows, sides_cells
 from spectax.reports.documents.summaries import (
     SUMMARY_COLUMNS,
     summary_caveats,
     summary_cells,
     summary_table,
 )
-from spectax.reports.render.spreadsheet import Cells
+from spectax.reports.render.spreadsheet import Cells, spreadsheet
 from spectax.reports.text.exposure import (
     difference_cell,
     difference_lines,
@@ -76,9 +76,7 @@ class ExposureDocument(Document):
 
     def csv(self) -> str:
         shared = {"machine": self.tradeoffs.machine.name, "simulated": self.tradeoffs.simulated}
-        return effect_sheet(
-            COLUMNS, ({**shared, **row} for row in _rows(self.tradeoffs)), self.display
-        )
+        return spreadsheet(COLUMNS, ({**shared, **row} for row in _rows(self.tradeoffs)))
 
     def _ranking(self) -> Section:
         return Section("By speed, with the flaws that matter", ranking_lines(self.tradeoffs))

@@ -21,11 +21,10 @@ from spectax.reports.documents.cells import (
     CAVEAT_COLUMNS,
     EFFECT_COLUMNS,
     effect_cells,
-    effect_sheet,
     remark_rows,
     sides_cells,
 )
-from spectax.reports.render.spreadsheet import Cells
+from spectax.reports.render.spreadsheet import Cells, spreadsheet
 from spectax.reports.text.exposure import exposure_lines
 from spectax.reports.text.history import (
     HOW_TO_READ,
@@ -82,9 +81,7 @@ class HistoryDocument(Document):
 
     def csv(self) -> str:
         shared = {"machine": self.history.machine.name, "simulated": self.history.simulated}
-        return effect_sheet(
-            COLUMNS, ({**shared, **row} for row in _rows(self.history)), self.display
-        )
+        return spreadsheet(COLUMNS, ({**shared, **row} for row in _rows(self.history)))
 
 
 def latest_exposure_lines(history: History) -> list[str]:

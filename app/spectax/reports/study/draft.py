@@ -25,7 +25,7 @@ from spectax.reports.documents.exposure import AS_REPORTED
 from spectax.reports.render.markdown import unlinked
 from spectax.reports.study.article import Prose
 from spectax.reports.text.capacity import capacity_notes, estimates
-from spectax.reports.text.exposure import open_cell
+from spectax.reports.text.exposure import is_unknown, open_cell
 from spectax.reports.text.headline import headline
 from spectax.reports.text.numbers import effect_text, percent
 from spectax.reports.text.terms import terms_of
@@ -64,7 +64,7 @@ def draft_of(
     if costs and any(one.workloads for cost in costs.costs for one in cost.contexts):
         parts += [_costs(), "costs"]
     parts.append(_exposure(comparison))
-    if any(config.reported for config in comparison.configurations):
+    if not all(map(is_unknown, comparison.configurations)):
         parts.append("exposure")
     if _summaries(comparison):
         parts.append(_hosts(comparison, pool))
@@ -218,7 +218,7 @@ def _costs() -> Prose:
 
 
 def _exposure(comparison: Comparison) -> Prose:
-    if not any(config.reported for config in comparison.configurations):
+    if all(map(is_unknown, comparison.configurations)):
         return _section(
             "Exposure",
             "No configuration reported its mitigation state, so what each leaves open is unknown.",

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from spectax.analysis.comparison.types import ConfigRef
+from spectax.analysis.comparison.types import AgainstBaseline, ConfigRef
 from spectax.model.phrases import joined, listed, quoted
 from spectax.model.state import Evidence, Exposure
 
@@ -20,23 +20,17 @@ MOST_NAMED = 3
 class ExposedConfig(Protocol):
     """A configuration, as any view holds it."""
 
-    reported: bool
-    evidence: Evidence | None
+    evidence: Evidence
     exposure: list[Exposure]
 
 
-class Weighed(Protocol):
-    """The exposure of one configuration, set against that of another."""
-
-    opens: list[Exposure]
-    closes: list[Exposure]
-    undecided: list[Exposure]
-    exposure_known: bool
-
-
 def has_report(config: ExposedConfig) -> bool:
-    # The first release's permalinks have no `evidence`.
-    return config.reported if config.evidence is None else config.evidence == "report"
+    return config.evidence == "report"
+
+
+def is_unknown(config: ExposedConfig) -> bool:
+    """Whether nothing at all tells what it leaves open."""
+    return config.evidence == "none" and not config.exposure
 
 
 def vulnerability_text(entry: Exposure, hedge: bool = True) -> str:
@@ -100,7 +94,7 @@ def exposure_lines(configs: Sequence[ConfigRef]) -> list[str]:
     return lines
 
 
-def difference_lines(subject: str, candidate: Weighed, brief: bool = False) -> list[str]:
+def difference_lines(subject: str, candidate: AgainstBaseline, brief: bool = False) -> list[str]:
     """How a candidate's exposure differs from the baseline's, or that nobody can tell.
 
     `brief` leaves out the CVEs.
@@ -121,7 +115,7 @@ def difference_lines(subject: str, candidate: Weighed, brief: bool = False) -> l
     return lines
 
 
-def protection_lines(subject: str, candidate: Weighed) -> list[str]:
+def protection_lines(subject: str, candidate: AgainstBaseline) -> list[str]:
     """What a candidate protects better than the baseline."""
     lines = []
     if certain := [entry for entry in candidate.closes if entry.is_certain]:
@@ -138,7 +132,7 @@ def cannot_tell(undecided: Sequence[Exposure]) -> str:
     return f"The sides differ on {titles}, and which is safer there is unknown."
 
 
-def difference_cell(entries: Sequence[Exposure], candidate: Weighed) -> str:
+def difference_cell(entries: Sequence[Exposure], candidate: AgainstBaseline) -> str:
     """A candidate's `opens` or `closes`, for a table. Empty means known to be none."""
     texts = [vulnerabilities_text(entries)] if entries else []
     if candidate.undecided:
@@ -148,7 +142,7 @@ def difference_cell(entries: Sequence[Exposure], candidate: Weighed) -> str:
     return "; ".join(texts)
 
 
-def going_without(contexts: Sequence[Weighed]) -> list[str]:
+def going_without(contexts: Sequence[AgainstBaseline]) -> list[str]:
     """What going without a change does to the exposure, over the pairs that measured it."""
     closes = _distinct(entry for context in contexts for entry in context.closes)
     opens = _distinct(entry for context in contexts for entry in context.opens)

@@ -8,7 +8,7 @@ from spectax.analysis.comparison.weight import has_clear_loss, weight
 from spectax.analysis.fleet.briefs import Census, brief_of
 from spectax.analysis.fleet.listing import Listing, speaking_rows
 from spectax.analysis.fleet.types import Across, Cell, FleetConfig, FleetPair, Group, Row
-from spectax.model.phrases import count, joined, listed, quoted, shortened
+from spectax.model.phrases import count, quoted, shortened
 from spectax.model.workloads import workload_title
 from spectax.reports.text import exposure
 from spectax.reports.text.effects import no_interval_text, sentence, worst_test_text
@@ -54,25 +54,6 @@ def pair_title(pair: FleetPair) -> str:
     return f"{title}, across kernels" if pair.cross_kernel else title
 
 
-def open_text(across: Across, config: FleetConfig) -> str:
-    """The vulnerabilities that it leaves open, with their CVEs, for a table."""
-    if not _has_titles_only(config):
-        return exposure.open_cell(config)
-    cves = {title: ", ".join(across.cves.get(title, ())) for title in config.exposed}
-    return joined([f"{title} ({ids})" if ids else title for title, ids in cves.items()])
-
-
-def leaves_open(across: Across, config: FleetConfig) -> str:
-    if _has_titles_only(config):
-        return f"leaves open {open_text(across, config)}"
-    return exposure.leaves_open(config)
-
-
-def _has_titles_only(config: FleetConfig) -> bool:
-    """Whether it comes from a permalink of the first release, which froze no side's own CVEs."""
-    return bool(config.exposed) and not config.exposure
-
-
 class BySpeed(NamedTuple):
     faster: FleetConfig
     slower: FleetConfig
@@ -86,15 +67,12 @@ def by_speed(row: Cell) -> BySpeed:
 
 def faster_side_text(row: Cell) -> str:
     """What the faster side leaves open, in brief and without the CVEs."""
-    faster = by_speed(row).faster
-    if _has_titles_only(faster):
-        return f"leaves open: {listed(faster.exposed)}"
-    return exposure.open_in_brief(faster)
+    return exposure.open_in_brief(by_speed(row).faster)
 
 
-def pair_exposure(across: Across, pair: FleetPair) -> str:
+def pair_exposure(pair: FleetPair) -> str:
     sides = pair.baseline, pair.config
-    return " ".join(f"{quoted(config.label)} {leaves_open(across, config)}." for config in sides)
+    return " ".join(f"{quoted(config.label)} {exposure.leaves_open(config)}." for config in sides)
 
 
 def left_out_lines(across: Across) -> list[str]:
@@ -141,7 +119,7 @@ def fleet_headline(
         doubt = "" if best.result.verdict == "faster" else ", which may be noise"
         if best.result.low is None:
             doubt = f", but {no_interval_text(best.result)}"
-        caveats.append(f"{gainer}{doubt}; it {leaves_open(across, best.pair.config)}.")
+        caveats.append(f"{gainer}{doubt}; it {exposure.leaves_open(best.pair.config)}.")
     if worst.pair.cross_kernel:
         caveats.append(
             f"The pair{where} differs in its kernel, and all that changed with it counts."

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spectax.analysis.comparison.breakdown import breakdowns
 from spectax.analysis.comparison.build import description_of
 from spectax.analysis.comparison.types import Candidate, Comparison, Effect, WorkloadResult
 from spectax.analysis.comparison.weight import has_clear_loss, is_all_clear, weight
@@ -12,7 +11,13 @@ from spectax.model.phrases import count, listed, quoted, shortened
 from spectax.model.warnings import SpansStep
 from spectax.model.workloads import workload_title
 from spectax.reports.text.effects import sentence, test_name
-from spectax.reports.text.exposure import UNKNOWN, cannot_tell, leaves_open, protection_lines
+from spectax.reports.text.exposure import (
+    UNKNOWN,
+    cannot_tell,
+    is_unknown,
+    leaves_open,
+    protection_lines,
+)
 from spectax.reports.text.ranking import (
     Placed,
     loss_caveats,
@@ -65,7 +70,7 @@ class _Result(NamedTuple):
 def headline(comparison: Comparison, terms: Terms = COSTS) -> Headline:
     """Word the result that matters most, and then every loss that its sentence leaves untold."""
     caveats = [SIMULATED] if comparison.simulated else []
-    results = [_Result(c, row) for c in comparison.candidates for row in _summaries(c)]
+    results = [_Result(c, row) for c in comparison.candidates for row in c.workloads]
     results.sort(key=lambda result: weight(result.row))
     caveats += _provisional(comparison, results[0].row if results else None)
     caveats += step_caveats(steps_shown(comparison), terms)
@@ -117,7 +122,7 @@ def findings(comparison: Comparison, terms: Terms = COSTS) -> list[Finding]:
                     _workload_sentence(subjects[candidate.config.id], row, terms),
                     provisional_text([row]) if row.provisional else None,
                 )
-                for row in _summaries(candidate)
+                for row in candidate.workloads
             ],
             _trade(comparison, candidate),
         )
@@ -135,10 +140,7 @@ def certainty(effect: Effect) -> str:
 
 
 def seems_plural(name: str) -> bool:
-    """Guess whether a name stands for several things, where no facts came with it.
-
-    That is so for a user's label, and for a pair's subject in the first release's permalinks.
-    """
+    """Guess whether a name, such as a user's label, stands for several things."""
     return " and " in name or name.lower().endswith("mitigations")
 
 
@@ -150,20 +152,6 @@ def capitalised_subject(subject: str) -> str:
 
 def _workload_sentence(subject: Subject, row: WorkloadResult, terms: Terms, where: str = "") -> str:
     return f"{sentence(subject.text, row.workload, row, where, subject.plural, terms)}."
-
-
-def _summaries(candidate: Candidate) -> list[WorkloadResult]:
-    """Its workloads, each with a breakdown. The oldest permalinks have only the tests."""
-    if all(row.breakdown for row in candidate.workloads):
-        return candidate.workloads
-    found = breakdowns(candidate.tests, candidate.skipped)
-    shown = Counter(test.workload for test in candidate.tests if test.primary)
-    return [
-        row.model_copy(update={"breakdown": found[row.workload]})
-        if shown[row.workload] == row.test_count
-        else row
-        for row in candidate.workloads
-    ]
 
 
 def _faster_tests(comparison: Comparison, terms: Terms) -> list[str]:
@@ -289,7 +277,7 @@ def _trade(comparison: Comparison, candidate: Candidate) -> str:
     """Say how the candidate's exposure differs from the baseline's, and what it leaves open."""
     config, label = candidate.config, quoted(candidate.config.label)
     parts = protection_lines(label, candidate)
-    if not comparison.baseline.reported and config.reported:
+    if is_unknown(comparison.baseline) and not is_unknown(config):
         parts.append(f"The baseline {UNKNOWN}.")
     parts.append(f"{'It' if candidate.closes else label} {leaves_open(config)}.")
     if candidate.undecided:

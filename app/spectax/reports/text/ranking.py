@@ -91,7 +91,7 @@ def alternation_caveats(pairs: int, alternated: int) -> list[str]:
 
 def spanned_steps(pairs: Iterable[Warned], workloads: Container[str]) -> list[SpansStep]:
     """The steps of these workloads that the runs of any of the pairs span."""
-    steps = steps_among(facts for pair in pairs for facts in pair.warning_facts)
+    steps = steps_among(facts for pair in pairs for facts in pair.warnings)
     return [step for step in steps if step.workload in workloads]
 
 

@@ -34,7 +34,7 @@ def missing_cmdline_text(tradeoff: Tradeoff) -> str:
 
 
 def mattering_cell(tradeoff: Tradeoff) -> str:
-    text = vulnerabilities_text(tradeoff.concerns)
+    text = vulnerabilities_text(tradeoff.mattering)
     if has_report(tradeoff.config):
         return text or "none reported"
     return f"{text}; the rest is unknown" if text else "unknown"

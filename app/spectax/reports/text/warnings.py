@@ -1,37 +1,27 @@
 """Puts warnings into words."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar, assert_never
 
 from pydantic import BaseModel
 
-from spectax.analysis.attribution import Attribution, Cost, CostInContext
-from spectax.analysis.comparison.types import Candidate, Comparison
+from spectax.analysis.attribution import Attribution, Cost
+from spectax.analysis.comparison.types import AgainstBaseline, Comparison
 from spectax.analysis.fleet import Across, Cell, MachineSummary, Overview, Row
 from spectax.analysis.fleet.types import FleetPair, OverviewRow
 from spectax.analysis.history.types import History
-from spectax.analysis.tradeoffs import Tradeoff, Tradeoffs
+from spectax.analysis.tradeoffs import Tradeoffs
 from spectax.model import warnings as w
-from spectax.model.bundle import Notice
 from spectax.model.phrases import count, listed, quoted, shortened
 from spectax.model.repeats import repeat_notice
-from spectax.reports.text.steps import step_text, steps_among
+from spectax.reports.text.steps import step_text
 from spectax.reports.text.terms import COSTS, Terms
 from spectax.reports.text.words import TOO_FEW
 
 Result = TypeVar("Result", bound=BaseModel)
 Warned = (
-    Comparison
-    | Candidate
-    | Attribution
-    | CostInContext
-    | Tradeoffs
-    | Tradeoff
-    | FleetPair
-    | Across
-    | History
-    | Overview
+    AgainstBaseline | Comparison | Attribution | Tradeoffs | FleetPair | Across | History | Overview
 )
 
 # The field of each model under which further warnings lie.
@@ -96,9 +86,9 @@ _REBOOTS_UNMEASURED = "reboots were not measured and the real uncertainty is lar
 
 
 def worded(result: Result) -> Result:
-    """A copy of `result` in which every `warnings` list is filled in from its facts.
+    """A copy of `result` in which every warning has its `message`.
 
-    Warnings that have words already keep them, so a permalink reads as it did when it was made.
+    Warnings that have one already keep it, so a permalink reads as it did when it was made.
     """
     update: dict[str, Any] = {}
     if isinstance(result, Warned):
@@ -117,17 +107,14 @@ def _all_worded(held: Any) -> Any:
     return worded(held)
 
 
-def notices(holder: Warned, terms: Terms = COSTS) -> list[Notice]:
-    """The code and sentence of each of its own warnings, whether or not it was worded before."""
-    # Only the warning of a step has figures that depend on the terms.
-    if terms is not COSTS and steps_among(holder.warning_facts):
-        return [_notice(facts, terms) for facts in holder.warning_facts]
-    return holder.warnings or [_notice(facts) for facts in holder.warning_facts]
+def notices(holder: Warned, terms: Terms = COSTS) -> list[w.AnyWarning]:
+    """Its own warnings, each with its `message`, whether or not it was worded before."""
+    return [_with_message(warning, terms) for warning in holder.warnings]
 
 
 def nothing_left(holder: Warned) -> str | None:
     """The sentence to put in place of a result, if the filters left nothing to compare."""
-    for facts in holder.warning_facts:
+    for facts in holder.warnings:
         if isinstance(facts, w.NothingLeft):
             return _NOTHING_LEFT[facts.of]
     return None
@@ -163,9 +150,9 @@ def _attributed(holders: Sequence[tuple[str, Warned]], terms: Terms) -> list[str
     concerned: dict[str, dict[str, None]] = defaultdict(dict)
     needs_names = set()
     for name, holder in holders:
-        for notice, named in zip(notices(holder, terms), _already_named(name, holder), strict=True):
+        for notice in notices(holder, terms):
             concerned[notice.message][name] = None
-            if not named:
+            if not _opens_with(name, notice):
                 needs_names.add(notice.message)
     everyone = {name for name, _ in holders}
     return [
@@ -176,22 +163,19 @@ def _attributed(holders: Sequence[tuple[str, Warned]], terms: Terms) -> list[str
     ]
 
 
-def _already_named(name: str, holder: Warned) -> Iterable[bool]:
-    """For each of the holder's warnings, whether its sentence opens with `name`."""
-    if not holder.warning_facts:
-        # The first release's permalinks and servers give the sentences alone.
-        return [notice.message.startswith(f"{name}: ") for notice in holder.warnings]
-    return [
-        isinstance(facts, w.Uploaded | w.RepeatedSamples) and facts.label == name
-        for facts in holder.warning_facts
-    ]
+def _opens_with(name: str, warning: w.AnyWarning) -> bool:
+    return isinstance(warning, w.Uploaded | w.RepeatedSamples) and warning.label == name
 
 
-def _notice(facts: w.WarningFacts, terms: Terms = COSTS) -> Notice:
-    return Notice(code=facts.code, message=_sentence(facts, terms))
+def _with_message(warning: w.AnyWarning, terms: Terms) -> w.AnyWarning:
+    # Only the warning of a step has figures that depend on the terms.
+    is_in_other_terms = terms is not COSTS and isinstance(warning, w.SpansStep)
+    if warning.message and not is_in_other_terms:
+        return warning
+    return warning.model_copy(update={"message": _sentence(warning, terms)})
 
 
-def _sentence(facts: w.WarningFacts, terms: Terms) -> str:
+def _sentence(facts: w.AnyWarning, terms: Terms) -> str:
     match facts:
         case w.NoRuns():
             return f"No runs to compare for {' and '.join(facts.labels)}."
@@ -287,6 +271,8 @@ def _sentence(facts: w.WarningFacts, terms: Terms) -> str:
         case w.ProvisionalResults():
             why = TOO_FEW if facts.single_host else _REBOOTS_UNMEASURED
             return f"For {count(facts.count, 'provisional result')}, {why}."
+        case w.Verbatim():
+            return facts.message
         case _:
             assert_never(facts)
 

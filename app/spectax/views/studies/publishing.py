@@ -22,6 +22,7 @@ from spectax.store.studies import (
 )
 from spectax.store.tokens import Token
 from spectax.views.base import Source
+from spectax.views.old_snapshots import can_be_masked
 from spectax.views.redaction import anonymised
 from spectax.views.registry import read_snapshot
 
@@ -165,12 +166,11 @@ def _for_the_public(database: Database, study: CheckedStudy) -> CheckedStudy:
 def _redacted(permalink: Permalink, names: Collection[str], place: str) -> str:
     if permalink.public:
         return permalink.snapshot
-    snapshot = read_snapshot(permalink.snapshot)
-    if "warning_facts" in type(snapshot).model_fields.keys() - snapshot.model_fields_set:
-        # Its warnings are only sentences, which can be neither masked nor left out.
+    if not can_be_masked(permalink.snapshot):
         raise InputError(
             place,
-            "was frozen by the first release, so its machine's name cannot be masked; share its "
-            "live view again and use that link, or publish the study without making it public",
+            "is too old for its machine's name to be masked; share its live view again and use "
+            "that link, or publish the study without making it public",
         )
-    return snapshot.redacted(names).snapshot.model_dump_json(by_alias=True)
+    public = read_snapshot(permalink.snapshot).redacted(names)
+    return public.snapshot.model_dump_json(by_alias=True)

@@ -10,7 +10,7 @@ from spectax.analysis.comparison.types import Comparison
 from spectax.analysis.history.steps import TrackSteps, find_steps, spanned
 from spectax.model.errors import InputError
 from spectax.model.records import ConfigRecord, MachineRecord
-from spectax.model.warnings import NothingLeft, TooManyConfigs, WarningFacts
+from spectax.model.warnings import AnyWarning, NothingLeft, TooManyConfigs
 from spectax.reports.text.warnings import worded
 from spectax.store.records import RunFilter, load_machine
 from spectax.views.base import Source
@@ -30,7 +30,7 @@ class Compared(NamedTuple):
     whole: Comparison
     shown: Comparison
     """After the filters by workload, test and parameter."""
-    left_out: list[WarningFacts]
+    left_out: list[AnyWarning]
     """The warnings of what the filters, or the limit on configurations, left out."""
     history: MachineRecord
     """With the runs among which steps are sought, which no period, kernel or `latest` limits."""
@@ -88,7 +88,7 @@ def compare_machine(
     loaded = without_tests(machine, query.exclude_test)
     machine = latest_boots(on_kernels(loaded, query.kernel, query.baseline), query.latest)
     candidates = query.config
-    left_out: list[WarningFacts] = []
+    left_out: list[AnyWarning] = []
     if not candidates:
         candidates, left_out = _latest_if_too_many(machine, query.baseline, most_configs)
     whole = compare(machine, query.baseline, candidates, query.threshold)
@@ -102,8 +102,8 @@ def compare_machine(
     left_out += row_filter_warnings(query, whole, rows_shown(whole, query))
     if NothingLeft(of="runs") in left_out:
         # That warning asks for a second configuration, which the machine has.
-        whole.warning_facts = [one for one in whole.warning_facts if one.kind != "no-candidates"]
-    whole.warning_facts = [*left_out, *whole.warning_facts]
+        whole.warnings = [one for one in whole.warnings if one.kind != "no-candidates"]
+    whole.warnings = [*left_out, *whole.warnings]
     whole = worded(whole)
     return Compared(query, machine, whole, rows_shown(whole, query), left_out, loaded, steps)
 
@@ -112,7 +112,7 @@ def _warn_of_steps(whole: Comparison, machine: MachineRecord, steps: list[TrackS
     records = {config.id: config for config in machine.configs}
     for candidate in whole.candidates:
         facts = spanned(steps, records[whole.baseline.id], records[candidate.config.id])
-        candidate.warning_facts = [*facts, *candidate.warning_facts]
+        candidate.warnings = [*facts, *candidate.warnings]
 
 
 def _in_upload_order(comparison: Comparison) -> Comparison:
@@ -122,7 +122,7 @@ def _in_upload_order(comparison: Comparison) -> Comparison:
 
 def _latest_if_too_many(
     machine: MachineRecord, baseline: str | None, limit: int
-) -> tuple[list[str], list[WarningFacts]]:
+) -> tuple[list[str], list[AnyWarning]]:
     """A machine's own link must keep working, however many configurations it gathers."""
     measured = [config for config in machine.configs if config.runs]
     if len(measured) <= limit:

@@ -8,7 +8,7 @@ from spectax.analysis.comparison.recent import kernel_key, on_kernels
 from spectax.analysis.comparison.types import Comparison, TestRef
 from spectax.analysis.history.lineage import lineage_of, lineages
 from spectax.model.records import MachineRecord
-from spectax.model.warnings import BaselineSwapped, FirstFew, NoMatch, NothingLeft, WarningFacts
+from spectax.model.warnings import AnyWarning, BaselineSwapped, FirstFew, NoMatch, NothingLeft
 from spectax.reports.text.warnings import worded
 from spectax.views.toolkit.compare_query import CompareQuery
 from spectax.views.toolkit.filters import filters_of, values_of
@@ -38,7 +38,7 @@ def rows_shown(whole: Comparison, query: CompareQuery) -> Comparison:
 
 def row_filter_warnings(
     query: CompareQuery, whole: Comparison, shown: Comparison
-) -> Iterator[WarningFacts]:
+) -> Iterator[AnyWarning]:
     """Warn if the filters hide every test, and of each value that no test has."""
     rows = rows_of(whole)
     if not rows:
@@ -56,19 +56,13 @@ def row_filter_warnings(
 def narrowed_further(frozen: Comparison, query: CompareQuery) -> Comparison:
     """A permalink's comparison with more rows hidden, and the warnings that this gives."""
     shown = rows_shown(frozen, query)
-    facts = list(row_filter_warnings(query, frozen, shown))
-    added = worded(shown.model_copy(update={"warnings": [], "warning_facts": facts})).warnings
-    return shown.model_copy(
-        update={
-            "warnings": [*added, *shown.warnings],
-            "warning_facts": [*facts, *shown.warning_facts],
-        }
-    )
+    warnings = [*row_filter_warnings(query, frozen, shown), *shown.warnings]
+    return worded(shown.model_copy(update={"warnings": warnings}))
 
 
 def run_filter_warnings(
     query: CompareQuery, whole: Comparison, unfiltered: MachineRecord
-) -> Iterator[WarningFacts]:
+) -> Iterator[AnyWarning]:
     """Warn if leaving runs out left nothing, changed the baseline, or named what is not there."""
     sides = [config for config in whole.configurations if config.runs]
     had_sides = sum(bool(config.runs) for config in unfiltered.configs) > 1
