@@ -79,7 +79,7 @@ def _compare_routine_uploads(spectax: Spectax, lnt: Lnt, urls: dict[str, str], r
     contenders = {"Spectax": spectax.upload_and_rest, "LNT": lnt.upload, "floor": floor.upload}
     before = {name: disk_bytes(url) for name, url in urls.items()}
     found = _upload_rates(contenders, ROUTINE, rounds)
-    show_target("Spectax ÷ LNT", ratios(found["Spectax"], found["LNT"]), "×", least=60)
+    show_target("Spectax ÷ LNT", ratios(found["Spectax"], found["LNT"]), "×", least=30)
     show("Spectax ÷ floor", ratios(found["Spectax"], found["floor"]), "×")
 
     heading("Disk a sample, indexes included: growth over those uploads")

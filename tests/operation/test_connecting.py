@@ -12,6 +12,7 @@ from spectax.store.backup.export import export
 from spectax.store.backup.restore import restore
 from spectax.store.db.connection import Database
 from spectax.store.db.migrate import open_database
+from spectax.store.db.urls import postgres_options
 from tests.support.bundles import PTI_OFF, PTI_ON, bundle, upload
 from tests.support.history import ok
 from tests.support.pgbouncer import pgbouncer
@@ -91,20 +92,18 @@ def test_a_socket_folder_may_stand_for_the_host(postgres, pooler):
         ("postgres://a,b/x", {"host": "a,b", "dbname": "x"}),
         ("postgresql://me:p%40ss@a,b:2/x", {"host": "a,b", "port": ",2", "password": "p@ss"}),
         ("postgresql://[::1],[::2]/x", {"host": "::1,::2", "dbname": "x"}),
-        ("postgresql:///x?host=a,b&port=7", {"host": "a,b", "port": "7,7"}),
+        ("postgresql:///x?host=a,b&port=7", {"host": "a,b", "port": "7"}),
         ("postgresql://%2Frun%2Fpg/x", {"host": "/run/pg", "dbname": "x"}),
-        ("postgresql+psycopg2://me:a,b/c%@db/x", {"host": "db", "password": "a,b/c%"}),
-        ("postgresql:///x?host=a:1&host=b:2", {"host": "a,b", "port": "1,2"}),
+        ("postgresql://me:a,b%2Fc%25@db/x", {"host": "db", "password": "a,b/c%"}),
     ],
 )
 def test_what_the_driver_is_told(url, expected):
-    engine = Database(url).engine
-    _, options = engine.dialect.create_connect_args(engine.url)
+    options = postgres_options(url)
     assert {name: options[name] for name in expected} == expected
 
 
-@pytest.mark.parametrize("rest", ["a:one/x", "a:1,b:two/x", "a,b/x?nonsense=1", "a,b/x?port=1,2,3"])
+@pytest.mark.parametrize("rest", ["@a,b/x?nonsense=1", "/2@db/x", "%@db/x"])
 def test_a_wrong_url_is_refused_without_its_password(rest):
     with pytest.raises(InputError, match="DATABASE_URL") as refusal:
-        Database(f"postgresql://me:hunter2@{rest}")
+        Database(f"postgresql://me:hunter2{rest}")
     assert "hunter2" not in str(refusal.value)

@@ -13,16 +13,4 @@ def test_pages_follow_the_time_of_measuring_and_lose_no_run_of_a_tie(client):
         page = latest_measured(database, runs[0]["machine_id"], 2, cursor)
         found, cursor = found + [run.id for run in page.items], page.next
     assert (found, cursor) == ([runs[place]["id"] for place in (0, 3, 2, 4, 1)], None)
-
-
-def test_a_link_of_the_first_release_goes_on_after_the_run_that_it_names(client):
-    runs = [
-        upload(client, bundle([1, 2 + day], started_at=f"2018-03-0{day}T10:00:00Z"))
-        for day in (1, 2, 3, 4)
-    ]
-    machine = runs[0]["machine_id"]
-    cursor = client.get("/api/v1/runs", params={"limit": 2}).json()["next"]
-    page = client.get(f"/machines/{machine}", params={"cursor": cursor})
-    assert page.status_code == 200
-    assert [f"/runs/{run['id']}" in page.text for run in runs] == [True, True, False, False]
-    assert client.get(f"/machines/{machine}?cursor=nonsense").status_code == 422
+    assert client.get(f"/machines/{runs[0]['machine_id']}?cursor=nonsense").status_code == 422

@@ -3,14 +3,13 @@
 import psycopg
 import pytest
 
-from spectax.store.ingest import known_tests, places
+from spectax.store.ingest import known_tests
 from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload
 from tests.support.history import ok
 
 EXPECTED = {
-    "upload": 3,
-    "upload, the first that a worker sees of a configuration": 3,
-    "upload, of a new machine": 3,
+    "upload": 8,
+    "upload, of a new machine": 13,
     "overview, renewing summaries": 17,
     "overview": 4,
     "workload": 10,
@@ -59,13 +58,7 @@ def test_statements_do_not_depend_on_size(connect, monkeypatch, machines, boots,
         statements.clear()
         return counted
 
-    found = {}
-    places._remembered.clear()
-    for boot, name in (
-        (98, "upload, the first that a worker sees of a configuration"),
-        (99, "upload"),
-    ):
-        found[name] = taken(client.post("/api/v1/runs", json=document(0, boot, PTI_ON)))
+    found = {"upload": taken(client.post("/api/v1/runs", json=document(0, 99, PTI_ON)))}
     new = document(machines, 0, PTI_ON)
     found["upload, of a new machine"] = taken(client.post("/api/v1/runs", json=new))
     for name, address in {

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable, Mapping
 
-from sqlalchemy import Connection, bindparam, delete, exists, insert, select
+from sqlalchemy import Connection, delete, exists, insert, select
 
 from spectax.model.errors import NotFoundError
 from spectax.model.identity import digest
@@ -12,20 +12,16 @@ from spectax.store.db.tables import outputs, run_outputs, runs
 
 Raw = Mapping[str, str] | str | None
 
-RUN_PK = select(runs.c.pk).where(runs.c.id == bindparam("run_id")).scalar_subquery()
-"""The run that the parameter `run_id` names. A batch cannot read the `pk` of a run that it adds."""
-_LINK = insert(run_outputs).values(run_pk=RUN_PK).inline()
-
 
 def files_of(raw: Raw) -> Mapping[str, str]:
     return {"": raw} if isinstance(raw, str) else raw or {}
 
 
-def keep_outputs(connection: Connection, run_id: str, raw: Raw, kept: dict[str, str]) -> None:
+def keep_outputs(connection: Connection, run_pk: int, raw: Raw, kept: dict[str, str]) -> None:
     """Store a run's output. `kept` has the digests of the texts that this transaction stored."""
     files = files_of(raw)
     kept |= keep_texts(connection, (text for text in files.values() if text not in kept))
-    link_outputs(connection, run_id, {name: kept[text] for name, text in files.items()})
+    link_outputs(connection, run_pk, {name: kept[text] for name, text in files.items()})
 
 
 def keep_texts(connection: Connection, texts: Iterable[str]) -> dict[str, str]:
@@ -36,10 +32,10 @@ def keep_texts(connection: Connection, texts: Iterable[str]) -> dict[str, str]:
     return digests
 
 
-def link_outputs(connection: Connection, run_id: str, digests: Mapping[str, str]) -> None:
+def link_outputs(connection: Connection, run_pk: int, digests: Mapping[str, str]) -> None:
     if digests:
-        links = [{"run_id": run_id, "name": name, "digest": key} for name, key in digests.items()]
-        connection.execute(_LINK, links)
+        links = [{"run_pk": run_pk, "name": name, "digest": key} for name, key in digests.items()]
+        connection.execute(insert(run_outputs), links)
 
 
 def deflate(text: str) -> bytes:

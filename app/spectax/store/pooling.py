@@ -13,7 +13,7 @@ from spectax.store.configs import config_key, stored_state
 from spectax.store.curation import lock_configs
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
-from spectax.store.db.connection import AnyRow, Database, new_id, retrying, upsert
+from spectax.store.db.connection import AnyRow, Database, new_id, retry_on_conflict, upsert
 from spectax.store.events import record
 from spectax.store.ingest.copies import samples_digests
 from spectax.store.ingest.repeated_runs import find_repeated_runs
@@ -48,19 +48,16 @@ def join_configs(database: Database, config_id: str, into_id: str, token: Token)
     return machine_id
 
 
+@retry_on_conflict
 def merge_machines(database: Database, machine_id: str, into_id: str, token: Token) -> str:
     """Give a machine's runs, names and ids to another, and return that one's id."""
-
-    def attempt(_is_retry: bool) -> str:
-        with database.write() as connection:
-            for given in sorted((machine_id, into_id)):
-                lock_machines(connection, t.machines.c.pk == resolve_machine(connection, given).pk)
-            old, kept = (resolve_machine(connection, given) for given in (machine_id, into_id))
-            if old.pk != kept.pk:
-                _merge(connection, old, kept, token)
-            return str(kept.id)
-
-    return retrying(attempt)
+    with database.write() as connection:
+        for given in sorted((machine_id, into_id)):
+            lock_machines(connection, t.machines.c.pk == resolve_machine(connection, given).pk)
+        old, kept = (resolve_machine(connection, given) for given in (machine_id, into_id))
+        if old.pk != kept.pk:
+            _merge(connection, old, kept, token)
+        return str(kept.id)
 
 
 def _merge(connection: Connection, old: AnyRow, kept: AnyRow, token: Token) -> None:
@@ -127,7 +124,7 @@ def _move_run(connection: Connection, run: AnyRow, machine_pk: int, config_pk: i
     connection.execute(delete(t.results).filter_by(run_pk=run.pk))
     moved = {"machine_pk": machine_pk, "config_pk": config_pk, "repeats": repeats}
     connection.execute(update(t.runs).filter_by(pk=run.pk).values(moved))
-    reported.insert_results(connection, run.id, machine_pk)
+    reported.insert_results(connection, run.pk, machine_pk)
 
 
 def _withdraw_copies(

@@ -14,7 +14,7 @@ from sqlalchemy import (
 from spectax.store.campaigns import drop_reports_without_runs
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
-from spectax.store.db.connection import AnySelect, Database, retrying
+from spectax.store.db.connection import AnySelect, Database, retry_on_conflict
 from spectax.store.db.write_ahead_log import empty_log
 from spectax.store.events import record
 from spectax.store.ingest.rows import lock_machines
@@ -37,15 +37,12 @@ def purge_examples(database: Database) -> int:
     return _for_good(database, lambda connection: _purge(connection, t.runs.c.example.is_(True)))
 
 
+# An upload to another machine may take up a test or an output that seemed unused.
+@retry_on_conflict
 def _for_good(database: Database, purge: Callable[[Connection], int]) -> int:
     """Run `purge`, and leave nothing of what it deleted in SQLite's write-ahead log."""
-
-    def attempt(_is_retry: bool) -> int:
-        with database.write() as connection:
-            return purge(connection)
-
-    # An upload to another machine may take up a test or an output that seemed unused.
-    count = retrying(attempt)
+    with database.write() as connection:
+        count = purge(connection)
     if database.embedded:
         empty_log(database)
     return count

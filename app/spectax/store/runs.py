@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, ScalarSelect, select
+from sqlalchemy import Connection, select
 
 from spectax.model.bundle import CampaignRound, Config, Machine, Notice
 from spectax.model.errors import GoneError, InputError, NotFoundError
@@ -17,8 +17,8 @@ from spectax.model.values import Value
 from spectax.store.configs import config_records
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
-from spectax.store.db.connection import AnyRow, AnySelect, Database
-from spectax.store.db.paging import DEFAULT_LIMIT, Page, last_pk_of, page_of
+from spectax.store.db.connection import AnyRow, Database
+from spectax.store.db.paging import DEFAULT_LIMIT, Page, page_of
 from spectax.store.events import Event, events_of
 from spectax.store.ingest.known_tests import find_tests, spelling_pk
 from spectax.store.outputs import read_outputs
@@ -124,7 +124,7 @@ def latest_measured(
     moment, pk = t.runs.c.measured_at, t.runs.c.pk
     query = RUN_ITEMS.where(t.machines.c.id == machine_id)
     if cursor:
-        last_moment, last_pk = _place_of(cursor, query)
+        last_moment, last_pk = _read_cursor(cursor)
         query = query.where((moment < last_moment) | ((moment == last_moment) & (pk < last_pk)))
     with database.read() as connection:
         rows = connection.execute(query.order_by(moment.desc(), pk.desc()).limit(limit + 1)).all()
@@ -135,15 +135,9 @@ def latest_measured(
     return Page(items=[RunItem(**row._mapping) for row in rows[:limit]], next=following)
 
 
-def _place_of(cursor: str, runs: AnySelect) -> tuple[datetime | ScalarSelect[datetime], int]:
+def _read_cursor(cursor: str) -> tuple[datetime, int]:
     """Give when the run that ended the page before was measured, and its `pk`."""
-    moment, separator, pk = cursor.partition("_")
-    if not separator:
-        # The first release's links hold only the `pk`, of a run that may have been purged since.
-        last_pk = last_pk_of(cursor)
-        earlier = runs.with_only_columns(t.runs.c.measured_at).where(t.runs.c.pk <= last_pk)
-        nearest = earlier.order_by(t.runs.c.pk.desc()).limit(1).correlate(None)
-        return nearest.scalar_subquery(), last_pk
+    moment, _, pk = cursor.partition("_")
     try:
         return datetime.fromisoformat(moment).replace(tzinfo=UTC), min(abs(int(pk)), 2**31 - 1)
     except ValueError:

@@ -9,7 +9,6 @@ from sqlalchemy import bindparam, delete, insert, select, update
 
 from spectax.model.errors import ConflictError, InputError, NotFoundError
 from spectax.store.db.connection import Database, new_id
-from spectax.store.db.precompiled import Precompiled
 from spectax.store.db.tables import sessions, tokens
 
 Role = Literal["read", "upload", "admin"]
@@ -27,7 +26,7 @@ class Token(NamedTuple):
 
 _ALL = select(*(tokens.c[name] for name in Token._fields))
 _IN_FORCE = _ALL.where(tokens.c.revoked_at.is_(None))
-_BY_SECRET = Precompiled(_IN_FORCE.where(tokens.c.secret_hash == bindparam("hash")))
+_BY_SECRET = _IN_FORCE.where(tokens.c.secret_hash == bindparam("hash"))
 
 
 def _hash(secret: str) -> str:
@@ -63,7 +62,7 @@ def revoke_token(database: Database, name_or_id: str) -> None:
 def find_token(database: Database, secret: str) -> Token | None:
     """Find the token in force with this secret. It is never cached, so revoking acts at once."""
     with database.connect() as connection:
-        row = _BY_SECRET.first(connection, {"hash": _hash(secret)})
+        row = connection.execute(_BY_SECRET, {"hash": _hash(secret)}).first()
     return Token(*row) if row else None
 
 

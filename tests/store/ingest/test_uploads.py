@@ -7,10 +7,9 @@ from sqlalchemy import select
 from spectax.model.parsing import check_bundle
 from spectax.store.db import tables as t
 from spectax.store.db.connection import Database
-from spectax.store.ingest import lone_run
 from spectax.store.ingest import uploads as ingesting
 from spectax.store.ingest.uploads import Upload, ingest
-from spectax.store.runs import get_bundle, get_run
+from spectax.store.runs import get_bundle
 from tests.support.bundles import PTI_ON, bundle, result
 from tests.support.rows import row_counts
 
@@ -63,7 +62,7 @@ def test_racing_uploads_make_one_machine_and_one_of_each_test(database):
 
 
 def test_a_failure_in_the_last_bundle_leaves_no_row(database, monkeypatch):
-    def fail_on_raw(connection, run_id, raw, kept):
+    def fail_on_raw(connection, run_pk, raw, kept):
         if raw:
             raise OSError("disk full")
 
@@ -72,22 +71,6 @@ def test_a_failure_in_the_last_bundle_leaves_no_row(database, monkeypatch):
     with pytest.raises(OSError, match="disk full"):
         ingest(database, [Upload(bundles)])
     assert row_counts(database) == {}
-
-
-@pytest.mark.parametrize("new", [{}, {"name": "a new machine"}, {"state": PTI_ON}])
-def test_a_failure_within_a_lone_bundles_batch_leaves_no_row(database, monkeypatch, new):
-    def fail(*_):
-        raise OSError("disk full")
-
-    store(database, bundle([1]))
-    before = row_counts(database)
-    with monkeypatch.context() as patch:
-        patch.setattr(ingesting, "keep_outputs", fail)
-        patch.setattr(lone_run, "keep_outputs", fail)
-        with pytest.raises(OSError, match="disk full"):
-            store(database, bundle([2], **new))
-    assert row_counts(database) == before
-    assert store(database, bundle([2], **new)).created
 
 
 def test_a_new_kernel_is_a_configuration_and_a_new_cpu_a_machine(database):
@@ -170,41 +153,6 @@ def _without_machine(row):
     if "first_sample_checksum" in values:
         values["first_sample_checksum"] %= 2**32
     return values
-
-
-def test_a_remembered_place_that_is_gone_takes_no_run(postgres_url):
-    with closing(Database(postgres_url)) as database:
-        old = [store(database, bundle([n])) for n in range(3)]
-        with database.write() as connection:
-            connection.exec_driver_sql("TRUNCATE machines RESTART IDENTITY CASCADE")
-        other = store(database, bundle([4], name="takes the old pk"))
-        new = store(database, bundle([5]))
-        assert new.machine_id not in (other.machine_id, old[0].machine_id)
-        assert get_run(database, new.id).config_id == new.config_id
-
-
-@pytest.mark.parametrize("is_direct", [True, False])
-def test_only_a_direct_connection_keeps_anything_in_its_session(postgres_url, is_direct):
-    with closing(Database(postgres_url)) as database:
-        with database.connect() as connection:
-            assert connection.info["is_direct"]
-            connection.info["is_direct"] = is_direct
-        for n in range(10):
-            get_bundle(database, store(database, bundle([n])).id, with_raw=True)
-        with database.connect() as connection:
-            prepared = connection.exec_driver_sql("SELECT name FROM pg_prepared_statements").all()
-            settings = "SELECT name FROM pg_settings WHERE source = 'session'"
-            assert bool(prepared) == is_direct
-            assert connection.exec_driver_sql(settings).all() == []
-
-
-def test_batches_that_fail_leave_the_connection_fit_for_the_next(postgres_url):
-    with closing(Database(postgres_url)) as database:
-        for n in range(8):
-            # The second sending fails at its run, before the statements that follow are prepared.
-            assert store(database, bundle([n])).created
-            assert not store(database, bundle([n], raw="text")).created
-            assert store(database, bundle([n + 0.5], raw="text")).created
 
 
 def test_a_lone_value_repeats_a_run_only_if_there_is_little_else(database):

@@ -25,7 +25,6 @@ from spectax.store.ingest.rows import (
     flagless_key_row,
     link_import,
     machine_key_row,
-    machine_row,
 )
 from spectax.store.outputs import keep_texts, link_outputs
 from spectax.store.permalinks import link_runs, snapshot_digest
@@ -130,7 +129,7 @@ def _load(connection: Connection, entry: archive.Content) -> None:
 
 
 def _load_machine(connection: Connection, entry: archive.MachineEntry) -> None:
-    pk = add_machine(connection, machine_row(entry.id, entry.name, entry.cpu_model))
+    pk = add_machine(connection, entry.id, entry.name, entry.cpu_model)
     # Should today's rules give two records one key, the first gets later uploads and both stay.
     names = [machine_key_row(pk, machine) for machine in entry.known_as]
     connection.execute(upsert(connection, t.machine_keys).on_conflict_do_nothing(), names)
@@ -157,21 +156,21 @@ def _load_machine(connection: Connection, entry: archive.MachineEntry) -> None:
 
 def _load_run(connection: Connection, entry: archive.RunEntry) -> None:
     run = NewRun(Bundle.model_validate(entry.bundle))
-    owner = select(t.configs.c.machine_pk).filter_by(id=entry.config_id)
-    machine_pk = connection.execute(owner).scalar_one()
+    owner = select(t.configs.c.pk, t.configs.c.machine_pk).filter_by(id=entry.config_id)
+    config_pk, machine_pk = connection.execute(owner).one()
     keep_tests(connection, (each.test for each in run.measurements))
-    run.insert(
+    run_pk = run.insert(
         connection,
-        run_id=entry.id,
+        id=entry.id,
         machine_pk=machine_pk,
-        config_id=entry.config_id,
+        config_pk=config_pk,
         content_hash=unique_hash(connection, run.content_hash, entry.id),
         upload_id=entry.upload_id or _upload_of_file(entry),
         **entry.model_dump(
             include={"uploaded_at", "token_id", "withdrawn_at", "example", "repeats"}
         ),
     )
-    link_outputs(connection, entry.id, entry.outputs)
+    link_outputs(connection, run_pk, entry.outputs)
     for key, position in entry.imports:
         link_import(connection, key, position, entry.id)
 

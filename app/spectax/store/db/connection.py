@@ -3,27 +3,25 @@
 import secrets
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from select import POLLIN, poll
-from typing import Any, TypeVar
+from typing import Any
 
-from sqlalchemy import Connection, Row, Select, Table, create_engine, event, exc
+from sqlalchemy import URL, Connection, Row, Select, Table, create_engine, event, exc
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.pool import ConnectionPoolEntry
+from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
-from spectax.store.db.urls import parse_url
+from spectax.store.db.urls import postgres_options, sqlite_path
 
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
 
-Outcome = TypeVar("Outcome")
-
 POOL_SIZE = 10
 WRITE_ATTEMPTS = 8
 WAIT_SECONDS = 60
-_PATIENCE = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "keepalives_idle": 10}
-# PostgreSQL's compiler would take longer over a query than any of ours takes to run.
+_TIMEOUTS = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "keepalives_idle": 10}
+# PostgreSQL's JIT compiler would take longer over a query than any of ours takes to run.
 _BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL jit = off"
 # disk_full, and read_only_sql_transaction, as hosted databases turn read-only when they are full.
 _POSTGRES_UNWRITABLE = ("53100", "25006")
@@ -47,18 +45,19 @@ class UnwritableError(UnavailableError):
 
 class Database:
     def __init__(self, url: str | None = None) -> None:
-        self.url = parse_url(url)
-        self.embedded = self.url.get_backend_name() == "sqlite"
+        path = sqlite_path(url)
+        self.embedded = path is not None
         # Both drivers commit each statement, unless `read` or `write` begins a transaction.
         options: dict[str, Any] = {"isolation_level": None, "timeout": WAIT_SECONDS}
-        if not self.embedded:
-            patience = {name: n for name, n in _PATIENCE.items() if name not in self.url.query}
-            options = {"autocommit": True, "client_encoding": "utf8", **patience}
-            # A prepared statement keeps its plan, and one that was made while a table was small
-            # would go on scanning the table as it grows. Only `Precompiled` makes an exception.
-            options["prepare_threshold"] = None
+        if url and not self.embedded:
+            # No statement is prepared. Its plan would stay as it was made for small tables, and
+            # it would not work through a pooler.
+            fixed = {"autocommit": True, "client_encoding": "utf8", "prepare_threshold": None}
+            options = _TIMEOUTS | postgres_options(url) | fixed
+        self.name = path or f"{options.get('dbname')} on {options.get('host', 'this host')}"
+        """For messages, so it holds no password."""
         self.engine = create_engine(
-            self.url,
+            URL.create("sqlite" if self.embedded else "postgresql+psycopg", database=path),
             connect_args=options,
             pool_size=POOL_SIZE,
             max_overflow=0,
@@ -73,7 +72,6 @@ class Database:
             # SQLite's waiting writers poll, and can starve; a process's threads queue here.
             self._writer = threading.Lock()
         else:
-            event.listen(self.engine, "connect", _note_if_direct)
             event.listen(self.engine, "checkout", _drop_if_closed)
 
     @contextmanager
@@ -116,13 +114,6 @@ class Database:
             if connection.exec_driver_sql(may_try).scalar_one():
                 connection.exec_driver_sql("CREATE TEMP TABLE trial ON COMMIT DROP AS SELECT 1")
 
-    @property
-    def name(self) -> str:
-        """The database's name for messages, without its password."""
-        if self.embedded:
-            return str(self.url.database)
-        return f"{self.url.database} on {self.url.host or self.url.query.get('host', 'this host')}"
-
     def close(self) -> None:
         self.closed.set()
         self.engine.dispose()
@@ -138,20 +129,15 @@ def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.I
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
 
 
-def retrying(write: Callable[[bool], Outcome]) -> Outcome:
-    """Call `write`, which makes one transaction, and call it again whenever a constraint objects.
+retry_on_conflict = retry(
+    retry=retry_if_exception_type(exc.IntegrityError),
+    stop=stop_after_attempt(WRITE_ATTEMPTS),
+    reraise=True,
+)
+"""Decorates a function that makes one transaction.
 
-    Constraints settle races between writers, and the loser's next attempt sees what the winner
-    stored. The argument of `write` says whether an attempt has failed already.
-    """
-    failures = 0
-    while True:
-        try:
-            return write(failures > 0)
-        except exc.IntegrityError:
-            failures += 1
-            if failures == WRITE_ATTEMPTS:
-                raise
+Constraints settle races between writers, and the loser's next attempt sees what the winner stored.
+"""
 
 
 def _is_refused_write(error: object) -> bool:
@@ -169,12 +155,6 @@ def _drop_if_closed(connection: Any, *_: object) -> None:
     waiting.register(connection.fileno(), POLLIN)
     if waiting.poll(0):
         raise exc.DisconnectionError
-
-
-def _note_if_direct(connection: Any, record: ConnectionPoolEntry) -> None:
-    """Note whether the session is this connection's own. A pooler makes up its process id."""
-    [process_id] = connection.execute("SELECT pg_backend_pid()").fetchone()
-    record.info["is_direct"] = process_id == connection.info.backend_pid
 
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:

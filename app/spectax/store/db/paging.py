@@ -25,7 +25,7 @@ def page_of(
 ) -> tuple[Sequence[AnyRow], str | None]:
     """Give a page of rows and the next page's cursor. New rows do not shift the later pages."""
     if cursor:
-        query = query.where(pk < last_pk_of(cursor))
+        query = query.where(pk < _last_pk(cursor))
     rows = connection.execute(query.order_by(pk.desc()).limit(limit + 1)).all()
     if len(rows) <= limit:
         return rows, None
@@ -33,7 +33,7 @@ def page_of(
     return shown, f"{shown[-1].pk:08x}"
 
 
-def last_pk_of(cursor: str) -> int:
+def _last_pk(cursor: str) -> int:
     """Give the `pk` of the row that ended the page before."""
     try:
         return int.from_bytes(bytes.fromhex(cursor[:9]), signed=True)

@@ -6,7 +6,7 @@ A rehearsal is the real transaction, rolled back. So a preview cannot differ fro
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spectax.store.db.connection import Database, new_id, retrying
+from spectax.store.db.connection import Database, new_id, retry_on_conflict
 from spectax.store.ingest.destinations import Destination, find_destinations
 from spectax.store.ingest.rows import NewRun
 from spectax.store.ingest.uploads import Receipt, Upload, Writer
@@ -25,16 +25,12 @@ def store_import(
     database: Database, files: Sequence[Upload], token_id: str, *, rehearse: bool = False
 ) -> ImportOutcome:
     runs_by_file = [[NewRun(bundle) for bundle in file.bundles] for file in files]
-    runs = [run for its_runs in runs_by_file for run in its_runs]
 
-    def attempt(is_retry: bool) -> ImportOutcome:
+    @retry_on_conflict
+    def write() -> ImportOutcome:
         with database.write() as connection:
             writer = Writer(connection, token_id, upload_id=new_id())
-            writer.begin(runs, is_retry)
-            receipts = [
-                writer.add(its_runs, file.import_key, file.output)
-                for file, its_runs in zip(files, runs_by_file, strict=True)
-            ]
+            receipts = writer.add_all(files, runs_by_file)
             every = [receipt for of_file in receipts for receipt in of_file]
             config_ids = {receipt.config_id for receipt in every}
             config_ids |= {each.copy.config_id for each in every if each.copy}
@@ -44,4 +40,4 @@ def store_import(
         is_any_new = any(receipt.created for receipt in every)
         return ImportOutcome(writer.upload_id if is_any_new else None, receipts, destinations)
 
-    return retrying(attempt)
+    return write()

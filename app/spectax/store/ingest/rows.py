@@ -7,38 +7,22 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Integer,
-    bindparam,
-    insert,
-    select,
-    update,
-)
+from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from spectax.model.bundle import Bundle, Config, Machine, Result
-from spectax.model.cpu import cpu_name
 from spectax.model.identity import PackedResult, machine_key, pack, packed_content_hash
-from spectax.model.measurement import Test, measure
+from spectax.model.measurement import Measurement, Test, measure
 from spectax.model.records import run_warnings
 from spectax.model.state import config_of, state_of
 from spectax.model.units import unit_of
 from spectax.model.values import squeeze
 from spectax.store.configs import config_key, search_words, settings_json
 from spectax.store.db import tables as t
-from spectax.store.db.bulk import BulkInsert
+from spectax.store.db.bulk import insert_rows
 from spectax.store.db.connection import new_id
-from spectax.store.db.precompiled import Precompiled
 from spectax.store.ingest.known_tests import spelling_pk
-from spectax.store.outputs import RUN_PK
 
-_ADD_MACHINE = Precompiled(insert(t.machines).returning(t.machines.c.pk))
-_ADD_CONFIG = Precompiled(insert(t.configs).returning(t.configs.c.pk))
-_CONFIG_PK = select(t.configs.c.pk).where(t.configs.c.id == bindparam("config_id"))
-_ADD_RUN = Precompiled(insert(t.runs).values(config_pk=_CONFIG_PK.scalar_subquery()).inline())
-_ADD_RESULTS = BulkInsert(t.results, run_pk=RUN_PK, machine_pk=bindparam("machine", type_=Integer))
-_ADD_IMPORT = Precompiled(insert(t.imports).values(run_pk=RUN_PK).inline())
+_ADD_RUN = insert(t.runs).returning(t.runs.c.pk)
 
 
 def lock_machines(connection: Connection, which: ColumnElement[bool]) -> list[int]:
@@ -47,38 +31,18 @@ def lock_machines(connection: Connection, which: ColumnElement[bool]) -> list[in
     return list(connection.scalars(changed.returning(t.machines.c.pk)))
 
 
-def machine_row(machine_id: str, name: str, cpu_model: str) -> dict[str, Any]:
-    return {"id": machine_id, "name": name, "cpu_model": cpu_model, "revision": new_id()}
-
-
-def new_machine_row(machine_id: str, machine: Machine) -> dict[str, Any]:
-    return machine_row(machine_id, squeeze(machine.name), cpu_name(machine.cpu_model))
-
-
-def add_machine(connection: Connection, row: dict[str, Any]) -> int:
-    return _added_pk(connection, _ADD_MACHINE, row)
-
-
-def machine_key_columns(machine: Machine) -> dict[str, Any]:
-    return {
-        "key": machine_key(machine),
-        "name": squeeze(machine.name),
-        "cpu_model": machine.cpu_model,
-    }
+def add_machine(connection: Connection, machine_id: str, name: str, cpu_model: str) -> int:
+    row = {"id": machine_id, "name": name, "cpu_model": cpu_model, "revision": new_id()}
+    pk: int = connection.execute(insert(t.machines).returning(t.machines.c.pk), row).scalar_one()
+    return pk
 
 
 def machine_key_row(machine_pk: int, machine: Machine) -> dict[str, Any]:
-    return {"machine_pk": machine_pk, **machine_key_columns(machine)}
-
-
-def config_row(config_id: str, config: Config) -> dict[str, Any]:
-    """Give the columns of `configs` for a configuration as it was reported."""
     return {
-        "id": config_id,
-        "settings": settings_json(config),
-        "search_words": search_words(config),
-        "pinned": False,
-        "flags_stated": False,
+        "machine_pk": machine_pk,
+        "key": machine_key(machine),
+        "name": squeeze(machine.name),
+        "cpu_model": machine.cpu_model,
     }
 
 
@@ -91,22 +55,21 @@ def add_config(
     pinned: bool = False,
     flags_stated: bool = False,
 ) -> int:
-    chosen = {"machine_pk": machine_pk, "pinned": pinned, "flags_stated": flags_stated}
-    return _added_pk(connection, _ADD_CONFIG, config_row(config_id, config) | chosen)
-
-
-def _added_pk(connection: Connection, add: Precompiled, row: dict[str, Any]) -> int:
-    added = add.first(connection, row)
-    assert added, "an INSERT returns its row"
-    return int(added[0])
-
-
-def config_key_columns(config: Config) -> dict[str, Any]:
-    return {"key": config_key(state_of(config)), "label": config.label}
+    row = {
+        "id": config_id,
+        "machine_pk": machine_pk,
+        "settings": settings_json(config),
+        "search_words": search_words(config),
+        "pinned": pinned,
+        "flags_stated": flags_stated,
+    }
+    pk: int = connection.execute(insert(t.configs).returning(t.configs.c.pk), row).scalar_one()
+    return pk
 
 
 def config_key_row(machine_pk: int, config_pk: int, config: Config) -> dict[str, Any]:
-    return {"machine_pk": machine_pk, "config_pk": config_pk, **config_key_columns(config)}
+    key = config_key(state_of(config))
+    return {"machine_pk": machine_pk, "config_pk": config_pk, "key": key, "label": config.label}
 
 
 def flagless_key_row(machine_pk: int, config_pk: int, report: Config) -> dict[str, Any]:
@@ -115,7 +78,8 @@ def flagless_key_row(machine_pk: int, config_pk: int, report: Config) -> dict[st
 
 
 def link_import(connection: Connection, key: str, position: int, run_id: str) -> None:
-    _ADD_IMPORT.execute(connection, {"key": key, "position": position, "run_id": run_id})
+    run_pk = select(t.runs.c.pk).filter_by(id=run_id).scalar_subquery()
+    connection.execute(insert(t.imports).values(key=key, position=position, run_pk=run_pk))
 
 
 def digest_of_samples(results: Iterable[tuple[int, bytes]]) -> str:
@@ -136,13 +100,16 @@ class NewRun:
         self.config_key = config_key(state_of(self.config))
         self.warnings = run_warnings(bundle)
         self.measurements = [measure(result) for result in bundle.results]
-        self._packed = [
+        packed = [
             PackedResult(measurement.test, pack(result.samples))
             for measurement, result in zip(self.measurements, bundle.results, strict=True)
         ]
-        self.content_hash = packed_content_hash(bundle, self._packed)
+        self.content_hash = packed_content_hash(bundle, packed)
         self._run_row = self._reported_columns()
-        self._result_columns = self._measured_columns()
+        self._result_rows = [
+            _result_row(position, measurement, packed[position].samples)
+            for position, measurement in enumerate(self.measurements)
+        ]
         self._checksums = [
             _first_sample_checksum(measurement.test, result)
             for measurement, result in zip(self.measurements, bundle.results, strict=True)
@@ -154,8 +121,7 @@ class NewRun:
 
     @cached_property
     def samples_digest(self) -> str:
-        columns = self._result_columns
-        return digest_of_samples(zip(columns["test_pk"], columns["samples"], strict=True))
+        return digest_of_samples((row["test_pk"], row["samples"]) for row in self._result_rows)
 
     @cached_property
     def results_by_test(self) -> dict[str, Result]:
@@ -163,37 +129,24 @@ class NewRun:
         return {measurement.test.key: result for measurement, result in pairs}
 
     def insert(
-        self,
-        connection: Connection,
-        *,
-        run_id: str,
-        machine_pk: int,
-        config_id: str,
-        uploaded_at: datetime,
-        repeats: dict[str, int],
-        **columns: Any,
-    ) -> None:
-        """Add the run and its results. `columns` are the others of `runs` that no bundle tells."""
-        row = self.row(run_id, uploaded_at, machine_pk=machine_pk, repeats=repeats, **columns)
-        _ADD_RUN.execute(connection, {**row, "config_id": config_id})
-        self.insert_results(connection, run_id, machine_pk)
+        self, connection: Connection, *, machine_pk: int, uploaded_at: datetime, **columns: Any
+    ) -> int:
+        """Add the run and its results, and give its `pk`.
 
-    def row(self, run_id: str, uploaded_at: datetime, **columns: Any) -> dict[str, Any]:
-        return {
-            **self._run_row,
-            **columns,
-            "id": run_id,
-            "uploaded_at": uploaded_at,
-            "measured_at": self.bundle.started_at or uploaded_at,
-        }
+        `columns` are the others of `runs` that no bundle tells.
+        """
+        row = self._run_row | columns | {"machine_pk": machine_pk, "uploaded_at": uploaded_at}
+        row["measured_at"] = self.bundle.started_at or uploaded_at
+        run_pk: int = connection.execute(_ADD_RUN, row).scalar_one()
+        self.insert_results(connection, run_pk, machine_pk)
+        return run_pk
 
-    def result_columns(self) -> dict[str, list[Any]]:
-        """Give its columns of `results`. The checksums still lack their machine."""
-        return {**self._result_columns, "first_sample_checksum": self._checksums}
-
-    def insert_results(self, connection: Connection, run_id: str, machine_pk: int) -> None:
-        columns = {**self._result_columns, "first_sample_checksum": self.checksums_on(machine_pk)}
-        _ADD_RESULTS.execute(connection, columns, run_id=run_id, machine=machine_pk)
+    def insert_results(self, connection: Connection, run_pk: int, machine_pk: int) -> None:
+        rows = [
+            {**row, "run_pk": run_pk, "machine_pk": machine_pk, "first_sample_checksum": checksum}
+            for row, checksum in zip(self._result_rows, self.checksums_on(machine_pk), strict=True)
+        ]
+        insert_rows(connection, t.results, rows)
 
     def _reported_columns(self) -> dict[str, Any]:
         """Give the columns of `runs` that the bundle alone decides."""
@@ -212,18 +165,18 @@ class NewRun:
             "findings": [notice.model_dump() for notice in self.warnings[len(bundle.warnings) :]],
         }
 
-    def _measured_columns(self) -> dict[str, list[Any]]:
-        """Give the columns of `results` that the bundle alone decides."""
-        measurements = self.measurements
-        return {
-            "test_pk": [spelling_pk(each.test.spelling) for each in measurements],
-            "mean": [each.mean for each in measurements],
-            "relative_variance": [each.relative_variance for each in measurements],
-            "position": list(range(len(measurements))),
-            "n": [each.n for each in measurements],
-            "outliers": [each.outliers for each in measurements],
-            "samples": [each.samples for each in self._packed],
-        }
+
+def _result_row(position: int, measurement: Measurement, samples: bytes) -> dict[str, Any]:
+    """Give the columns of `results` that the bundle alone decides."""
+    return {
+        "test_pk": spelling_pk(measurement.test.spelling),
+        "mean": measurement.mean,
+        "relative_variance": measurement.relative_variance,
+        "position": position,
+        "n": measurement.n,
+        "outliers": measurement.outliers,
+        "samples": samples,
+    }
 
 
 def _first_sample_checksum(test: Test, result: Result) -> int:

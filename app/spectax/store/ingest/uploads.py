@@ -1,11 +1,8 @@
 """Stores bundles: all of a request or none, and a bundle that is sent twice only once.
 
-Writers of one machine take turns by locking its row. In general a request locks its machines first,
-and then looks for what it must add or warn of: a machine, a configuration, a run that is stored
-already, repeated samples.
-
-Turns limit a machine's rate of uploads, so on PostgreSQL a lone bundle first tries the quicker way
-in `lone_run.py`.
+Writers of one machine take turns by locking its row. So a request locks its machines first, and
+then looks for what it must add or warn of: a configuration, a run that is stored already, repeated
+samples.
 """
 
 from collections.abc import Sequence
@@ -13,26 +10,18 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, insert, select
+from sqlalchemy import Connection, bindparam, insert, select, update
 
-from spectax.model.bundle import Bundle, Config, Machine, Notice
+from spectax.model.arm import arm_cores
+from spectax.model.bundle import Bundle, Machine, Notice
+from spectax.model.cpu import cpu_name
 from spectax.model.repeats import repeat_notice
+from spectax.model.values import squeeze
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
-from spectax.store.db.bulk import batch
-from spectax.store.db.connection import AnyRow, Database, new_id, retrying
-from spectax.store.db.precompiled import Precompiled
+from spectax.store.db.connection import AnyRow, Database, new_id, retry_on_conflict
 from spectax.store.ingest.copies import Copy, find_copies
 from spectax.store.ingest.known_tests import keep_tests
-from spectax.store.ingest.lone_run import add_lone_run
-from spectax.store.ingest.places import (
-    Place,
-    find_place,
-    forget_place,
-    lock_if_known,
-    lock_machine,
-    machine_by_cores,
-)
 from spectax.store.ingest.repeated_runs import find_repeated_runs
 from spectax.store.ingest.rows import (
     NewRun,
@@ -41,7 +30,6 @@ from spectax.store.ingest.rows import (
     config_key_row,
     link_import,
     machine_key_row,
-    new_machine_row,
 )
 from spectax.store.outputs import keep_outputs
 
@@ -83,8 +71,25 @@ _BY_IMPORT = (
     .order_by(t.imports.c.position)
 )
 _COUNTED = select(t.runs.c.id).where(among(t.runs.c.id, "ids"), t.runs.c.withdrawn_at.is_(None))
-_ADD_MACHINE_KEY = Precompiled(insert(t.machine_keys).inline())
-_ADD_CONFIG_KEY = Precompiled(insert(t.config_keys).inline())
+_MACHINE_PK = select(t.machine_keys.c.machine_pk).filter_by(key=bindparam("machine_key"))
+_LOCK_MACHINE = (
+    update(t.machines)
+    .where(t.machines.c.pk == _MACHINE_PK.scalar_subquery())
+    .returning(t.machines.c.pk, t.machines.c.id)
+)
+_CONFIG = (
+    select(t.configs.c.pk, t.configs.c.id)
+    .join(t.config_keys)
+    .where(t.config_keys.c.machine_pk == bindparam("machine_pk"))
+    .where(t.config_keys.c.key == bindparam("key"))
+)
+
+
+class _Keys(NamedTuple):
+    """Of a machine or a configuration."""
+
+    pk: int
+    id: str
 
 
 def ingest(
@@ -95,26 +100,13 @@ def ingest(
 ) -> list[Receipt]:
     """Store what is new, in one transaction, and give a receipt for each run."""
     runs_by_upload = [[NewRun(bundle) for bundle in upload.bundles] for upload in uploads]
-    runs = [run for its_runs in runs_by_upload for run in its_runs]
-    is_lone_bundle = len(runs) == 1 and all(upload.import_key is None for upload in uploads)
 
-    def attempt(is_retry: bool) -> list[Receipt]:
-        if is_lone_bundle and not is_retry and not database.embedded:
-            [run] = runs
-            with database.connect() as connection:
-                added = add_lone_run(connection, run, token_id, example)
-            if added:
-                return [Receipt(*added, created=True, withdrawn=False, warnings=run.warnings)]
+    @retry_on_conflict
+    def write() -> list[list[Receipt]]:
         with database.write() as connection:
-            writer = Writer(connection, token_id, example)
-            writer.begin(runs, is_retry)
-            return [
-                receipt
-                for upload, its_runs in zip(uploads, runs_by_upload, strict=True)
-                for receipt in writer.add(its_runs, upload.import_key, upload.output)
-            ]
+            return Writer(connection, token_id, example).add_all(uploads, runs_by_upload)
 
-    return retrying(attempt)
+    return [receipt for receipts in write() for receipt in receipts]
 
 
 @dataclass
@@ -125,71 +117,98 @@ class Writer:
     token_id: str | None
     example: bool = False
     upload_id: str | None = None
-    outputs: dict[str, str] = field(default_factory=dict)
     added_ids: set[str] = field(default_factory=set)
     """The machines and configurations that it has added."""
+    _machines: dict[str, _Keys] = field(default_factory=dict)
+    """Those that it has locked, by their `machine_key`."""
+    _outputs: dict[str, str] = field(default_factory=dict)
 
-    def begin(self, runs: Sequence[NewRun], is_retry: bool) -> None:
-        """Lock the runs' machines and add the new ones, in one order so as not to deadlock."""
-        machines = {run.machine_key: run.bundle.machine for run in runs}
-        for key, machine in sorted(machines.items()):
-            if lock_if_known(self.connection, key):
-                continue
-            if (known := machine_by_cores(self.connection, machine)) is None:
-                self._add_machine(machine)
-            else:
-                _ADD_MACHINE_KEY.execute(self.connection, machine_key_row(known, machine))
-                lock_machine(self.connection, key)
-        if is_retry:
-            # Most uploads bring no new test, so a first attempt leaves that to a foreign key.
-            keep_tests(self.connection, (each.test for run in runs for each in run.measurements))
-            for run in runs:
-                forget_place(run)
+    def add_all(
+        self, uploads: Sequence[Upload], runs_by_upload: Sequence[Sequence[NewRun]]
+    ) -> list[list[Receipt]]:
+        """Give the receipts of each upload."""
+        runs = [run for its_runs in runs_by_upload for run in its_runs]
+        # In one order, so that racing requests cannot deadlock.
+        for key, machine in sorted({run.machine_key: run.bundle.machine for run in runs}.items()):
+            self._machines[key] = self._lock_machine(key) or self._add_machine(key, machine)
+        keep_tests(self.connection, (each.test for run in runs for each in run.measurements))
+        return list(map(self._add_upload, uploads, runs_by_upload))
 
-    def add(
-        self, runs: Sequence[NewRun], import_key: str | None, output: str | None
-    ) -> list[Receipt]:
-        if import_key is None:
+    def _lock_machine(self, key: str) -> _Keys | None:
+        """Lock a machine against other writers and outdate its summary, if the key is known."""
+        values = {"machine_key": key, "revision": new_id()}
+        row = self.connection.execute(_LOCK_MACHINE, values).first()
+        return _Keys(*row) if row else None
+
+    def _add_machine(self, key: str, machine: Machine) -> _Keys:
+        """Add a new key, with a machine unless it is another spelling of a known one."""
+        pk = _machine_by_cores(self.connection, machine)
+        if pk is None:
+            self.added_ids.add(machine_id := new_id())
+            name, cpu_model = squeeze(machine.name), cpu_name(machine.cpu_model)
+            pk = add_machine(self.connection, machine_id, name, cpu_model)
+        self.connection.execute(insert(t.machine_keys), machine_key_row(pk, machine))
+        locked = self._lock_machine(key)
+        assert locked, "its key was just added"
+        return locked
+
+    def _add_upload(self, upload: Upload, runs: Sequence[NewRun]) -> list[Receipt]:
+        if upload.import_key is None:
             return [self._add_run(run) for run in runs]
-        if known := self.connection.execute(_BY_IMPORT, {"key": import_key}).all():
+        if known := self.connection.execute(_BY_IMPORT, {"key": upload.import_key}).all():
             return [_known_run(row, []) for row in known]
-        copies = find_copies(self.connection, output) if output else {}
+        copies = find_copies(self.connection, upload.output) if upload.output else {}
         receipts = [self._add_run(run, copies.get(run.samples_digest, ())) for run in runs]
         # The key stays free, as the earlier run may yet be withdrawn in favour of these options.
         if not any(receipt.copy and not receipt.created for receipt in receipts):
-            with batch(self.connection):
-                for position, receipt in enumerate(receipts):
-                    link_import(self.connection, import_key, position, receipt.id)
+            for position, receipt in enumerate(receipts):
+                link_import(self.connection, upload.import_key, position, receipt.id)
         return receipts
 
-    def _write(self, run: NewRun, place: Place, repeats: dict[str, int]) -> str:
-        """Send a run's rows, and give its id."""
-        assert place.config_id, "the configuration was found or added"
+    def _add_run(self, run: NewRun, copies: Sequence[Copy] = ()) -> Receipt:
+        """Add a run unless it is known. `copies` have its file and its samples."""
+        if known := self.connection.execute(_BY_CONTENT, {"hash": run.content_hash}).first():
+            return _known_run(known, run.warnings)
+        machine = self._machines[run.machine_key]
+        config = self._find_or_add_config(machine.pk, run)
+        for copy in copies:
+            if copy.config_id == config.id:
+                return _copied_run(copy, run.warnings)
+        repeats = find_repeated_runs(self.connection, machine.pk, run)
+        # Short figures alone could agree by chance, but these come from the same file.
+        on_machine = [copy for copy in copies if copy.machine_id == machine.id]
+        repeats |= {copy.run_id: len(run.measurements) for copy in on_machine[:1]}
         run_id = new_id()
-        run.insert(
+        run_pk = run.insert(
             self.connection,
-            run_id=run_id,
-            machine_pk=place.machine_pk,
-            config_id=place.config_id,
+            id=run_id,
+            machine_pk=machine.pk,
+            config_pk=config.pk,
             uploaded_at=datetime.now(UTC),
             token_id=self.token_id,
             example=self.example,
             upload_id=self.upload_id,
             repeats=repeats,
         )
-        keep_outputs(self.connection, run_id, run.bundle.raw, self.outputs)
-        return run_id
-
-    def _receipt(self, run_id: str, run: NewRun, place: Place, repeats: dict[str, int]) -> Receipt:
-        assert place.config_id, "the configuration was found or added"
+        keep_outputs(self.connection, run_pk, run.bundle.raw, self._outputs)
         return Receipt(
             id=run_id,
-            machine_id=place.machine_id,
-            config_id=place.config_id,
+            machine_id=machine.id,
+            config_id=config.id,
             created=True,
             withdrawn=False,
             warnings=run.warnings + self._repeat_notices(run_id, repeats),
+            copy=next(iter(copies), None),
         )
+
+    def _find_or_add_config(self, machine_pk: int, run: NewRun) -> _Keys:
+        values = {"machine_pk": machine_pk, "key": run.config_key}
+        if row := self.connection.execute(_CONFIG, values).first():
+            return _Keys(*row)
+        self.added_ids.add(config_id := new_id())
+        pk = add_config(self.connection, config_id, machine_pk, run.config)
+        self.connection.execute(insert(t.config_keys), config_key_row(machine_pk, pk, run.config))
+        return _Keys(pk, config_id)
 
     def _repeat_notices(self, run_id: str, repeats: dict[str, int]) -> list[Notice]:
         """Warn of the repeated runs that count. The others matter only if they are restored."""
@@ -198,37 +217,14 @@ class Writer:
         counted = set(self.connection.scalars(_COUNTED, {"ids": list(repeats)}))
         return [repeat_notice(run_id, run, n) for run, n in repeats.items() if run in counted]
 
-    def _add_run(self, run: NewRun, copies: Sequence[Copy] = ()) -> Receipt:
-        """Add a run unless it is known. `copies` have its file and its samples."""
-        if known := self.connection.execute(_BY_CONTENT, {"hash": run.content_hash}).first():
-            return _known_run(known, run.warnings)
-        place = find_place(self.connection, run)
-        assert place, "the machine was locked or added"
-        for copy in copies:
-            if copy.config_id == place.config_id:
-                return _copied_run(copy, run.warnings)
-        place = self._with_config(place, run.config)
-        repeats = find_repeated_runs(self.connection, place.machine_pk, run)
-        # Short figures alone could agree by chance, but these come from the same file.
-        on_machine = [copy for copy in copies if copy.machine_id == place.machine_id]
-        repeats |= {copy.run_id: len(run.measurements) for copy in on_machine[:1]}
-        with batch(self.connection):
-            run_id = self._write(run, place, repeats)
-        return self._receipt(run_id, run, place, repeats)._replace(copy=next(iter(copies), None))
 
-    def _add_machine(self, machine: Machine) -> None:
-        self.added_ids.add(machine_id := new_id())
-        pk = add_machine(self.connection, new_machine_row(machine_id, machine))
-        _ADD_MACHINE_KEY.execute(self.connection, machine_key_row(pk, machine))
-
-    def _with_config(self, place: Place, config: Config) -> Place:
-        """Give the place with its configuration, which is added if it has none yet."""
-        if place.config_id:
-            return place
-        self.added_ids.add(config_id := new_id())
-        pk = add_config(self.connection, config_id, place.machine_pk, config)
-        _ADD_CONFIG_KEY.execute(self.connection, config_key_row(place.machine_pk, pk, config))
-        return place._replace(config_id=config_id)
+def _machine_by_cores(connection: Connection, machine: Machine) -> int | None:
+    """Give the `pk` of a machine with this name whose Arm cores were reported in other words."""
+    if not (cores := arm_cores(machine.cpu_model)):
+        return None
+    namesakes = select(t.machine_keys).where(t.machine_keys.c.name == squeeze(machine.name))
+    rows = connection.execute(namesakes.order_by(t.machine_keys.c.machine_pk))
+    return next((row.machine_pk for row in rows.all() if arm_cores(row.cpu_model) == cores), None)
 
 
 def _copied_run(copy: Copy, warnings: list[Notice]) -> Receipt:
