@@ -14,7 +14,7 @@ MAX_BYTES = 40_000_000
 
 PACKAGES = ("agent", "cli", "client", "formats", "model")
 LIBRARIES = (
-    "charset-normalizer",
+    "beautifulsoup4",
     "defusedxml",
     "httpx",
     "markdown-it-py",

@@ -2,38 +2,30 @@
 
 import re
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from spectax.model.errors import InputError
 
-# Left to choose among all code pages, the library takes a lone µ for Chinese.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ESCAPES = re.compile(
     r"\x1b(?:\[[0-?]{0,60}[ -/]?[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[()][0-9A-Z]|[=>78])"
 )
 _OVERWRITTEN = re.compile(r"^[^\r\n]*+\r.*", re.MULTILINE)
-# What a CI service, `docker logs -t` or `docker compose logs` puts before every line.
-_PREFIX = r"(?:\[?\d{4}-\d\d-\d\dT[\d:.]{8,18}+Z\]?|[\w.-]{1,80}[-_]\d{1,3} {1,40}+\|)(?: |$)"
+# What a CI service, Docker, Compose, kubectl or the journal puts before every line.
+_PREFIX = (
+    r"(?:\[?\d{4}-\d\d-\d\dT[\d:.]{8,18}+Z\]?|[\w.-]{1,80}[-_]\d{1,3} {1,40}+\|"
+    r"|\[pod/[^\]\n]{1,300}+\](?: \d{4}-[\dT:.-]{14,30}+Z)?"
+    r"|(?:\w{3} [ \d]\d |\d{4}-\d\d-\d\dT)[\d:.+-]{8,24}+ \S{1,80}+ [^\s\[]{1,80}+\[\d{1,9}+\]:)"
+    r"(?: |$)"
+)
 _PREFIXED = re.compile(f"^{_PREFIX}", re.MULTILINE)
-_UNPREFIXED = re.compile(f"^(?!{_PREFIX}).", re.MULTILINE)
+_UNPREFIXED = re.compile(rf"^(?!{_PREFIX}|-- |.{{0,80}}\$ ).", re.MULTILINE)
+"""A line of output without a prefix. The journal's own notes and a prompt are no output."""
 _NOT_TEXT = "not a text file: unpack an archive, or save a spreadsheet as .xlsx or as CSV in UTF-8"
 
 
 def decode(data: bytes) -> str:
     """The text in `data`, which is UTF-8, UTF-16 with a BOM, or Windows-1252."""
-    matches = from_bytes(
-        data,
-        cp_isolation=_ENCODINGS,
-        # A tool's output is not prose: allow any share of odd characters, and score no language.
-        threshold=100,
-        language_threshold=100,
-        preemptive_behaviour=False,
-    )
-    # Windows-1252 fits almost any bytes, so it comes last, however well it scores.
-    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
-    if match is None:
-        raise InputError("", _NOT_TEXT)
-    text = str(match)
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if (at := text.find("\0")) >= 0:
         raise InputError(f"line {line_at(text, at)}", f"holds a NUL character, so is {_NOT_TEXT}")
     return text

@@ -53,11 +53,11 @@ def parse_bundle(data: bytes, limits: Limits = DEFAULT_LIMITS) -> Bundle:
     return check_bundle(parse_json(data, limits), limits)
 
 
-def parse_json(data: bytes, limits: Limits = DEFAULT_LIMITS, *, repeats_names: bool = False) -> Any:
-    """The values in `data`. A name may stand twice in an object only if `repeats_names`."""
+def parse_json(data: bytes, limits: Limits = DEFAULT_LIMITS, *, of_tool: bool = False) -> Any:
+    """The values in `data`. A tool's objects may be of any length, and may repeat a name."""
     _weigh(data, limits)
     try:
-        return json.loads(data, object_pairs_hook=partial(_object, limits, repeats_names))
+        return json.loads(data, object_pairs_hook=None if of_tool else partial(_object, limits))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(place, f"broken JSON: {error.msg}") from None
@@ -158,14 +158,14 @@ def _weigh(data: bytes, limits: Limits) -> None:
         raise too_many
 
 
-def _object(limits: Limits, repeats_names: bool, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(limits: Limits, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     # Validation would make an error of each bad entry, however many they are.
     if len(pairs) > limits.max_entries and len(pairs) > len(Bundle.model_fields):
         first_name, _ = pairs[0]
         place = f"the object of {_printable(first_name)}"
         limits.enforce("max_entries", len(pairs), place, "entries")
     fields = dict(pairs)
-    if not repeats_names and (len(fields) < len(pairs) or _SPACE.search("".join(fields))):
+    if len(fields) < len(pairs) or _SPACE.search("".join(fields)):
         [(name, times)] = Counter(squeeze(name) for name, _ in pairs).most_common(1)
         if times > 1:
             raise InputError(_printable(name), "stands twice in one object, so one would be lost")

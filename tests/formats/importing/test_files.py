@@ -265,4 +265,4 @@ def test_a_prefix_on_every_line_changes_no_result(prefix):
     text = (FIXTURES / "perf-stat" / "once.txt").read_text()
     logged = "".join(prefix + line for line in text.splitlines(keepends=True))
     assert bundles(logged)[0].results == bundles(text)[0].results
-    assert clean(f"$ ./bench\n{logged}").endswith(logged)
+    assert clean(f"Started\n{logged}").endswith(logged)

@@ -84,3 +84,9 @@ def test_a_report_with_a_missing_rate_is_left_out():
     reading = read(JSON + later(60, write={"iops": None, "bw": 1}))
     assert primaries(reading) == primaries(read(JSON))
     assert "`iops`" in warnings(reading)
+
+
+def test_a_group_of_unlike_jobs_is_one_test_in_text_and_json():
+    text, document = (primaries(read(output(f"fio/group-reporting.{e}"))) for e in ("txt", "json"))
+    assert text == [("fio a", {"group": True}, [pytest.approx(17021 / 1.002 + 98196 / 1.005)])]
+    assert document == [("fio a", {"group": True}, [pytest.approx(16063.872 + 105367.632)])]

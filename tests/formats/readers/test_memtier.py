@@ -94,3 +94,11 @@ def test_errors():
         read(error + HEAD + table("ALL STATS", 10, 100))
     few = document(**{"Count": 1100, "Connection Errors": 2})
     assert "2 connection errors" in warnings(read(few))
+
+
+def test_each_printed_run_is_a_sample_and_their_average_is_none():
+    assert metrics(read(output("memtier/all-runs.txt")))["throughput"] == [1e5, 1.1e5, 1.5e5]
+
+
+def test_an_entry_for_each_second_is_past_no_limit():
+    assert metrics(read(output("memtier/300-seconds.json")))["throughput"] == [100_000]

@@ -49,3 +49,9 @@ def test_failed_runs_are_left_out():
 def test_chosen_columns_are_refused_with_their_option():
     with pytest.raises(InputError, match="`-k`"):
         read(THREE.partition("\n")[0] + "\nTHROUGHPUT=25000.50\n")
+
+
+@pytest.mark.parametrize(("name", "gigabits"), [("rr-in-megabits", 0.00088), ("udp-cpu", 49.7853)])
+def test_the_table_tells_the_unit(name, gigabits):
+    first = read(output(f"netperf/{name}.txt")).results[0]
+    assert (first.unit, first.samples) == ("Gbit/s", [gigabits])

@@ -40,3 +40,15 @@ def test_a_run_without_its_result_is_left_out():
     assert "line 1: an incomplete" in warnings(read(head + PIPE))
     with pytest.raises(InputError, match="the result of sched/pipe is missing"):
         read(head)
+
+
+def test_a_benchmark_without_its_head_is_told_by_what_it_executed():
+    assert primaries(read(output("perf-bench/no-head.txt"))) == [
+        ("perf bench syscall basic", {}, [0.1]),
+        ("perf bench syscall fork", {}, [80]),
+    ]
+
+
+def test_a_rate_for_each_thread_is_another_test():
+    [(_, params, samples)] = primaries(read(output("perf-bench/mem-threads.txt")))
+    assert (params["per_thread"], samples) == (True, [pytest.approx(12.345678 * 1024)])

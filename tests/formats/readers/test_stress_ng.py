@@ -55,3 +55,9 @@ def test_a_failed_stressor_is_left_out(fault):
 def test_refusals(text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+def test_repeats_that_may_be_of_other_methods_get_a_warning():
+    reading = read(output("stress-ng/three-methods.txt"))
+    assert reading.results[0].samples == [5000, 6500, 4100]
+    assert [each.code for each in reading.warnings] == ["unlike-repeats"]

@@ -137,7 +137,7 @@ def test_a_markdown_table_too_large_to_parse_is_still_read():
     [
         ("test,off,on\nMemory,,\na,5,6\nDisk,,\na,50,51\n", "line 4: rows above and below “Disk”"),
         ("|test|off|on|\n|-|-|-|\n|a|5|6|\n|**Disk**|||\n|a|9|9|\n", "above and below “Disk”"),
-        ("off\n5\n6\n7\non\n8\n9\n", "line 5: rows above and below “on”"),
+        ("warm\n5\n6\n7\ncold\n8\n9\n", "line 5: rows above and below “cold”"),
         ("test,off,on\na,5,6 (+20%)\n", "“on”: left out, as “6 (+20%)” is no number"),
         (
             "test,Xeon,,EPYC,\n,off,on,off,on\na,5,6,50,60\n",

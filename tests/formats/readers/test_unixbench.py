@@ -33,3 +33,11 @@ def test_an_aborted_run():
     assert primaries(read(FULL + aborted)) == primaries(read(FULL))
     with pytest.raises(InputError, match=r"line 1: a failed .*status 256"):
         read(aborted)
+
+
+def test_the_index_alone_gives_the_scores():
+    results = read(output("unixbench/index-only.txt")).results
+    assert [(each.unit, *each.samples) for each in results[:2]] == [
+        ("loops/s", 40_000_000),
+        ("MWIPS", 5000),
+    ]

@@ -4,8 +4,8 @@ import re
 
 from spectax.formats.host.description import is_host_text
 from spectax.formats.importing.options import ImportOptions
-from spectax.formats.readers.csv.reader import reads_as_separated
-from spectax.formats.readers.registry import LAST_TOOLS, READERS
+from spectax.formats.importing.other_forms import refuse_other_forms
+from spectax.formats.readers.registry import READERS
 from spectax.formats.text import clean, decode
 from spectax.formats.toolkit.notices import notice
 from spectax.formats.toolkit.reading import Reader
@@ -18,6 +18,8 @@ HOST = "host"
 TABLE = "csv"
 _OTHER_NAMES = {"tsv": TABLE, "table": TABLE, "pts": "phoronix", "perf": "perf-stat"}
 _BUNDLE = re.compile(r'"schema"\s*:')
+_SENDER = re.compile(r"^(?:[a-z\d][\w.-]{0,60}+:|>(?: ?>){0,9}+)(?: |$)", re.MULTILINE)
+"""A host's name, as pdsh puts it before each line, or the marks of a quotation."""
 
 
 def readers() -> dict[str, Reader]:
@@ -37,6 +39,20 @@ def chosen_format(options: ImportOptions) -> str:
     return name
 
 
+def output_in(text: str) -> str:
+    """The cleaned text, also without a name or mark that stands before the lines of a tool."""
+    text = clean(text)
+    senders = _SENDER.findall(text)
+    if len({each.strip() for each in senders}) != 1 or len(senders) * 2 <= text.count("\n"):
+        return text
+    # Some tools begin their lines with their own name, and are not recognised without it.
+    bare = _SENDER.sub("", text)
+    for tool in READERS:
+        if tool.name != TABLE and (found := next(filter(tool.recognises, (bare, text)), None)):
+            return found
+    return text
+
+
 def format_of(text: str, options: ImportOptions) -> str:
     """The format of `text`: a reader's name, `BUNDLE` or `HOST`."""
     if not text or text.isspace():
@@ -47,9 +63,8 @@ def format_of(text: str, options: ImportOptions) -> str:
     # A tool's log or a table's title may quote `lscpu`, so a host's description comes last.
     order = [chosen, *known] if chosen in known else known
     found = next((name for name in order if known[name].recognises(text)), None)
-    may_yield = not chosen and found is not None and known[found] in LAST_TOOLS
-    if may_yield and (options.columns or reads_as_separated(text, options)):
-        return TABLE
+    if not chosen and not options.columns:
+        refuse_other_forms(text, found)
     if found is None and is_host_text(text):
         return HOST
     if name := chosen or found or (options.columns and TABLE):
@@ -57,23 +72,14 @@ def format_of(text: str, options: ImportOptions) -> str:
     raise InputError(
         "",
         f"unknown format: not the output of a tool that Spectax reads ({format_names()}); "
-        "name one as `format`, or give the numbers as a CSV table",
+        "name one as `format`, or give the numbers as a table",
     )
-
-
-def may_be_host(text: str, name: str) -> bool:
-    """Whether a text of the format `name` is one that the first release took for a host's."""
-    return is_last_tool(name) and is_host_text(text)
-
-
-def is_last_tool(name: str) -> bool:
-    return readers().get(name) in LAST_TOOLS
 
 
 def describes_host(content: bytes) -> bool:
     """Whether a file, which may be anything at all, is a host's description."""
     try:
-        return format_of(clean(decode(content)), ImportOptions()) == HOST
+        return format_of(output_in(decode(content)), ImportOptions()) == HOST
     except InputError:
         return False
 
@@ -87,7 +93,7 @@ def unread_tools(text: str, name: str, options: ImportOptions) -> list[Notice]:
     """Warnings that a text, detected as the format `name`, also holds other tools' output."""
     if options.format:
         return []
-    later = LAST_TOOLS if name == TABLE else READERS[list(readers()).index(name) + 1 :]
+    later = READERS[list(readers()).index(name) + 1 :]
     return [
         notice(
             "unread-output",

@@ -12,8 +12,7 @@ from spectax.formats.importing.detect import (
     chosen_format,
     format_names,
     format_of,
-    is_last_tool,
-    may_be_host,
+    output_in,
     readers,
     unread_tools,
 )
@@ -25,8 +24,9 @@ from spectax.formats.importing.options import ImportOptions
 from spectax.formats.importing.pattern import folders_of
 from spectax.formats.importing.rename import Renamer, to_results
 from spectax.formats.importing.repeats import Repeats
+from spectax.formats.importing.sections import under_headings
 from spectax.formats.importing.surveyed import SurveyedFile
-from spectax.formats.text import clean, decode
+from spectax.formats.text import decode
 from spectax.formats.toolkit.notices import bounded, notice, printable
 from spectax.formats.toolkit.reading import Reading, enforce_totals
 from spectax.formats.workbook import Unpacker, is_workbook
@@ -92,7 +92,7 @@ def read_files(
 
 def read_text(text: str, options: ImportOptions, limits: Limits = DEFAULT_LIMITS) -> list[Reading]:
     """What a tool's output says, under the names that the options give."""
-    text = clean(text)
+    text = output_in(text)
     return _read(text, format_of(text, options), options, limits, Renamer(options))
 
 
@@ -114,8 +114,6 @@ def survey(
         message = f"describes a host, but holds no results in a known format ({format_names()})"
         next(each for each in surveyed if each.format == HOST).faults.append(Fault("", message))
         return surveyed
-    if not layout.pattern:
-        _prefer_hosts(surveyed)
     assign_hosts(surveyed, layout.pattern)
     renamers = cache(Renamer)
     runs = results = samples = 0
@@ -194,7 +192,7 @@ def _opened(
                     _check(file.options, limits)
             is_packed = path in matching and is_workbook(data)
             file.original = unpacker.text_of(data) if is_packed else decode(data)
-            file.text = clean(file.original)
+            file.text = output_in(file.original)
             file.format = format_of(file.text, file.options)
         if path not in matching and file.format != HOST:
             file.skipped, file.format, file.faults = True, None, []
@@ -207,22 +205,6 @@ def _opened(
             message = f"the same bytes as {first.name}, so they count once."
             file.warnings.append(notice("duplicate-file", message))
     return surveyed
-
-
-def _prefer_hosts(surveyed: Sequence[SurveyedFile]) -> None:
-    """Beside other results, keep reading `lscpu` with a disk's or a network's test as the host.
-
-    The first release knew none of the last tools, so such a file only described the host.
-    """
-    if all(file.format in (None, HOST) or is_last_tool(file.format or "") for file in surveyed):
-        return
-    for file in surveyed:
-        if not is_last_tool(chosen_format(file.options)) and may_be_host(
-            file.text, file.format or ""
-        ):
-            message = f"also holds {file.format} output; to read that, upload the file by itself."
-            file.warnings.append(notice("unread-output", message))
-            file.format = HOST
 
 
 def _fallbacks(
@@ -272,9 +254,11 @@ def _read(
 ) -> list[Reading]:
     if name in (BUNDLE, HOST):
         raise InputError("", "holds no output of a benchmark")
-    readings = readers()[name].read(text, options, limits)
+    reader = readers()[name]
+    readings = reader.read(text, options, limits)
     if not any(reading.results for reading in readings):
         raise InputError("", f"holds no {name} result")
+    readings = under_headings(text, readings, lambda part: reader.read(part, options, limits))
     renamer.rename(readings)
     return readings
 

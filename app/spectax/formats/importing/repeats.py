@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
-from spectax.formats.toolkit.collector import UNLIKE_REPEATS
+from spectax.formats.toolkit.collector import UNLIKE_REPEATS, UNLIKE_UNNAMED
 from spectax.formats.toolkit.notices import notice
 from spectax.formats.toolkit.reading import Reading
 from spectax.model.bundle import Notice
@@ -14,7 +14,6 @@ from spectax.model.phrases import quoted
 
 _NAMELESS = re.compile(r"time|perf stat|query \d+|csv")
 _WORD = re.compile(r"[^\W\d_]{2,}|(?<==)\d")
-_UNLIKE_NAMELESS = 1.2
 
 
 class _Sighting(NamedTuple):
@@ -43,7 +42,7 @@ class Repeats:
                 ours = median(each.samples)
                 own[key] = _Sighting(file, ours)
                 other, theirs = self._firsts.get(key, own[key])
-                factor = _UNLIKE_NAMELESS if _NAMELESS.fullmatch(each.test) else UNLIKE_REPEATS
+                factor = UNLIKE_UNNAMED if _NAMELESS.fullmatch(each.test) else UNLIKE_REPEATS
                 if not doubt and _are_named_apart(file, other):
                     message = (
                         f"counts as a repeat of {other}, in the same configuration; if the two "

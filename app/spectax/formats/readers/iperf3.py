@@ -47,7 +47,7 @@ def recognises(text: str) -> bool:
 def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
     collector = Collector("iperf3", "iperf3", limits)
     # iperf3 writes its buffers' sizes once for each stream.
-    for line, document in documents(text, _START, limits, repeats_names=True):
+    for line, document in documents(text, _START, limits):
         _add_json(line, document, collector)
     for block in blocks(_LINES.scan(text), {"head", "server"}, {"connected", "stream", "total"}):
         if "server" in block:

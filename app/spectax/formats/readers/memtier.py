@@ -24,7 +24,7 @@ from spectax.model.limits import Limits
 from spectax.model.values import Value, param_value
 from spectax.model.workloads import REDIS
 
-_TITLE = r"ALL STATS|BEST RUN RESULTS|WORST RUN RESULTS|AGGREGATED AVERAGE RESULTS \(\d+ runs\)"
+_TITLE = r"ALL STATS|(?:BEST RUN|WORST RUN|RUN #\d+|AGGREGATED AVERAGE) RESULTS(?: \(\d+ runs\))?"
 _LINES = Grammar(
     threads=rf"{COUNT} Threads",
     clients=rf"{COUNT} Connections per thread",
@@ -75,7 +75,11 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
     collector = Collector("memtier", REDIS, limits)
     # A file with both holds the same runs twice, and the JSON tells more.
     for report in _from_json(text, limits) if _START.search(text) else _from_text(text, limits):
-        _add(report, collector)
+        # Without `--print-all-runs`, the average is the one fair sample of several runs.
+        each_run = [rows for title, rows in report.tables.items() if title.startswith("#")]
+        average = report.tables.get("AGGREGATED") or report.tables.get("ALL", {})
+        for rows in each_run or [average]:
+            _add(report, rows, collector, is_average=not each_run)
     return collector.readings("a table such as `ALL STATS`, with a row of totals")
 
 
@@ -89,7 +93,7 @@ def _from_text(text: str, limits: Limits) -> Iterator[_Report]:
         elif kind == "error":
             error = error or f"the server replied, on line {number}, {as_name(fields[0])}"
         elif kind == "title":
-            title = fields[0].split()[0]
+            title = _short(fields[0])
         elif report is None or kind == "threads" or (kind == "columns" and title in report.tables):
             if report:
                 yield report
@@ -130,7 +134,7 @@ def _from_json(text: str, limits: Limits) -> Iterator[_Report]:
         for title, table in document.items():
             if re.fullmatch(_TITLE, title):
                 rows = {name: _json_row(members(row)) for name, row in members(table).items()}
-                report.tables[title.split()[0]] = rows
+                report.tables[_short(title)] = rows
                 if members(members(table).get("Runtime")).get("Interrupted") in (True, "true"):
                     report.failure = "it was interrupted"
         yield report
@@ -141,9 +145,12 @@ def _json_row(row: dict[str, Any]) -> _Row:
     return {name: figure(value) for name, value in cells.items()}
 
 
-def _add(report: _Report, collector: Collector) -> None:
-    # The best and the worst of several runs are no fair samples; their average is one.
-    rows = report.tables.get("AGGREGATED") or report.tables.get("ALL", {})
+def _short(title: str) -> str:
+    """A table's title as one word: ALL, BEST, WORST, AGGREGATED or a run's number, such as #2."""
+    return title.removeprefix("RUN ").split()[0]
+
+
+def _add(report: _Report, rows: dict[str, _Row], collector: Collector, *, is_average: bool) -> None:
     totals = rows.get("Totals", {})
     if report.failure or totals.get("Ops/sec") == 0:
         collector.failed(report.place, report.failure or "no request was answered")
@@ -161,7 +168,7 @@ def _add(report: _Report, collector: Collector) -> None:
         if name != "Totals" and (rate := row.get("Ops/sec"))
     }
     values = _values(totals)
-    for title in ("BEST", "WORST"):
+    for title in ("BEST", "WORST") if is_average else ():
         metric = OPERATIONS._replace(name=f"throughput of {title.lower()} run")
         values[metric] = report.tables.get(title, {}).get("Totals", {}).get("Ops/sec")
     context: dict[str, Value] = {}

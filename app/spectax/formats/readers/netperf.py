@@ -23,17 +23,19 @@ _BITS = {
     **{f"{prefix}Bytes": 8 * 1024.0**power for power, prefix in enumerate(("", "K", "M", "G"))},
 }
 _ELAPSED = r"\d+\.\d\d"
+_RATE = r"(\d{1,18}+\.(?:\d\d|\d(?= \d)))"
+"""It has two decimals, or one in a UDP table with further columns."""
 _CPU = r"(?: .*)?"
 """The columns that `-c` and `-C` add."""
 _LINES = Grammar(
     head=rf"(?:{LEAD} )??(?:MIGRATED )?((?:TCP|UDP|SCTP|OMNI) [\w/ -]{{1,40}}?) TEST "
     r"(?:from .{1,300}? )?to (\S{1,300})(.{0,500})",
-    unit=rf"bytes bytes (?:bytes secs\.|secs # #) (\S{{1,12}})/s(?:ec)?{_CPU}",
-    per_second=rf"bytes [Bb]ytes bytes bytes secs\. per sec{_CPU}",
+    unit=rf"bytes [Bb]ytes (?:(?:bytes )?bytes secs\.|secs # #) (\S{{1,12}})/s(?:ec)?{_CPU}",
+    exchanged=rf"Send Recv Size Size Time (Rate|10\^\dbits|[KMG]?Bytes){_CPU}",
     exchanges=rf"\d+ \d+ {COUNT} {COUNT} {_ELAPSED} {TWO_PLACES}{_CPU}",
     stream=rf"\d+ \d+ {COUNT} {_ELAPSED} {TWO_PLACES}{_CPU}",
-    sent=rf"\d+ {COUNT} {_ELAPSED} \d+ \d+ {TWO_PLACES}{_CPU}",
-    received=rf"\d+ {_ELAPSED} \d+ {TWO_PLACES}{_CPU}",
+    sent=rf"\d+ {COUNT} {_ELAPSED} \d+ \d+ {_RATE}{_CPU}",
+    received=rf"\d+ {_ELAPSED} \d+ {_RATE}{_CPU}",
     unsteady=r"!!! Desired confidence was not achieved.*",
     unreachable=r"(establish control: are you sure there is a netserver listening .*)",
     error=r"((?:netperf|send_\w+|recv_response\w*): .*)",
@@ -72,10 +74,12 @@ def _run(test: str, block: Block) -> ToolRun | None:
     """The run in `block`, or None if its table is not whole."""
     _, host, notes = block["head"]
     run = ToolRun(block.line, f"netperf {test}", {}, context={"host": as_name(host)})
-    bits = _BITS.get(block.text("unit"))
-    if test.endswith("RR") and block.keys() >= {"per_second", "exchanges"}:
+    unit = block.text("exchanged") or block.text("unit")
+    bits = _BITS.get(unit)
+    if test.endswith("RR") and "exchanges" in block and (bits or unit == "Rate"):
         request, response, rate = block["exchanges"]
-        run.values[TRANSACTIONS] = float(rate)
+        # With `-f`, the same column holds a bit rate.
+        run.values = {BIT_RATE: _gigabits(rate, bits)} if bits else {TRANSACTIONS: float(rate)}
         run.params = {"request": int(request), "response": int(response)}
     elif bits and test == "UDP_STREAM" and block.keys() >= {"sent", "received"}:
         message, sent = block["sent"]

@@ -1,11 +1,21 @@
 """`perf bench`: its scheduler, system call, memory, futex and epoll benchmarks."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 from spectax.formats.importing.options import ImportOptions
 from spectax.formats.toolkit.collector import Collector, ToolRun
 from spectax.formats.toolkit.commands import invocation, option_reader
-from spectax.formats.toolkit.lines import COUNT, LEAD, LOCAL_NUMBER, Block, Grammar, blocks, decimal
+from spectax.formats.toolkit.lines import (
+    COUNT,
+    LEAD,
+    LOCAL_NUMBER,
+    Block,
+    Grammar,
+    Line,
+    blocks,
+    decimal,
+)
 from spectax.formats.toolkit.metrics import (
     OPERATIONS,
     SHORT_LATENCY,
@@ -20,6 +30,7 @@ from spectax.model.values import Value
 
 _LINES = Grammar(
     head=rf"{LEAD}# Running '?(\w{{1,20}}/[\w-]{{1,40}})'? benchmark(?::|\.\.\.)",
+    calls=r"# Executed \S+ (getppid|getpgid|fork|execve)\(\) calls",
     pipe=r"# Ext?ecuted \S+ pipe operations between two (tasks|processes|threads)",
     groups=rf"# {COUNT} groups == \d+ (processes|threads) run",
     function=r"(?:# function|(?:# )?Routine) '?([\w-]{1,40})'? \(.*",
@@ -27,16 +38,18 @@ _LINES = Grammar(
     summary=r"Run summary \[PID \d+\]: (.{1,300})",
     total=r"Total time: (\d{1,12}+\.\d{3}) \[sec\]",
     each=rf"{LOCAL_NUMBER} usecs/op",
-    copied=rf"{LOCAL_NUMBER} (bytes|[KMG]B)/[Ss]ec",
-    cycles=rf"{LOCAL_NUMBER} cycles/byte",
+    copied=rf"{LOCAL_NUMBER} (bytes|[KMG]B)/[Ss]ec(/thread \(.*\))?",
+    cycles=rf"{LOCAL_NUMBER} cycles/byte(/thread \(.*\))?",
     averaged=rf"Averaged {COUNT} operations/sec \(.*",
     woken=rf"(?:Woke ?up|Requeued|Avg per-thread latency) .{{1,60}} in {LOCAL_NUMBER} ms \(.*",
     command=invocation(r"perf bench \w+ [\w-]+"),
 )
-_options_in = option_reader(loops="-l --loop --nr_loops", pipe="-p --pipe")
+_total_options = option_reader(loops="-l --loop --nr_loops", pipe="-p --pipe")
+_rate_options = option_reader(threads="-t --threads")
 _CYCLES = Metric("cycles per byte", "cycles/B", "lower")
 _WAKING = SHORT_LATENCY._replace(unit="ms")
 _KNOWN = re.compile(r"sched/(pipe|messaging)|syscall/.*|mem/mem(cpy|set)|futex/.*|epoll/wait")
+_TELLING = {"calls": "syscall/{}", "pipe": "sched/pipe", "groups": "sched/messaging"}
 _SETTINGS = {
     "threads": re.compile(r"\b(\d{1,9}) threads"),
     "futexes": re.compile(r"\b(\d{1,9}) \[\w+\] futexes"),
@@ -46,13 +59,15 @@ _SETTINGS = {
 
 
 def recognises(text: str) -> bool:
-    return _LINES.finds(text, head="# Running")
+    return _LINES.finds(
+        text, head="# Running", calls="() calls", pipe="pipe op", groups="groups =="
+    )
 
 
 def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
     collector = Collector("perf-bench", "perf-bench", limits)
     benchmark = ""
-    for block in blocks(_LINES.scan(text), {"head"}):
+    for block in blocks(_with_heads(_LINES.scan(text)), {"head"}):
         # A memory benchmark tries several functions under one head.
         if "head" in block or "function" not in block:
             benchmark = block.text("head")
@@ -68,9 +83,20 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
         else:
             test = f"perf bench {benchmark.replace('/', ' ')} {block.text('function')}".strip()
             # Only a total depends on the number of loops.
-            given = _options_in(block.command) if WALL_TIME in values else {}
+            given = (_total_options if WALL_TIME in values else _rate_options)(block.command)
             collector.add(ToolRun(block.line, test, values, params=_params(block), options=given))
     return collector.readings("`# Running 'sched/pipe' benchmark:` or the like, and its result")
+
+
+def _with_heads(lines: Iterable[Line]) -> Iterator[Line]:
+    """The lines, with a head wherever it was left out and the next line tells the benchmark."""
+    previous = ""
+    for line in lines:
+        if line.kind in _TELLING and previous != "head":
+            call = line.fields[0].replace("getppid", "basic")
+            yield Line(line.number, "head", (_TELLING[line.kind].format(call),))
+        previous = line.kind
+        yield line
 
 
 def _values(benchmark: str, block: Block) -> dict[Metric, float | None]:
@@ -79,7 +105,7 @@ def _values(benchmark: str, block: Block) -> dict[Metric, float | None]:
     if benchmark == "sched/pipe" and "pipe" not in block:
         return {}
     if "copied" in block:
-        number, unit = block["copied"]
+        number, unit, _ = block["copied"]
         # perf's KB, MB and GB are powers of 1024.
         rate = in_unit_of(TRANSFER, str(decimal(number)), f"{unit.replace('B', 'iB')}/s")
         return {TRANSFER: rate}
@@ -96,6 +122,8 @@ def _params(block: Block) -> dict[str, Value]:
         params |= {"mode": mode, "groups": int(groups)}
     if "size" in block:
         params["size"] = block.text("size").upper()
+    if any(block[kind][-1] for kind in ("copied", "cycles") if kind in block):
+        params["per_thread"] = True
     summary = block.text("summary")
     for name, pattern in _SETTINGS.items():
         if match := pattern.search(summary):

@@ -24,18 +24,6 @@ from spectax.formats.readers.fio import reader as fio
 from spectax.formats.readers.phoronix import reader as phoronix
 from spectax.formats.toolkit.reading import Reader
 
-LAST_TOOLS: tuple[Reader, ...] = (
-    perf_bench.READER,
-    lmbench.READER,
-    unixbench.READER,
-    stress_ng.READER,
-    fio.READER,
-    iperf3.READER,
-    netperf.READER,
-)
-"""Readers that yield to a timer or a table in the same file. The first release read such a file as
-the timer's or as the table, and its results must still compare with those stored then."""
-
 # A benchmark's own figures outrank those of a timer around it, and of the psql that set it up.
 READERS: tuple[Reader, ...] = (
     phoronix.READER,
@@ -47,9 +35,15 @@ READERS: tuple[Reader, ...] = (
     ab.READER,
     hackbench.READER,
     redis_benchmark.READER,
+    perf_bench.READER,
+    lmbench.READER,
+    unixbench.READER,
+    stress_ng.READER,
+    fio.READER,
+    iperf3.READER,
+    netperf.READER,
     psql.READER,
     perf_stat.READER,
     time.READER,
-    *LAST_TOOLS,
     table.READER,
 )

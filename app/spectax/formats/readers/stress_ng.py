@@ -57,7 +57,7 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
             collector.incomplete(call.line, "the table that `--metrics-brief` prints")
         else:
             _add(call, collector)
-    return collector.readings("the output of a run with `--metrics-brief`")
+    return collector.readings("the output of a run with `--metrics-brief`", unprinted="its method")
 
 
 def _invocations(text: str, collector: Collector) -> Iterator[_Invocation]:

@@ -1,38 +1,43 @@
 """UnixBench 5: the report that `./Run` prints and saves."""
 
 from spectax.formats.importing.options import ImportOptions
-from spectax.formats.toolkit.collector import Collector, ToolRun
+from spectax.formats.toolkit.collector import Collector, ToolRun, unless_default
 from spectax.formats.toolkit.lines import COUNT, LEAD, NUMBER, Block, Grammar, as_name, blocks
 from spectax.formats.toolkit.metrics import Metric
 from spectax.formats.toolkit.reading import Reader, Reading
 from spectax.model.limits import Limits
-from spectax.model.values import Value
 
 _LINES = Grammar(
     banner=r"BYTE UNIX Benchmarks \(Version ([\w.-]{1,20})\)",
     head=rf"(?:\d+ CPUs?|unknown CPUs) in system; running {COUNT} parallel cop(?:y|ies) of tests",
     score=rf"(\w.{{0,80}}?) {NUMBER} (\w{{1,10}}) \([\d.]+ s, \d+ samples\)",
+    columns=r"System Benchmarks (?:Index Values|Partial Index) BASELINE RESULT INDEX",
+    indexed=rf"(\w.{{0,80}}?) (?:[\d.]++|---) {NUMBER} (?:\d++\.\d|---)",
     index=r"System Benchmarks Index Score (\d{1,18}+\.\d)",
     partial=r"(?:.{1,40} Index Score \(Partial Only\) .*|No index results available .*)",
     aborted=rf"{LEAD}Run: (.{{1,300}}; aborting|\".{{1,80}}\": .*)",
 )
 _UNITS = {"lps": "loops/s", "lpm": "loops/min", "KBps": "KiB/s"}
+_INDEXED_UNITS = {"Double-Precision": "MWIPS", "File": "KBps", "Shell": "lpm", "C": "lpm"}
+"""The index's table has no units. They go by a test's first word, and are else `lps`."""
 _INDEX = Metric("index", "points", "higher")
 
 
 def recognises(text: str) -> bool:
     if "; aborting" in text and _LINES.finds(text, aborted='Run: "'):
         return True
-    return _LINES.finds(text, banner="BYTE UNIX", head="parallel cop", index="Index Score")
+    clues = {"banner": "BYTE UNIX", "head": "parallel cop", "index": "Score", "columns": "BASELINE"}
+    return _LINES.finds(text, **clues)
 
 
 def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
     collector = Collector("unixbench", "unixbench", limits)
-    for block in blocks(_LINES.scan(text), {"banner", "head", "aborted"}, {"score", "partial"}):
+    repeating = {"score", "indexed", "partial"}
+    for block in blocks(_LINES.scan(text), {"banner", "head", "aborted"}, repeating):
         collector.version(block.text("banner"))
         if "aborted" in block:
             collector.failed(block.line, as_name(block.text("aborted")))
-        elif block.keys() >= {"head", "score"}:
+        elif block.keys() >= {"head", "score"} or block.keys() >= {"columns", "indexed"}:
             _add(block, collector)
         elif block.keys() != {"banner"}:
             collector.incomplete(block.line, "its head (`… running 1 parallel copy`) or its scores")
@@ -40,9 +45,13 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
 
 
 def _add(block: Block, collector: Collector) -> None:
-    params: dict[str, Value] = {"copies": block.count("head")}
+    params = unless_default({"copies": (block.count("head"), 0)})
+    scores = block.every("score") or [
+        (name, score, _INDEXED_UNITS.get(name.split()[0], "lps"))
+        for name, score in block.every("indexed")
+    ]
     has_failure = False
-    for name, score, unit in block.every("score"):
+    for name, score, unit in scores:
         test = as_name(f"unixbench {name}")
         if float(score):
             metric = Metric("throughput", _UNITS.get(unit, unit), "higher")

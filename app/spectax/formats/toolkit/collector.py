@@ -18,6 +18,8 @@ MAX_NOTICES = 20
 """How many warnings of one code are listed. The rest are only counted."""
 UNLIKE_REPEATS = 2
 """The factor between a test's samples from which they may be of different things."""
+UNLIKE_UNNAMED = 1.2
+"""The same, where the output does not tell all that makes the test."""
 
 Place = int | str
 """A line's number, or a path in a JSON document."""
@@ -131,15 +133,19 @@ class Collector:
             message = "the rate was fixed, so a cost shows in latency and not in throughput"
             self.warn("fixed-rate", place, message)
 
-    def readings(self, expected: str) -> list[Reading]:
-        """What was gathered. `expected` describes the output, for a file that has none."""
+    def readings(self, expected: str, unprinted: str = "") -> list[Reading]:
+        """What was gathered.
+
+        `expected` describes the output, for a file that has none. `unprinted` is what makes another
+        test, and yet does not show in the output.
+        """
         if not self._tests:
             faults = self._notices["failed-run"] + self._notices["incomplete-run"]
             if faults := faults or self._notices["unread-output"]:
                 raise InputError.of(faults)
             raise InputError("", f"no {self._tool} result: expected {expected}")
         results = self._results_apart()
-        self._check_repeats(results)
+        self._check_repeats(results, unprinted)
         environment: dict[str, Value] = {
             name: as_name(", ".join(values)) for name, values in self._environment.items()
         }
@@ -162,13 +168,15 @@ class Collector:
                 results.append(measured)
         return results
 
-    def _check_repeats(self, results: list[Measured]) -> None:
+    def _check_repeats(self, results: list[Measured], unprinted: str) -> None:
+        factor = UNLIKE_UNNAMED if unprinted else UNLIKE_REPEATS
+        why = f", and {self._tool} does not print {unprinted}" if unprinted else ""
         for result in results:
             low, high = min(result.samples), max(result.samples)
             # Times are often cold at first, or coarse; rates this far apart rarely are repeats.
-            if result.primary and result.better == "higher" and high > UNLIKE_REPEATS * low:
+            if result.primary and result.better == "higher" and high > factor * low:
                 message = (
-                    f"its repeats range from {low:g} to {high:g} {result.unit}; "
+                    f"its repeats range from {low:g} to {high:g} {result.unit}{why}; "
                     "if they measured different things, upload them as separate files"
                 )
                 self.warn("unlike-repeats", result.test, message)

@@ -18,12 +18,9 @@ def document_start(*keys: str) -> re.Pattern[str]:
 
 
 def documents(
-    text: str, start: re.Pattern[str], limits: Limits, *, repeats_names: bool = False
+    text: str, start: re.Pattern[str], limits: Limits
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each document with the number of its first line.
-
-    `repeats_names` is for a tool that writes a name twice in one object. The last value counts.
-    """
+    """Each document with the number of its first line."""
     line, counted = 1, 0
     starts = (match.start() for match in start.finditer(text))
     for count, (begin, end) in enumerate(pairwise(chain(starts, [len(text)])), 1):
@@ -32,7 +29,7 @@ def documents(
         limits.enforce("max_results", count, f"line {line}", "JSON documents")
         try:
             data = _trimmed(text[begin:end]).encode(errors="replace")
-            yield line, parse_json(data, limits, repeats_names=repeats_names)
+            yield line, parse_json(data, limits, of_tool=True)
         except InputError as error:
             raise InputError(f"the JSON from line {line}", str(error)) from None
 

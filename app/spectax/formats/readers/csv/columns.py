@@ -16,6 +16,7 @@ from spectax.formats.readers.csv.roles import (
     reference,
 )
 from spectax.formats.readers.csv.separated import NO_SEPARATOR
+from spectax.formats.toolkit.headings import CONFIGURATION_WORDS, REPEAT_WORD
 from spectax.formats.toolkit.notices import notice
 from spectax.model.bundle import Notice
 from spectax.model.errors import InputError
@@ -24,10 +25,7 @@ from spectax.model.phrases import listed, quoted
 _PARAMS = re.compile(
     r"clients?|threads?|connections?|concurrency|scale( factor)?|size|jobs|pipeline|workers|users"
 )
-REPEAT_WORD = r"(run|iter(ation)?|rep(eat|etition|licate)?|sample|trial|round|attempt|row)s?"
 REPEAT = re.compile(rf"{REPEAT_WORD}( ?(id|no|#))?|id|index|n|no\.?|nr\.?|#|")
-AGAIN = re.compile(rf"\b{REPEAT_WORD}[ #_-]{{0,2}}\d+\b|^.*(\d:\d\d|\$ ).*")
-"""What in a title says that the same was measured again: "Run 2", a time of day or a prompt."""
 _REMARK = re.compile(r"notes?|comments?|remarks?|description|date|timestamp|datetime|started( at)?")
 _DERIVED = re.compile(
     r"[%±]|\b(diff(erence)?|delta|change|ratio|speed-?up|slowdown|overhead|relative|vs"
@@ -38,10 +36,7 @@ _MEASURE = re.compile(
     r"\b(time|duration|elapsed|runtime|latency|throughput|bandwidth|score|result"
     r"|mean|avg|average|median|min|max|p\d\d)\b"
 )
-_CONFIGURATION = re.compile(
-    r"\b(on|off|none|base(line)?|default|stock|vanilla|before|after|old|new|auto)\b|\d\.\d"
-    r"|patch|mitigat|pti|pcid|retp|ibrs|ibpb|stibp|ssb|mds|l1tf|smt|spectre|meltdown"
-)
+_CONFIGURATION = re.compile(rf"{CONFIGURATION_WORDS}|\b(on|off)\b|\d\.\d")
 _OTHER_SCALE = 5
 """The factor from all other columns at which one may be something else than a configuration."""
 _BRACKETED = re.compile(r"(.*)[(\[（]([^()\[\]（）]{1,40})[)\]）]")

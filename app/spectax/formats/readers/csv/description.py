@@ -16,7 +16,7 @@ from spectax.formats.readers.csv.roles import (
     reference,
 )
 from spectax.formats.readers.csv.rows import RowSorter
-from spectax.formats.readers.csv.tables import headings_tell_apart, lay_out_tables
+from spectax.formats.readers.csv.tables import lay_out_tables, role_of_headings
 from spectax.formats.toolkit.notices import printable
 from spectax.model.errors import Fault, InputError
 from spectax.model.limits import Limits
@@ -90,11 +90,10 @@ def describe_tables(
             sorter.read(layout, islice(layout.grid.rows, _ROWS_LOOKED_AT))
     headings = [each.row.heading for each in sorter.series]
     if len(set(headings)) > 1:
-        usual = "test" if headings_tell_apart(sorter.series) else None
         description.heading = TableColumn(
             name=HEADING,
             reference=HEADING,
-            role=tables.heading_role or usual,
+            role=tables.heading_role or role_of_headings(sorter.series) or None,
             examples=_examples(headings),
             only_roles=list(HEADING_ROLES),
         )

@@ -17,7 +17,9 @@ class GridRow(NamedTuple):
     line: int
     cells: list[str]
     heading: str = ""
-    """The title of the table that the row stands in."""
+    """What tells the table that the row stands in from the file's others."""
+    caption: str = ""
+    """The words just above that table, where they are not its `heading`."""
 
 
 @dataclass
@@ -57,6 +59,12 @@ def bare(name: str) -> str:
 
 def holds_a_unit(row: GridRow) -> bool:
     return any(is_known(cell.strip("()[]")) for cell in row.cells if cell)
+
+
+def is_of_shares(rows: Iterable[GridRow]) -> bool:
+    """Whether all the rows' figures are percentages or factors, as in a table of overheads."""
+    figures = [cell for row in rows for cell in row.cells[1:] if re.search(r"\d", cell)]
+    return bool(figures) and all(cell.endswith(("%", "x", "×")) for cell in figures)
 
 
 def with_units(grid: Grid) -> Grid:

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
 from markdown_it.token import Token
 
-from spectax.formats.readers.csv.grid import HEAD_ROWS, Grid, GridRow, fold
+from spectax.formats.readers.csv.grid import HEAD_ROWS, Grid, GridRow, fold, is_of_shares
 from spectax.model.errors import InputError
 
 MAX_CHARACTERS = 1_000_000
@@ -48,11 +48,12 @@ def find_markdown(text: str) -> list[Grid]:
             "", f"Markdown with different headers is past the limit of {limit}; split the file"
         )
     tables = _tables(text)
-    headers: dict[tuple[str, ...], GridRow] = {}
-    rows: dict[tuple[str, ...], list[GridRow]] = {}
+    headers: dict[object, GridRow] = {}
+    rows: dict[object, list[GridRow]] = {}
     for table, title in zip(tables, _titles(tables), strict=True):
-        header, *below = (row._replace(heading=title) for row in table.rows)
-        key = tuple(map(fold, header.cells))
+        caption = " ".join([*table.headings[-1:], table.caption])
+        header, *below = (row._replace(heading=title, caption=caption) for row in table.rows)
+        key = *map(fold, header.cells), is_of_shares(below)
         headers.setdefault(key, header)
         rows.setdefault(key, []).extend(row for row in below if row.cells != header.cells)
     return [Grid("|", headers[key], rows[key][:HEAD_ROWS], rows[key]) for key in headers]

@@ -4,25 +4,26 @@ import re
 from collections.abc import Sequence
 
 from spectax.formats.host.description import is_host_text, read_flags
-from spectax.formats.importing.options import ImportOptions, read_better, read_pairs
+from spectax.formats.importing.options import ImportOptions, read_pairs
 from spectax.formats.importing.rename import slug
 from spectax.formats.readers.csv.columns import split_unit
-from spectax.formats.readers.csv.grid import fold, plain
+from spectax.formats.readers.csv.grid import Grid, fold, plain
 from spectax.formats.readers.csv.markdown import has_rule
-from spectax.formats.readers.csv.numbers import chosen_mark, decimal_mark, is_known, to_float
+from spectax.formats.readers.csv.numbers import chosen_mark, decimal_mark, split_number, to_float
 from spectax.formats.readers.csv.roles import header_names
 from spectax.formats.readers.csv.rows import RowSorter, SampleSeries
+from spectax.formats.readers.csv.scales import scales_of
 from spectax.formats.readers.csv.separated import NO_SEPARATOR, SPACES, find_separated
-from spectax.formats.readers.csv.tables import headings_tell_apart, lay_out_tables
+from spectax.formats.readers.csv.tables import lay_out_tables, role_of_headings
 from spectax.formats.toolkit.lines import as_name
 from spectax.formats.toolkit.notices import bounded, notice
 from spectax.formats.toolkit.reading import Measured, Reader, Reading
 from spectax.formats.workbook import sheets_in
 from spectax.model.bundle import Better
-from spectax.model.errors import Fault, InputError
-from spectax.model.limits import DEFAULT_LIMITS, Limits
+from spectax.model.errors import InputError
+from spectax.model.limits import Limits
 from spectax.model.phrases import quoted
-from spectax.model.units import RATE, TIME, unit_of
+from spectax.model.units import unit_of
 from spectax.model.values import Value, param_value
 
 NAME = "csv"
@@ -31,17 +32,14 @@ _HEADINGS_NAME_TESTS = (
     "Tables under different headings are read as different tests. If they are not, add "
     "`config=heading`, `boot=heading` or, for repeats, `ignore=heading` to `columns`."
 )
-_WORK = re.compile(r"[tqr]ps|op|req|tx|trans|quer", re.IGNORECASE)
-_UNWANTED = re.compile(
-    r"err|fail|abort|retr[iy]|drop|reject|time.?out|deadlock|rollback|miss|slow", re.IGNORECASE
-)
+_JSON_LINE = re.compile(r'^ *+(?:"[^"\n]{1,100}+" ?: |[\]}],?$)', re.MULTILINE)
 
 
 def recognises(text: str) -> bool:
     first = text[:1000].lstrip().partition("\n")[0]
     if "value" in map(fold, re.split(r"[,;\t]", first)) or sheets_in(text):
         return True
-    if text.lstrip().startswith(("{", "<?xml")):
+    if text.lstrip().startswith(("{", "<?xml")) or _JSON_LINE.search(text[:10_000]):
         return False
     if has_rule(text):
         return not is_host_text(text) or bool(find_separated(text, header_names({})))
@@ -49,24 +47,20 @@ def recognises(text: str) -> bool:
     if grid is None:
         return False
     if grid.separator in (SPACES, NO_SEPARATOR):
-        return not is_host_text(text)
+        return _is_plainly_a_table(grid) and not is_host_text(text)
     widths = [len(row.cells) for row in grid.head[:20]]
     fitting = widths.count(len(grid.header.cells))
     is_named = any(fold(cell) in header_names({}) for cell in grid.header.cells)
     return is_named or fitting * 2 > len(widths)
 
 
-def reads_as_separated(text: str, options: ImportOptions) -> bool:
-    """Whether `text` holds a table with separators that can be read, whatever stands around it."""
-    if not recognises(text):
-        return False
-    grid = find_separated(text, header_names({}))
-    if not has_rule(text) and (grid is None or grid.separator in (SPACES, NO_SEPARATOR)):
-        return False
-    try:
-        return bool(read(text, options, DEFAULT_LIMITS))
-    except InputError:
-        return False
+def _is_plainly_a_table(grid: Grid) -> bool:
+    """Whether lines without a separator are a table, and not a report's "name: value" lines."""
+    if grid.separator == SPACES:
+        return not any(cell.endswith((":", ",")) for cell in grid.header.cells)
+    numbers = [number for row in grid.head if (number := split_number(row.cells[0]))]
+    kinds = {unit_of(number.unit).dimension for number in numbers if number.unit}
+    return len(kinds) <= 1 and not re.match(r"\d+[.,]\d", grid.header.cells[0])
 
 
 def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
@@ -81,14 +75,13 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
     if not series:
         causes = [warning.message for warning in sorter.warnings[:3]]
         raise InputError("", " ".join(["the table holds no values.", *causes]))
-    if not heading_role and headings_tell_apart(series):
-        heading_role = "test"
+    if not heading_role and (heading_role := role_of_headings(series)) == "test":
         warnings.append(notice("table-headings", _HEADINGS_NAME_TESTS))
     _refuse_gaps(series, options)
     mark = chosen_mark(options.decimal) or _decimal_mark(series)
     runs: dict[tuple[str, ...], Reading] = {}
     measured: list[Measured] = []
-    for each, (unit, better) in zip(series, _scales(series, options), strict=True):
+    for each, (unit, better) in zip(series, scales_of(series, options), strict=True):
         facts = _facts(each, heading_role)
         key = tuple(plain(facts[role]).casefold() for role in _RUN_ROLES)
         if key not in runs:
@@ -124,7 +117,7 @@ def _refuse_gaps(series: Sequence[SampleSeries], options: ImportOptions) -> None
     """Refuse gaps in a column of names. Merged cells are saved so, and would form a group."""
     for role in ("test",) if options.label else ("config", "test"):
         named = [each for each in series if role in each.layout.roles]
-        gaps = [each for each in named if not _cell(each, role)]
+        gaps = [each for each in named if not each.cell(role)]
         if 0 < len(gaps) < len(named):
             layout = gaps[0].layout
             name = quoted(layout.header[layout.roles[role][0]])
@@ -133,29 +126,13 @@ def _refuse_gaps(series: Sequence[SampleSeries], options: ImportOptions) -> None
 
 def _facts(series: SampleSeries, heading_role: str) -> dict[str, str]:
     """The series' test and what tells its run, from its row, its column and its heading."""
-    facts = {role: _cell(series, role) for role in _RUN_ROLES}
+    facts = {role: series.cell(role) for role in _RUN_ROLES}
     facts["config"] = ", ".join(filter(None, (facts["config"], series.column.config)))
-    facts["test"] = split_unit(_cell(series, "test")).name
+    facts["test"] = split_unit(series.cell("test")).name
     if heading_role in facts:
         heading = as_name(series.row.heading)
         facts[heading_role] = ": ".join(filter(None, (heading, facts[heading_role])))
     return facts
-
-
-def _cell(series: SampleSeries, role: str) -> str:
-    """What a series' rows say in a role, which several columns may share."""
-    layout = series.layout
-    positions = layout.roles.get(role, [])
-    cells = [(layout.header[i], cell) for i in positions if (cell := series.row.cells[i])]
-    if role == "test":
-        # A bare "7" would be no name on a chart.
-        return " ".join(f"{fold(n)} {cell}" if cell.isdigit() else cell for n, cell in cells)
-    if not cells:
-        return ""
-    first_name, first_cell = cells[0]
-    if len(positions) > 1 or (role == "flags" and fold(first_name) != "flags"):
-        return ", ".join(cell if "=" in cell else f"{name}={cell}" for name, cell in cells)
-    return first_cell
 
 
 def _run(facts: dict[str, str], place: str) -> Reading:
@@ -173,62 +150,6 @@ def _run(facts: dict[str, str], place: str) -> Reading:
     )
 
 
-def _unit(series: SampleSeries, options: ImportOptions) -> str:
-    """The unit that stands nearest to the number. The option never relabels one."""
-    stated = _cell(series, "unit")
-    named = (split_unit(_cell(series, role)).unit for role in ("metric", "test"))
-    if len(series.layout.values) > 1 and series.column.unit:
-        stated = series.column.unit
-    unit = stated or series.column.unit or max(named) or options.unit
-    if (
-        unit
-        and series.cell_unit.lower() not in ("", unit.lower())
-        and not is_known(series.cell_unit)
-    ):
-        message = f"the number is followed by {quoted(series.cell_unit)}, not by {quoted(unit)}"
-        raise InputError(series.place, message)
-    return series.cell_unit or unit
-
-
-def _usual(series: SampleSeries, unit: str) -> Better | None:
-    """The direction that a unit tells. A bare count a second may be of faults, so tells none."""
-    if unit_of(unit).dimension == TIME:
-        return "lower"
-    names = [series.column.metric, *(_cell(series, role) for role in ("metric", "test"))]
-    if len(series.layout.values) == 1:
-        names.append(series.layout.header[series.column.position])
-    is_work = unit_of(unit).dimension == RATE and _WORK.match(unit)
-    return "higher" if is_work and not _UNWANTED.search(" ".join(names)) else None
-
-
-def _scales(series: Sequence[SampleSeries], options: ImportOptions) -> list[tuple[str, Better]]:
-    """Each series' unit and direction, or one error that asks for all that is missing."""
-    units = [_unit(each, options) for each in series]
-    given = read_better(options.better, "better") if options.better else None
-    usual = [_usual(each, unit) for each, unit in zip(series, units, strict=True)]
-    # Among unlike units, the option speaks only for those that do not tell.
-    is_overruled = given and len(set(usual)) == 1
-    scales: list[tuple[str, Better]] = []
-    faults: dict[str, str] = {}
-    for each, unit, told in zip(series, units, usual, strict=True):
-        place = each.place
-        better = given if is_overruled else told or given
-        if stated := _cell(each, "better"):
-            better = read_better(stated, place)
-        if not unit:
-            advice = "add a `unit` column, or the option, such as `unit=ms` or `unit=tps`"
-            faults.setdefault("unit", f"the value in {place} has no unit; {advice}")
-        if better:
-            scales.append((unit, better))
-        else:
-            what = f"of {quoted(unit)} in {place}" if unit else "without a unit such as ms or tps"
-            advice = "add `better=higher` or `better=lower`, or a `better` column"
-            faults.setdefault("better", f"the direction cannot be told {what}; {advice}")
-    if faults:
-        raise InputError.of([Fault(option, message) for option, message in faults.items()])
-    return scales
-
-
 def _measured(
     series: SampleSeries, test: str, samples: list[float], *, unit: str, better: Better
 ) -> Measured:
@@ -239,9 +160,9 @@ def _measured(
         if name == "params":
             pairs = read_pairs(cell, series.place, "scale=100;clients=16")
         params |= {key: param_value(value) for key, value in pairs.items()}
-    metric = " ".join(filter(None, (_cell(series, "metric"), series.column.metric)))
+    metric = " ".join(filter(None, (series.cell("metric"), series.column.metric)))
     return Measured(
-        workload=slug(_cell(series, "workload")) or NAME,
+        workload=slug(series.cell("workload")) or NAME,
         test=test or NAME,
         metric=split_unit(metric).name or "value",
         unit=unit,

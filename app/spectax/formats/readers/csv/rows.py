@@ -5,11 +5,12 @@ from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from spectax.formats.readers.csv.columns import AGAIN, REPEAT, Layout, ValueColumn
+from spectax.formats.readers.csv.columns import REPEAT, Layout, ValueColumn
 from spectax.formats.readers.csv.grid import GridRow, fold, plain
 from spectax.formats.readers.csv.numbers import NO_VALUE, is_known, split_number
 from spectax.formats.readers.csv.roles import UnclearColumnsError, reference
 from spectax.formats.readers.csv.separated import SPACES
+from spectax.formats.toolkit.headings import AGAIN, configuration_in
 from spectax.formats.toolkit.notices import notice
 from spectax.formats.toolkit.reading import enforce_totals
 from spectax.model.bundle import Notice
@@ -43,6 +44,21 @@ class SampleSeries:
     @property
     def place(self) -> str:
         return self.layout.grid.place(self.row.line)
+
+    def cell(self, role: str) -> str:
+        """What its rows say in a role, which several columns may share."""
+        layout = self.layout
+        positions = layout.roles.get(role, [])
+        cells = [(layout.header[i], cell) for i in positions if (cell := self.row.cells[i])]
+        if role == "test":
+            # A bare "7" would be no name on a chart.
+            return " ".join(f"{fold(n)} {cell}" if cell.isdigit() else cell for n, cell in cells)
+        if not cells:
+            return ""
+        first_name, first_cell = cells[0]
+        if len(positions) > 1 or (role == "flags" and fold(first_name) != "flags"):
+            return ", ".join(cell if "=" in cell else f"{name}={cell}" for name, cell in cells)
+        return first_cell
 
 
 class RowSorter:
@@ -217,18 +233,19 @@ class _Sections:
             self._titles.append(row)
 
     def warnings(self, series: Iterable[SampleSeries]) -> list[Notice]:
-        """Warn of the first title that has samples of one test on both sides."""
+        """Warn of, or ask about, the first title that has samples of one test on both sides."""
         lines = [title.line for title in self._titles]
         for each in series:
             following = bisect(lines, each.lines[0])
             if following < len(lines) and lines[following] < each.lines[-1]:
                 title = self._titles[following]
-                message = (
-                    f"{self._layout.grid.place(title.line)}: rows above and below "
-                    f"{quoted(title.cells[0])} count as repeats. If they are not, add a column "
-                    "that tells them apart."
-                )
-                return [notice("pooled-sections", message)]
+                place, words = self._layout.grid.place(title.line), quoted(title.cells[0])
+                advice = "add a column that tells them apart"
+                if configuration_in(title.cells[0]):
+                    cause = f"the rows above and below {words} seem to be of two configurations"
+                    raise InputError(place, f"{cause}; {advice}, or repeat the header below it")
+                message = f"rows above and below {words} count as repeats. If they are not"
+                return [notice("pooled-sections", f"{place}: {message}, {advice}.")]
         return []
 
 

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spectax.formats.importing.options import ImportOptions
-from spectax.formats.readers.csv.columns import AGAIN, Layout, lay_out
+from spectax.formats.readers.csv.columns import Layout, lay_out
 from spectax.formats.readers.csv.finding import find_grids
-from spectax.formats.readers.csv.grid import Grid, fold
+from spectax.formats.readers.csv.grid import Grid, fold, is_of_shares
 from spectax.formats.readers.csv.numbers import NO_VALUE, split_number
 from spectax.formats.readers.csv.roles import assign, header_names, read_mapping
 from spectax.formats.readers.csv.rows import SampleSeries
+from spectax.formats.toolkit.headings import AGAIN, configuration_in
 from spectax.formats.toolkit.notices import notice
 from spectax.model.bundle import Notice
 from spectax.model.errors import InputError
@@ -53,7 +54,9 @@ def lay_out_tables(text: str, options: ImportOptions, limits: Limits) -> Tables:
 
 
 def _holds_results(grid: Grid) -> bool:
-    """Whether a table among others has numbers, and is not a list of facts such as the hardware."""
+    """Whether a table among others has numbers, and is no list of facts or of percentages."""
+    if is_of_shares(grid.head):
+        return False
     if len(grid.header.cells) == 2:
         seconds = [cell for row in grid.head for cell in row.cells[1:2]]
         if any(re.match(r"[^\W\d]", cell) and not NO_VALUE.fullmatch(cell) for cell in seconds):
@@ -61,13 +64,13 @@ def _holds_results(grid: Grid) -> bool:
     return any(split_number(cell) for row in grid.head for cell in row.cells)
 
 
-def headings_tell_apart(series: Sequence[SampleSeries]) -> bool:
-    """Whether tables under different headings hold what would else be repeats of one test."""
+def role_of_headings(series: Sequence[SampleSeries]) -> str:
+    """The role of headings that part what would else be repeats of one test; empty if none do."""
     headings: dict[object, set[str]] = defaultdict(set)
     for each in series:
-        headings[each.subject].add(each.row.heading)
-    return any(
-        len({AGAIN.sub("", fold(heading)[:500]) for heading in found}) > 1
-        for found in headings.values()
-        if len(found) > 1
-    )
+        headings[each.subject].add(AGAIN.sub("", fold(each.row.heading)[:500]))
+    telling = {heading for found in headings.values() if len(found) > 1 for heading in found}
+    if not telling:
+        return ""
+    has_configs = any(each.column.config or "config" in each.layout.roles for each in series)
+    return "config" if all(map(configuration_in, telling)) and not has_configs else "test"

@@ -37,6 +37,8 @@ class Job:
     processes: int
     options: Mapping[str, Value] = field(default_factory=dict)
     flows: dict[str, Flow] = field(default_factory=dict)
+    sums_others: bool = False
+    """It stands for differently named jobs, so no one job's settings describe it."""
 
 
 def job_params(*, pattern: str, block: Value, engine: str, depth: Value) -> dict[str, Value]:
@@ -56,9 +58,11 @@ def add_report(jobs: list[Job], collector: Collector) -> None:
         elif not (values := _values(alike)):
             collector.failed(first.line, f"`{name}` did no I/O")
         else:
-            params = {**first.params, "jobs": sum(job.processes for job in alike)}
-            test = as_name(f"fio {name}")
-            collector.add(ToolRun(first.line, test, values, params=params, options=first.options))
+            params: dict[str, Value] = {**first.params, "jobs": sum(job.processes for job in alike)}
+            run = ToolRun(first.line, as_name(f"fio {name}"), values, params={"group": True})
+            if not first.sums_others:
+                run.params, run.options = params, first.options
+            collector.add(run)
             if first.options.keys() & {"rate", "rate_iops"}:
                 collector.throttled(first.line)
 

@@ -50,6 +50,8 @@ def json_jobs(line: int, document: dict[str, Any]) -> list[Job]:
             params=params if "job options" in entry or shared else {},
             processes=int(option("numjobs")) if is_summed else 1,
             options={each: param_value(option(each)) for each in _TELLING if option(each)},
+            # A group has the name of its first job, and the options of its last.
+            sums_others=members(entry.get("job options")).get("name", name) != name,
         )
         for direction in (*DIRECTIONS, UNIFIED):
             if flow := _flow(members(entry.get(direction))):

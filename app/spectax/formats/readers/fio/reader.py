@@ -52,7 +52,7 @@ def _final_documents(text: str, limits: Limits) -> dict[int, dict[str, Any]]:
     """The last JSON report of each call, by its first line."""
     finals: dict[int, dict[str, Any]] = {}
     previous = 0
-    for line, document in documents(text, _START, limits, repeats_names=True):
+    for line, document in documents(text, _START, limits):
         if previous and continues(finals[previous], document):
             del finals[previous]
         finals[line], previous = document, line

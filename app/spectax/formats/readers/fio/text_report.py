@@ -1,6 +1,7 @@
 """fio's normal output, of versions 2 and 3."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -38,6 +39,8 @@ class Report:
     command: str
     settings: dict[tuple[str, str], dict[str, Value]] = field(default_factory=dict)
     """Each job's parameters, by its name and group."""
+    names: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """The names of each group's jobs."""
     jobs: list[Job] = field(default_factory=list)
     version: str = ""
     signal: str = ""
@@ -65,6 +68,7 @@ def text_reports(text: str) -> Iterator[Report]:
                 )
                 report.settings.setdefault((name, group), params)
                 report.settings.setdefault((name, ""), params)
+                report.names[group].add(name)
             case "version", (version,):
                 report.version = version
             case "signal", (signal,):
@@ -92,6 +96,7 @@ def _job(entry: list[Line], report: Report) -> Job:
         params=report.settings.get((name, group)) or report.settings.get((name, ""), {}),
         processes=int(processes),
         options=_options_in(report.command),
+        sums_others=int(processes) > 1 and report.names[group] > {name},
     )
     issued = next((line.fields for line in lines if line.kind == "issued"), ())
     counts = dict(zip(DIRECTIONS, map(int, issued), strict=False))
