@@ -204,7 +204,7 @@ def test_a_group_of_inconclusive_results_looks_it():
     noisy = sides(runs(100, noise=0.2), runs(80, noise=0.2))
     invented = sides(runs(100, simulated=True), runs(50, simulated=True), name="invented")
     groups, _ = fleet_charts(fleet_of(noisy, invented, group_by="vendor"))
-    drawn = [(mark.text, mark.faded) for mark in groups.series[0].marks]
+    drawn = [(mark.text, mark.inconclusive) for mark in groups.series[0].marks]
     assert drawn == [("(80.0%)", True), ("50.0%", False)]
 
 

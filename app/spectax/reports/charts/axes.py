@@ -81,6 +81,11 @@ def absolute_axis(points: Sequence[Bounded], title: AxisTitle) -> Axis:
     return _plain_axis(title, 0, min(reach, top * LONGEST_REACH) * 1.05)._replace(origin=0)
 
 
+def count_axis(points: Sequence[Bounded], title: AxisTitle) -> Axis:
+    """An axis long enough that its ticks are whole numbers."""
+    return absolute_axis([*points, (MOST_TICKS, None, None)], title)
+
+
 def spread_axis(values: Sequence[float], title: AxisTitle) -> Axis:
     """An axis for dots, which need no zero. It spans enough that small noise looks small."""
     low, high = min(values), max(values)

@@ -41,10 +41,9 @@ class Mark(NamedTuple):
     """Its figures in full, to be shown when it is pointed at."""
     target: str | None = None
     """The id of what it opens: a test, a machine, or a point of a history."""
-    hatched: bool = False
-    """It is provisional."""
-    faded: bool = False
-    """It is inconclusive."""
+    provisional: bool = False
+    inconclusive: bool = False
+    verdict: str = ""
     shade: str = ""
     """Its colour in a heat map."""
     interval: str = ""
@@ -83,8 +82,8 @@ class Key(NamedTuple):
 
     label: str
     colour: str
-    hatched: bool = False
-    faded: bool = False
+    provisional: bool = False
+    inconclusive: bool = False
     symbol: str | None = None
 
 
@@ -104,3 +103,9 @@ class Chart:
     workload: str = ""
     secondary: bool = False
     """It shows the metrics that explain a cost, not those that count towards it."""
+    with_verdicts: bool = False
+    """Each bar has its verdict written beside it, and its interval where there is room."""
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [mark for one in self.series for mark in one.marks]

@@ -11,7 +11,7 @@ from spectax.model.workloads import workload_title
 from spectax.reports.charts import axes, marks
 from spectax.reports.charts.chart import Axis, Chart, ChartSeries, Mark, RowLabel
 from spectax.reports.charts.curves import chosen_curves, curve_charts
-from spectax.reports.charts.palette import colour, shade, shade_keys, symbol
+from spectax.reports.charts.palette import colour, shade, symbol
 from spectax.reports.charts.ranked import first_row_ranked, has_many_series, ranked
 from spectax.reports.display import DEFAULT_DISPLAY, Display
 from spectax.reports.text.numbers import amount
@@ -90,8 +90,7 @@ def _grids(
         if display.values == "absolute":
             chart = _absolute(comparison, part._replace(tests=[*shown]), display)
         else:
-            own = axis or _effect_axis(shown, display)
-            chart = _effects(part._replace(tests=[*shown]), display, own)
+            chart = effects_chart(part._replace(tests=[*shown]), display, axis)
         chart.notes.extend(marks.left_out_notes(len(shown), len(tests), "tests"))
         # Among many columns of like shades, nobody could tell the worst.
         is_crowded = chart.kind == "heatmap" and has_many_series(chart)
@@ -104,7 +103,9 @@ def _largest_effect(results: Results) -> float:
     return max(marks.distance(test.relative) for _, test in results)
 
 
-def _effects(part: WorkloadGroup, display: Display, axis: Axis) -> Chart:
+def effects_chart(part: WorkloadGroup, display: Display, axis: Axis | None = None) -> Chart:
+    """A row for each of the tests, below one for the summaries."""
+    axis = axis or _effect_axis(part.tests, display)
     subtitle, rows = _labels([results[0].test for results in part.tests])
     found: _Marks = defaultdict(list)
     overall = any(summary.test_count > 1 for _, summary in part.summaries)
@@ -151,8 +152,8 @@ def _absolute(comparison: Comparison, part: WorkloadGroup, display: Display) -> 
         point = _in_unit((first.baseline_mean, *bounds), first.unit, unit)
         text, detail = figure(first.baseline_mean, first), amount(first.baseline_mean, first.unit)
         mark = Mark(row, *axes.scaled(point, scale), text=text, detail=detail, target=first.id)
-        hatched = all(test.provisional for _, test in results)
-        found[comparison.baseline.id].append(mark._replace(shade=shade(1), hatched=hatched))
+        provisional = all(test.provisional for _, test in results)
+        found[comparison.baseline.id].append(mark._replace(shade=shade(1), provisional=provisional))
         for config, test in results:
             point = _in_unit((test.mean, test.side.low, test.side.high), test.unit, unit)
             text, drawn = figure(test.mean, test), axes.scaled(point, scale)
@@ -163,8 +164,8 @@ def _absolute(comparison: Comparison, part: WorkloadGroup, display: Display) -> 
     metric = firsts[0].metric if len({test.metric for test in firsts}) == 1 else "values"
     series = _series([comparison.baseline, *part.configs], found)
     series[0] = series[0]._replace(label=f"{series[0].label} (baseline)")
-    points = [(m.value, m.low, m.high) for one in series for m in one.marks]
-    axis = axes.absolute_axis(points, axes.unit_title(metric, unit, firsts[0].better, scale))
+    title = axes.unit_title(metric, unit, firsts[0].better, scale)
+    axis = axes.absolute_axis(marks.bounded(series), title)
     subtitle, rows = _labels(firsts)
     chart = _as_asked(
         Chart("bars", workload_title(workload), subtitle, axis, series, rows, workload=workload),
@@ -200,19 +201,13 @@ def _series(configs: Sequence[Configuration], found: _Marks) -> list[ChartSeries
 
 def _as_asked(chart: Chart, tests: Sequence[Results], display: Display) -> Chart:
     """The bars with their legend, or the same marks as a heat map."""
-    ratios = [test.relative for results in tests for _, test in results]
-    doubts = marks.doubt_keys(chart.series)
-    is_few = len(ratios) <= MOST_BARS or len(tests) == 1
+    is_few = sum(map(len, tests)) <= MOST_BARS or len(tests) == 1
     if display.chart == "bars" or (display.chart != "heatmap" and is_few):
         if has_many_series(chart):
             return ranked(chart)
-        legend = marks.series_keys(chart.series) + doubts
+        legend = marks.series_keys(chart.series) + marks.doubt_keys(chart.series)
         return replace(chart, legend=legend, notes=marks.interval_notes(chart.series, chart.axis))
-    slowdown = display.values == "slowdown"
-    legend = shade_keys(min(ratios), max(ratios), slowdown) + doubts
-    meaning = "slowdown against" if slowdown else "performance relative to"
-    notes = [f"Colour is {meaning} the baseline."]
-    return replace(chart, kind="heatmap", legend=legend, notes=notes)
+    return marks.as_heat_map(chart, display.values)
 
 
 def _labels(tests: Sequence[TestResult]) -> tuple[str, list[RowLabel]]:

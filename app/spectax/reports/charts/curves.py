@@ -96,7 +96,12 @@ def _absolute(curve: curves.Curve, values: Values) -> Chart:
             point, text = axes.scaled((p.mean, p.low, p.high), scale), amount(p.mean, curve.unit)
             more = f"{text} at {curve.parameter}={p.x}"
             mark = Mark(
-                places[p.x], *point, text=text, detail=more, target=p.test_id, hatched=p.provisional
+                places[p.x],
+                *point,
+                text=text,
+                detail=more,
+                target=p.test_id,
+                provisional=p.provisional,
             )
             if p.effect:
                 mark = marks.effect_mark(
@@ -107,7 +112,7 @@ def _absolute(curve: curves.Curve, values: Values) -> Chart:
         legend.append(
             Key(_peak_text(curve, line, values), series[-1].colour, symbol=series[-1].symbol)
         )
-    points = [(m.value, m.low, m.high) for one in series for m in one.marks]
+    points = marks.bounded(series)
     axis = axes.absolute_axis(
         points, axes.unit_title(curve.metric, curve.unit, curve.better, scale)
     )
@@ -140,7 +145,7 @@ def _effects(curve: curves.Curve, display: Display) -> Chart:
         for line in curve.series[1:]
         if any(p.effect for p in _thinned(line))
     ]
-    points = [(m.value, m.low, m.high) for one in series for m in one.marks]
+    points = marks.bounded(series)
     legend = [Key(one.label, one.colour, symbol=one.symbol) for one in series]
     return _chart(curve, axes.effect_axis(points, display.values), across, series, legend, [])
 

@@ -33,8 +33,7 @@ def fleet_charts(
     listing = listing or Listing.of(across)
     if not listing.rows:
         return []
-    values = "slowdown" if display.values == "slowdown" else "relative"
-    display = display.model_copy(update={"values": values})
+    display = display.model_copy(update={"values": marks.ratio_values(display)})
     axis = axes.effect_axis(
         [axes.in_points(row.result, display.values) for _, row in listing.rows], display.values
     )
@@ -89,8 +88,8 @@ def _group_mark(row: int, figure: Figure, display: Display) -> Mark:
         high=None,
         text=text,
         detail=detail,
-        hatched=figure.provisional,
-        faded=figure.inconclusive,
+        provisional=figure.provisional,
+        inconclusive=figure.inconclusive,
     )
 
 

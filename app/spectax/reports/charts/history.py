@@ -96,7 +96,7 @@ class _Drawing(NamedTuple):
                 for point in one.points
             ]
             series.append(self._with_steps(one, found))
-        return series, axes.effect_axis(_bounded(series), display.values)
+        return series, axes.effect_axis(marks.bounded(series), display.values)
 
     def absolute(self, panel: Panel) -> tuple[list[ChartSeries], Axis]:
         test = panel.series[0].test
@@ -116,7 +116,7 @@ class _Drawing(NamedTuple):
                 text=text,
                 detail=f"{text}\n{self._when(point)}",
                 target=point.period_id,
-                hatched=point.provisional,
+                provisional=point.provisional,
                 relative=1 if of_baseline else point.relative,
             )
 
@@ -136,7 +136,7 @@ class _Drawing(NamedTuple):
             for one in panel.series
         ]
         title = axes.unit_title(test.metric, test.unit, test.better, scale)
-        return series, axes.absolute_axis(_bounded(series), title)
+        return series, axes.absolute_axis(marks.bounded(series), title)
 
     def _baseline_position(self) -> int:
         """That of its first configuration, as for a candidate."""
@@ -156,10 +156,6 @@ class _Drawing(NamedTuple):
                 if later and self.history.by == "date":
                     found[later[0]] = found[later[0]]._replace(ringed=True)
         return ChartSeries(one.label, colour(one.position), symbol(one.position), found)
-
-
-def _bounded(series: Sequence[ChartSeries]) -> list[axes.Bounded]:
-    return [(mark.value, mark.low, mark.high) for one in series for mark in one.marks]
 
 
 def _milestones(history: History, across: Axis) -> Iterator[Milestone]:

@@ -45,9 +45,9 @@ _FULL = [translucent(*shade) for shade in _SHADES]
 _PALE = [translucent(hue, opacity * FADED) for hue, opacity in _SHADES]
 
 
-def shade(relative: float, faded: bool = False) -> str:
+def shade(relative: float, inconclusive: bool = False) -> str:
     """A heat map's colour for a ratio, for CSS or SVG."""
-    return (_PALE if faded else _FULL)[bisect_right(_STEPS, relative)]
+    return (_PALE if inconclusive else _FULL)[bisect_right(_STEPS, relative)]
 
 
 def shade_keys(lowest: float, highest: float, slowdown: bool = False) -> list[Key]:

@@ -23,7 +23,7 @@ def summary_charts(
     bars: Sequence[NamedSummary], subtitle: str, display: Display, simulated: bool
 ) -> list[Chart]:
     """A summary has no absolute value, so `absolute` draws relative performance."""
-    values: Values = "slowdown" if display.values == "slowdown" else "relative"
+    values = marks.ratio_values(display)
     axis = axes.effect_axis([axes.in_points(bar.result, values) for bar in bars], values)
     if display.sort == "effect":
         bars = sorted(bars, key=lambda bar: bar.result.relative)

@@ -82,7 +82,7 @@ def _margin_for(labels: list[list[str]]) -> int:
 
 
 def _style(chart: Chart, mark: Mark) -> Style:
-    return "strong" if chart.rows[int(mark.place)].strong and not mark.faded else ""
+    return "strong" if chart.rows[int(mark.place)].strong and not mark.inconclusive else ""
 
 
 def _add_row(

@@ -115,14 +115,14 @@ class Canvas:
         width: float,
         height: float,
         colour: str,
-        hatched: bool,
-        faded: bool,
+        provisional: bool,
+        inconclusive: bool,
     ) -> None:
-        ink = translucent(colour, FADED) if faded else colour
-        if not hatched:
+        ink = translucent(colour, FADED) if inconclusive else colour
+        if not provisional:
             self.box(x, y, width, height, ink)
             return
-        self.box(x, y, width, height, translucent(colour, 0.25 * (FADED if faded else 1)))
+        self.box(x, y, width, height, translucent(colour, 0.25 * (FADED if inconclusive else 1)))
         self.hatch(x, y, width, height, ink, 1.6)
         right, bottom = x + width, y + height
         self.path([(x, y), (right, y), (right, bottom), (x, bottom), (x, y)], ink)

@@ -27,7 +27,9 @@ def draw_swatch(canvas: Canvas, key: Key, x: float, y: float) -> None:
     if key.symbol:
         canvas.point(x + SWATCH / 2, y + SWATCH / 2, key.colour, key.symbol, size=4.2)
     else:
-        canvas.bar(x + 1, y + 1, SWATCH - 2, SWATCH - 2, key.colour, key.hatched, key.faded)
+        canvas.bar(
+            x + 1, y + 1, SWATCH - 2, SWATCH - 2, key.colour, key.provisional, key.inconclusive
+        )
 
 
 def draw_legend(canvas: Canvas, keys: Sequence[Key], left: float, right: float) -> None:
@@ -101,12 +103,18 @@ def _bars(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
         for mark, lane in zip(one.marks, lanes, strict=True):
             y, (start, end) = top + lane, sorted((origin, place(mark.value)))
             canvas.bar(
-                start, y - BAR / 2, max(1, end - start), BAR, one.colour, mark.hatched, mark.faded
+                start,
+                y - BAR / 2,
+                max(1, end - start),
+                BAR,
+                one.colour,
+                mark.provisional,
+                mark.inconclusive,
             )
             at = partial(lambda y, value, step: (place(value), y + step), y)
-            _whisker(canvas, mark, axis, at, MUTED if mark.faded else INK)
+            _whisker(canvas, mark, axis, at, MUTED if mark.inconclusive else INK)
             strong = chart.rows[int(mark.place)].strong
-            canvas.text(right, y, mark.text, 12, MUTED if mark.faded else INK, "end", strong)
+            canvas.text(right, y, mark.text, 12, MUTED if mark.inconclusive else INK, "end", strong)
     _across(canvas, axis, place, bottom)
 
 
@@ -142,9 +150,9 @@ def _band(
             x, y = left + indent + (column + 0.5) * width, top + (mark.place + 0.5) * height
             cell = x - width / 2 + 1, y - height / 2 + 1, width - 2, height - 2
             canvas.box(*cell, mark.shade)
-            if mark.hatched:
+            if mark.provisional:
                 canvas.hatch(*cell, translucent(INK, 0.22), 0.8)
-            ink, strong = MUTED if mark.faded else INK, chart.rows[int(mark.place)].strong
+            ink, strong = MUTED if mark.inconclusive else INK, chart.rows[int(mark.place)].strong
             size = min(12, round((width - 4) / text_width(mark.text, 1)))
             if beside:
                 canvas.text(x - 14, y, mark.text, size, ink, "end", strong)
@@ -185,11 +193,11 @@ def _curve(canvas: Canvas, chart: Chart, left: float, right: float) -> None:
         canvas.text(x, top - 10, text, anchor="end" if x > (start + right) / 2 else "start")
     for one in chart.series:
         points = [(x_of(mark.place), y_of(mark.value)) for mark in one.marks]
-        canvas.path(points, one.colour, 2, dashed=any(mark.hatched for mark in one.marks))
+        canvas.path(points, one.colour, 2, dashed=any(mark.provisional for mark in one.marks))
         for mark, (x, y) in zip(one.marks, points, strict=True):
             at = partial(lambda x, value, step: (x + step, y_of(value)), x)
             _whisker(canvas, mark, axis, at, one.colour)
-            canvas.point(x, y, one.colour, one.symbol, hollow=mark.faded)
+            canvas.point(x, y, one.colour, one.symbol, hollow=mark.inconclusive)
             if mark.ringed:
                 canvas.point(x, y, one.colour, "circle", hollow=True, size=9)
     _across(canvas, chart.across, x_of, bottom)

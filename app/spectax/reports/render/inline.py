@@ -138,11 +138,11 @@ def _rows(layout: ChartLayout) -> list[str]:
 def _bar(mark: Mark, colour: str, axis: Axis, y: float) -> list[str]:
     start, end = sorted((share_of(axis, axis.origin or 0), share_of(axis, mark.value)))
     box = _box(start, max(end - start, 0.0001), y - BAR / 2, BAR)
-    fill = translucent(colour, 0.25) if mark.hatched else colour
+    fill = translucent(colour, 0.25) if mark.provisional else colour
     bar = f'<rect {box} fill="{fill}" stroke="{colour}"/>'
-    if mark.hatched:
+    if mark.provisional:
         bar += _hatching(box, BAR, colour, 3.4)
-    parts = [f'<g opacity="{FADED}">{bar}</g>' if mark.faded else bar]
+    parts = [f'<g opacity="{FADED}">{bar}</g>' if mark.inconclusive else bar]
     if mark.low is not None and mark.high is not None:
         low, high = _percent(share_of(axis, mark.low)), _percent(share_of(axis, mark.high))
         parts.append(_line(low, y, high, y, "whisker"))
@@ -161,7 +161,7 @@ def _cells(layout: ChartLayout) -> list[str]:
     for cell in layout.cells:
         box = _box(cell.left, cell.width, cell.top, cell.height)
         parts.append(f'<rect {box} fill="{cell.mark.shade}" class="cell"/>')
-        if cell.mark.hatched:
+        if cell.mark.provisional:
             parts.append(_hatching(box, cell.height, translucent(NEUTRAL, 0.55), 1.3))
     return parts
 
@@ -180,7 +180,7 @@ def _curve(layout: ChartLayout) -> list[str]:
         spots = [Spot(share_of(across, m.place), layout.y_of(m.value)) for m in one.marks]
         parts.append(_polyline(one, spots, layout.height))
         for mark, spot in zip(one.marks, spots, strict=True):
-            point = point_shape(0, 0, one.colour, one.symbol, hollow=mark.faded)
+            point = point_shape(0, 0, one.colour, one.symbol, hollow=mark.inconclusive)
             whisker = _upright_whisker(layout, mark, one.colour)
             parts.append(_at(spot.share, spot.y, whisker + point + _ring(one, mark)))
     return parts
@@ -189,7 +189,7 @@ def _curve(layout: ChartLayout) -> list[str]:
 def _polyline(one: ChartSeries, spots: list[Spot], height: int) -> str:
     """A series' line. Points cannot be given in percent, so its box is stretched instead."""
     steps = " ".join(f"{spot.share * 1000:.1f},{spot.y:.1f}" for spot in spots)
-    dashes = ' stroke-dasharray="9 9"' if any(mark.hatched for mark in one.marks) else ""
+    dashes = ' stroke-dasharray="9 9"' if any(mark.provisional for mark in one.marks) else ""
     return (
         f'<svg viewBox="0 0 1000 {height}" preserveAspectRatio="none"><polyline points="{steps}" '
         f'fill="none" stroke="{one.colour}" stroke-width="2"{dashes} '

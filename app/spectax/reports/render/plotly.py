@@ -75,11 +75,11 @@ def _targets(chart: Chart, lanes: list[float]) -> Json:
 def _bars(one: ChartSeries, ys: list[float], axis: Axis) -> Json:
     origin = axis.origin or 0
     marker: Json = {"color": one.colour, "line": {"color": one.colour, "width": 1}}
-    if any(mark.faded for mark in one.marks):
-        marker["opacity"] = [FADED if mark.faded else 1 for mark in one.marks]
-    if any(mark.hatched for mark in one.marks):
+    if any(mark.inconclusive for mark in one.marks):
+        marker["opacity"] = [FADED if mark.inconclusive else 1 for mark in one.marks]
+    if any(mark.provisional for mark in one.marks):
         marker["pattern"] = parts.hatching(one.colour, translucent(one.colour, 0.25), 0.4)
-        marker["pattern"]["shape"] = ["/" if mark.hatched else "" for mark in one.marks]
+        marker["pattern"]["shape"] = ["/" if mark.provisional else "" for mark in one.marks]
     return {
         "type": "bar",
         "orientation": "h",
@@ -107,8 +107,8 @@ def _curve(layout: ChartLayout) -> tuple[list[Json], Json]:
     for one in chart.series:
         xs = [parts.on_axis(chart.across, mark.place) for mark in one.marks]
         ys = [parts.short(mark.value) for mark in one.marks]
-        dash = "dash" if any(mark.hatched for mark in one.marks) else "solid"
-        symbols = [f"{one.symbol}-open" if mark.faded else one.symbol for mark in one.marks]
+        dash = "dash" if any(mark.provisional for mark in one.marks) else "solid"
+        symbols = [f"{one.symbol}-open" if mark.inconclusive else one.symbol for mark in one.marks]
         line = {
             "type": "scatter",
             "mode": "lines+markers",
@@ -133,9 +133,11 @@ def _heatmap(layout: ChartLayout) -> tuple[list[Json], Json]:
     shades = {"color": [cell.mark.shade for cell in layout.cells]}
     data = [_boxes(layout.cells, shades) | parts.pointing(layout.chart, layout.chart.series)]
     # A bar that has a colour of its own would lose it to a pattern, so hatching lies on top.
-    if hatched := [cell for cell in layout.cells if cell.mark.hatched]:
+    if provisional := [cell for cell in layout.cells if cell.mark.provisional]:
         pattern = parts.hatching(translucent(NEUTRAL, 0.55), CLEAR, 0.15)
-        data.append(_boxes(hatched, {"color": CLEAR, "pattern": pattern}) | {"hoverinfo": "skip"})
+        data.append(
+            _boxes(provisional, {"color": CLEAR, "pattern": pattern}) | {"hoverinfo": "skip"}
+        )
     return data, {"xaxis": parts.unseen_axis(0, 1), "yaxis": parts.unseen_axis(layout.bottom, 0)}
 
 

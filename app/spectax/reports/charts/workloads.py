@@ -1,0 +1,72 @@
+"""The chart that a comparison opens with: every workload's summary, with interval and verdict."""
+
+from dataclasses import replace
+
+from spectax.analysis.comparison.types import Comparison, WorkloadResult
+from spectax.model.phrases import count
+from spectax.model.workloads import workload_title
+from spectax.reports.charts import axes, marks
+from spectax.reports.charts.chart import Chart, ChartSeries, Mark, RowLabel
+from spectax.reports.charts.palette import colour, symbol
+from spectax.reports.charts.ranked import has_many_series, ranked
+from spectax.reports.display import Display, Values
+from spectax.reports.text.order import ordered_candidates, ordered_workloads
+from spectax.reports.text.words import marked_simulated
+
+MOST_BARS = 48
+"""More summaries than this make a heat map."""
+MOST_CELLS = 400
+HIDES_A_LOSS = "* Some of its tests are clearly slower."
+
+
+def workloads_chart(comparison: Comparison, display: Display) -> Chart | None:
+    """A summary has no absolute value, so `absolute` draws relative performance."""
+    candidates = [one for one in ordered_candidates(comparison, display) if one.workloads]
+    if not candidates:
+        return None
+    values = marks.ratio_values(display)
+    sizes: dict[str, float] = {}
+    for result in (result for one in candidates for result in one.workloads):
+        sizes[result.workload] = max(sizes.get(result.workload, 1), marks.distance(result.relative))
+    every = [slug for slug in ordered_workloads(comparison, display) if slug in sizes]
+    slugs = marks.largest(every, max(1, MOST_CELLS // len(candidates)), sizes.__getitem__)
+    rows = {slug: row for row, slug in enumerate(slugs)}
+    series = [
+        ChartSeries(
+            one.config.label,
+            colour(one.config.position),
+            symbol(one.config.position),
+            [_mark(rows[r.workload], r, values) for r in one.workloads if r.workload in rows],
+        )
+        for one in candidates
+    ]
+    series = [one for one in series if one.marks]
+    axis = axes.effect_axis(marks.bounded(series), values)
+    chart = Chart(
+        kind="bars",
+        title=marked_simulated("All workloads", comparison.simulated),
+        subtitle="",
+        axis=axis,
+        series=series,
+        rows=[RowLabel(workload_title(slug)) for slug in slugs],
+        legend=marks.series_keys(series) + marks.doubt_keys(series),
+        notes=marks.interval_notes(series, axis),
+        with_verdicts=True,
+    )
+    if len(chart.marks) > MOST_BARS:
+        chart = marks.as_heat_map(chart, values)
+    elif has_many_series(chart) or (len(slugs) == 1 and len(series) > 1):
+        chart = ranked(chart)
+    notes = marks.left_out_notes(len(slugs), len(every), "workloads")
+    if any(mark.text.endswith("*") for mark in chart.marks):
+        notes.append(HIDES_A_LOSS)
+    return replace(chart, notes=chart.notes + notes)
+
+
+def _mark(row: int, result: WorkloadResult, values: Values) -> Mark:
+    more = f"geometric mean of {count(result.test_count, 'test')}" if result.test_count > 1 else ""
+    point = axes.in_points(result, values)
+    mark = marks.effect_mark(row, point, result, values, result.workload, more=more)
+    if result.verdict != "slower" and result.breakdown and result.breakdown.slower:
+        return mark._replace(text=f"{mark.text}*")
+    return mark
