@@ -8,7 +8,7 @@ from playwright.sync_api import Browser
 from bench.contenders import Spectax, running_spectax
 from bench.figures import heading, interleave, show, show_target
 from spectax.examples.simulated import postgres_study
-from tests.support.browser import NARROW, chromium, drawn, watched_page
+from tests.support.browser import NARROW, chromium, watched_page
 from tests.support.postgres import Postgres
 
 SLOW_LINE = {
@@ -30,12 +30,10 @@ requestAnimationFrame(function look() {
 
 
 class Visit(NamedTuple):
-    """The times are in milliseconds from the first request."""
+    """The time is in milliseconds from the first request."""
 
     chart: float
-    plotly: float
-    shift_before: float
-    shift_by_plotly: float
+    shift: float
 
 
 def measure_phone(postgres: Postgres, rounds: int) -> None:
@@ -49,9 +47,7 @@ def measure_phone(postgres: Postgres, rounds: int) -> None:
         found = interleave(rounds, visits)
     for name, ones in found.items():
         show_target(f"{name}: its first chart", [one.chart for one in ones], "ms", most=2000)
-        show(f"{name}: Plotly has taken over", [one.plotly for one in ones], "ms")
-        show(f"{name}: layout shift while it loads", [one.shift_before for one in ones], "")
-        show(f"{name}: layout shift by Plotly", [one.shift_by_plotly for one in ones], "")
+        show(f"{name}: layout shift while it loads", [one.shift for one in ones], "")
 
 
 def _share(spectax: Spectax) -> dict[str, str]:
@@ -75,11 +71,4 @@ def _visit(browser: Browser, url: str, path: str) -> Visit:
         page.goto(path)
         page.evaluate("document.fonts.ready.then(() => new Promise(requestAnimationFrame))")
         page.locator("[data-chart]").first.scroll_into_view_if_needed()
-        before = page.evaluate("shift")
-        drawn(page)
-        return Visit(
-            chart=page.evaluate("painted"),
-            plotly=page.evaluate("performance.now()"),
-            shift_before=before,
-            shift_by_plotly=page.evaluate("shift") - before,
-        )
+        return Visit(chart=page.evaluate("painted"), shift=page.evaluate("shift"))

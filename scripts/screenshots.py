@@ -15,7 +15,7 @@ from spectax.examples.simulated import (
     SHOP_MACHINE,
     fleet,
 )
-from tests.support.browser import NARROW, chromium, draw_all, follow, watched_page
+from tests.support.browser import NARROW, chromium, follow, watched_page
 from tests.support.bundles import upload
 from tests.support.server import Server
 from tests.support.shared import DATA, ROOT
@@ -58,7 +58,6 @@ def measured_comparison(client):
 
 def shoot(page, name, top="header", bottom="main"):
     """The page from the first `top` to the first `bottom`."""
-    draw_all(page)
     upper, lower = (page.locator(selector).first.bounding_box() for selector in (top, bottom))
     y = max(0, upper["y"] - 12)
     size = {"width": page.viewport_size["width"], "height": lower["y"] + lower["height"] + 12 - y}

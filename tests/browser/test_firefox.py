@@ -52,7 +52,7 @@ def test_overview_comparison_permalink_and_upload_on_a_phone(firefox, server, st
 
     def read_comparison():
         firefox.execute_script("arguments[0].scrollIntoView()", [find("[data-chart]")])
-        find("[data-chart] .taken-over")
+        find("[data-chart] .marks")
         assert_fits()
         return find("#workload-shop tr[data-test]").text
 

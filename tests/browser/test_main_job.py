@@ -84,4 +84,4 @@ def test_three_phoronix_files(server, page):
     expect(page.locator("[data-headline]")).to_contain_text("reboots were not measured")
     expect(drawn(page, "nginx")).to_contain_text("92.9%")
     expect(drawn(page, "apache")).to_contain_text("85.8%")
-    assert drawn(page, "redis").locator("pattern").count() > 0
+    expect(drawn(page, "redis").locator("..")).to_contain_text("provisional")

@@ -10,7 +10,6 @@ from spectax.examples.simulated import postgres_study
 from tests.support.browser import (
     NARROW,
     cells,
-    draw_all,
     follow,
     hidden_content,
     press_share,
@@ -77,7 +76,6 @@ def test_from_data_to_a_study_that_a_stranger_reads(browser, postgres_url, tmp_p
 
         with watched_page(browser, server.url, viewport=NARROW) as stranger:
             stranger.goto(link)
-            draw_all(stranger)
             shown = numbers(stranger)
             expect(stranger.locator(".exhibit")).to_have_count(3)
             expect(stranger.locator(".prose").first).to_contain_text(fact)
@@ -98,7 +96,7 @@ def test_from_data_to_a_study_that_a_stranger_reads(browser, postgres_url, tmp_p
         offline.goto(file.as_uri())
         assert numbers(offline) == shown
         for exhibit in offline.locator(".exhibit").all():
-            expect(exhibit.locator(".chart .words").first).to_contain_text("%")
+            expect(exhibit.locator(".chart .layout").first).to_contain_text("%")
         assert hidden_content(offline) == []
 
 

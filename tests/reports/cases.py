@@ -5,8 +5,6 @@ from functools import cache
 from spectax.analysis.comparison.build import compare
 from spectax.analysis.fleet import summarise
 from spectax.examples import simulated
-from spectax.reports.render.arranging import layouts
-from spectax.reports.render.plotly import figure
 from tests.support.across import across
 from tests.support.bundles import PTI_OFF, PTI_ON
 from tests.support.crowds import LABELS, LEVELS
@@ -78,11 +76,6 @@ def hostile_machine(text):
 
 def fleet_of(*machines, group_by=None):
     return across(map(summarise, machines), "oltp", group_by=group_by)
-
-
-def figure_of(chart):
-    """Plotly's figure for a wide screen."""
-    return figure(layouts(chart)[-1])
 
 
 @cache

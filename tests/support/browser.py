@@ -66,18 +66,18 @@ def follow(page, link):
 
 
 def drawn(page, workload=None):
-    """A workload's first chart, or the page's, once Plotly has drawn it."""
+    """A workload's first chart, or the page's."""
     chart = page.locator(f'[data-chart="{workload}"]' if workload else "[data-chart]").first
     chart.scroll_into_view_if_needed()
-    expect(chart.locator(".taken-over:visible")).to_be_attached()
+    expect(chart.locator(".marks:visible")).to_be_attached()
     return chart
 
 
-def draw_all(page):
-    for chart in page.locator("[data-chart]:visible").all():
-        chart.scroll_into_view_if_needed()
-        expect(chart.locator(".taken-over:visible")).to_be_attached()
-    page.evaluate("scrollTo(0, 0)")
+def explored(chart):
+    """Press a chart's Explore, and give Plotly's drawing once it shows."""
+    chart.locator("..").get_by_role("button", name="Explore").click()
+    expect(chart.locator(".exploring")).to_be_visible()
+    return chart.locator(".plot")
 
 
 def serious_findings(page):

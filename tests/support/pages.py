@@ -1,6 +1,5 @@
 """A page as a reader without JavaScript has it."""
 
-import json
 from html.parser import HTMLParser
 from urllib.parse import urlencode
 
@@ -41,10 +40,9 @@ class Page(HTMLParser):
         names = ("href", "src", "action", "data-plotly", "data-url")
         return [address for name in names for address in self.attributes(name)]
 
-    def figures(self):
-        """Plotly's figure for each chart, as a wide screen has it."""
-        boxes = [found for _, found in self.tags if "data-figure" in found]
-        return [json.loads(box["data-figure"]) for box in boxes if "for-phones" not in box["class"]]
+    def figures(self, client):
+        """Plotly's figure for each chart."""
+        return [client.get(at).raise_for_status().json() for at in self.attributes("data-figure")]
 
     def row(self, start):
         [found] = [row for row in self.rows if row[0].startswith(start)]

@@ -1,9 +1,9 @@
 """A document as a file."""
 
 from spectax.reports.documents.base import Document
+from spectax.reports.render.image import Picture, image
 from spectax.reports.render.markdown import markdown
 from spectax.reports.render.png import png
-from spectax.reports.render.svg import svg
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -20,5 +20,9 @@ def render(document: Document, format: str, link: str | None = None) -> bytes:
     if format == "md":
         return markdown(document.frame(), document.body(), link).encode()
     frame, charts = document.picture()
-    image = svg(frame, charts, link)
-    return png(image) if format == "png" else image.encode()
+    remarks = [line for section in (frame.exposure, *frame.remarks) for line in section.lines[:5]]
+    footer = [*frame.context, *remarks, frame.credit, link or ""]
+    svg = image(
+        Picture(frame.headline.sentence, frame.title, frame.headline.caveats, charts, footer)
+    )
+    return png(svg) if format == "png" else svg.encode()

@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import plotly.graph_objects as go
+import plotly.io
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,11 +12,13 @@ from spectax.analysis.comparison.build import compare
 from spectax.analysis.comparison.filter import select
 from spectax.reports.charts.comparison import charts
 from spectax.reports.charts.fleet import fleet_charts
-from spectax.reports.charts.palette import COLOURS
+from spectax.reports.charts.marks import ALL_PROVISIONAL_KEY, INCONCLUSIVE_KEY
+from spectax.reports.charts.palette import COLOURS, colour
 from spectax.reports.charts.samples import samples_chart
 from spectax.reports.display import Display
-from spectax.reports.render.fitting import fit, wrap
-from tests.reports.cases import figure_of, fleet_of, pti, runs, sides, study
+from spectax.reports.render.fitting import fit, text_width, wrap
+from spectax.reports.render.plotly import figure
+from tests.reports.cases import fleet_of, pti, runs, sides, study
 from tests.support.records import config, machine, result, run
 
 VIEWS = [
@@ -29,22 +32,19 @@ def queries(n, mean):
     return {f"Q{number}": mean for number in range(1, n + 1)}
 
 
-def marks_of(chart):
-    return [mark for series in chart.series for mark in series.marks]
-
-
 @pytest.mark.parametrize("view", VIEWS, ids=lambda view: f"{view.values}-{view.chart}")
 def test_plotly_accepts_every_figure(view):
     found = charts(study("shop"), view) + charts(pti(queries(3, 9), queries(3, 8), boots=1), view)
     found += fleet_charts(fleet_of(sides(runs(100), runs(90))), view)
     for chart in found:
-        assert go.Figure(figure_of(chart)).layout.paper_bgcolor == "rgba(0,0,0,0)"
+        opened = plotly.io.from_json(json.dumps(figure(chart)))
+        assert opened.layout.title.text == chart.title
 
 
 def test_bars_grow_from_the_100_percent_line_and_carry_their_interval():
     comparison = pti(100, 90)
     (test,) = comparison.candidates[0].tests
-    bars = figure_of(charts(comparison)[0])["data"][0]
+    bars = figure(charts(comparison)[0])["data"][0]
     assert (bars["base"], bars["x"]) == (100, [-10])
     assert 90 - bars["error_x"]["arrayminus"][0] == pytest.approx(test.low * 100)
     assert 90 + bars["error_x"]["array"][0] == pytest.approx(test.high * 100)
@@ -53,15 +53,13 @@ def test_bars_grow_from_the_100_percent_line_and_carry_their_interval():
 @pytest.mark.parametrize("values", ["relative", "slowdown"])
 def test_a_tiny_effect_stays_tiny(values):
     (chart,) = charts(pti(100, 99.7, noise=0.0001), Display(values=values))
-    assert (
-        abs(marks_of(chart)[0].value - chart.axis.origin) < (chart.axis.high - chart.axis.low) / 30
-    )
+    assert abs(chart.marks[0].value - chart.axis.origin) < (chart.axis.high - chart.axis.low) / 30
 
 
 def test_a_huge_interval_runs_off_the_axis_and_the_chart_says_so():
     (chart,) = charts(pti(100, 90, noise=0.5, boots=2))
-    assert chart.axis.high < 120 < marks_of(chart)[0].high
-    assert "runs off the axis" in chart.notes[0]
+    assert chart.axis.high < 120 < chart.marks[0].high
+    assert "run off the axis" in chart.notes[0]
 
 
 def test_a_filtered_chart_says_that_overall_covers_more():
@@ -84,10 +82,10 @@ def test_doubt_shows_in_a_heat_map_without_colour():
     comparison = pti({"a": 100, "b": 100}, {"a": 90, "b": 98}, boots=1)
     comparison.candidates[0].tests[1].verdict = "inconclusive"
     (chart,) = charts(comparison, Display(chart="heatmap"))
-    cells, hatching = figure_of(chart)["data"]
-    assert [mark.text for mark in marks_of(chart)[1:]] == ["90.0%", "(98.0%)"]
-    assert (hatching["marker"]["pattern"]["shape"], len(hatching["x"])) == ("/", 3)
-    assert cells["marker"]["color"] == [mark.shade for mark in marks_of(chart)]
+    (cells,) = figure(chart)["data"]
+    assert cells["text"][1:] == [["90.0%"], ["(98.0%)"]]
+    assert [row[0] for row in cells["z"][1:]] == pytest.approx([90, 98])
+    assert chart.legend[-2:] == [INCONCLUSIVE_KEY, ALL_PROVISIONAL_KEY]
 
 
 def test_absolute_values_start_at_zero_and_never_mix_units():
@@ -98,7 +96,7 @@ def test_absolute_values_start_at_zero_and_never_mix_units():
     rates, times = charts(compare(sides(side(1), side(2))), Display(values="absolute"))
     assert (rates.axis.low, times.axis.low) == (0, 0)
     assert times.axis.title == "time in s (lower is better)"
-    assert [mark.value for mark in marks_of(times)] == [0.5, 2, 1, 4]
+    assert [mark.value for mark in times.marks] == [0.5, 2, 1, 4]
 
 
 def test_secondary_metrics_get_a_chart_of_their_own():
@@ -109,7 +107,7 @@ def test_secondary_metrics_get_a_chart_of_their_own():
 
 def test_a_load_curve_marks_each_sides_peak():
     (curve,) = (chart for chart in charts(study("shop")) if chart.kind == "curve")
-    assert [m.text for m in marks_of(curve) if m.ringed] == ["12.60 pages/s", "12.40 pages/s"]
+    assert [m.text for m in curve.marks if m.ringed] == ["12.60 pages/s", "12.40 pages/s"]
     assert "peak 12.40 pages/s at users=8" in curve.legend[1].label
 
 
@@ -138,27 +136,35 @@ TO_CONES = [[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817,
 TO_OKLAB = [[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]]
 
 
+def linear_rgb(colours):
+    srgb = np.array([list(bytes.fromhex(one[1:])) for one in colours]) / 255
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
 @pytest.mark.parametrize("vision", [np.eye(3), PROTANOPIA, DEUTERANOPIA, TRITANOPIA])
-def test_twelve_colours_stay_apart_and_show_on_white_and_black(vision):
-    srgb = np.array([list(bytes.fromhex(colour[1:])) for colour in COLOURS]) / 255
-    linear = np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
-    seen = np.clip(linear @ np.transpose(vision), 0, 1)
+def test_twelve_colours_stay_apart(vision):
+    seen = np.clip(linear_rgb(COLOURS) @ np.transpose(vision), 0, 1)
     lab = np.cbrt(seen @ np.transpose(TO_CONES)) @ np.transpose(TO_OKLAB)
     assert len(lab) == 12
     assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(lab, 2)) > 0.06
-    luminance = linear @ [0.2126, 0.7152, 0.0722] + 0.05
-    assert min((1.05 / luminance).min(), (luminance / 0.05).min()) > 2
 
 
-@given(st.text(max_size=300), st.integers(4, 40), st.integers(1, 4))
+def test_no_colour_repeats_and_each_shows_in_both_themes():
+    colours = [colour(position) for position in range(100)]
+    assert len(set(colours)) == 100
+    dark, *luminance = linear_rgb(["#1a212a", *colours]) @ [0.2126, 0.7152, 0.0722] + 0.05
+    assert min(luminance) / dark > 3 and 1.05 / max(luminance) > 2
+
+
+@given(st.text(max_size=300), st.integers(40, 400), st.integers(1, 4))
 def test_a_label_stays_within_its_room(text, width, most):
-    lines = wrap(text, width, most)
+    lines = wrap(text, width, 12, most)
     assert len(lines) <= most
-    assert max(map(len, lines)) <= width
+    assert max(text_width(line, 12) for line in lines) <= width + 0.01
 
 
 def test_labels_that_shorten_alike_are_numbered():
-    one, other = fit([f"{'x' * 50}{middle}{'y' * 50}" for middle in "ab"], 12, 2)
+    one, other = fit([f"{'x' * 50}{middle}{'y' * 50}" for middle in "ab"], 80, 12, 2)
     assert one != other
 
 
@@ -172,8 +178,8 @@ def test_samples_are_drawn_by_boot_and_run_in_one_unit():
     assert [row.text for row in chart.rows] == [
         *("off", "boot 1, run 1", "boot 1, run 2", "boot 2, run 1", "on", "unknown boot, run 1")
     ]
-    assert [mark.value for mark in marks_of(chart) if mark.ringed] == [1.5] * 3
-    assert [*go.Figure(figure_of(chart)).data[-1].x] == [1.1, 1.2]
+    assert [mark.value for mark in chart.marks if mark.ringed] == [1.5] * 3
+    assert [*go.Figure(figure(chart)).data[-1].x] == [1.1, 1.2]
 
 
 @pytest.mark.parametrize("samples", [[0.0], [5e-324], [1e-300, 2e-300], [0.0, 1.79e308]])
@@ -182,5 +188,5 @@ def test_extreme_samples_can_be_drawn(samples):
     (only,) = found.configs[0].runs
     test = compare(found, "off", ["on"]).candidates[0].skipped[0]
     chart = samples_chart(test, found.configs, [(only.id, only.measurements[0].test, samples)])
-    assert all(chart.axis.low <= mark.value <= chart.axis.high for mark in marks_of(chart))
-    json.dumps(figure_of(chart), allow_nan=False)
+    assert all(chart.axis.low <= mark.value <= chart.axis.high for mark in chart.marks)
+    json.dumps(figure(chart), allow_nan=False)

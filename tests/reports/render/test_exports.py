@@ -20,13 +20,12 @@ from spectax.reports.documents.across import AcrossDocument
 from spectax.reports.documents.across_csv import COLUMNS as FLEET_COLUMNS
 from spectax.reports.documents.comparison import ComparisonDocument
 from spectax.reports.documents.comparison_csv import COLUMNS
-from spectax.reports.render.arranging import layouts
-from spectax.reports.render.inline import marks_svg, words_svg
+from spectax.reports.render.plotly import figure
+from spectax.reports.render.svg import layouts
 from spectax.reports.render.terminal import terminal
 from spectax.reports.text.words import NO_REBOOTS
 from tests.reports.cases import (
     HOSTILE,
-    figure_of,
     fleet_of,
     hostile_machine,
     pti,
@@ -39,7 +38,7 @@ from tests.support.records import config, machine, result, run
 from tests.support.shared import ROOT
 
 SVG = "{http://www.w3.org/2000/svg}"
-SHAPES = {"svg", "title", "desc", "rect", "text", "polyline", "polygon", "circle", "path"}
+SHAPES = {"svg", "title", "desc", "rect", "text", "g", "path"}
 
 
 def document(subject, display=None):
@@ -105,7 +104,7 @@ def test_long_labels_do_not_crowd_the_figure_or_the_exposure_out_of_an_image():
 
 
 def test_a_heat_map_image_keeps_its_intervals():
-    assert "90.0% 89.2 to 90.8" in image_text(pti(100, 90), Display(chart="heatmap"))
+    assert "90.0% 89.2–90.8" in image_text(pti(100, 90), Display(chart="heatmap"))
 
 
 def test_an_image_stands_alone():
@@ -190,9 +189,9 @@ def test_whatever_was_accepted_can_be_shown(tests, view):
     found = sides(side(0), side(1))
     comparison = compare(found)
     for chart in charts(comparison, view):
-        json.dumps(figure_of(chart), allow_nan=False)
+        json.dumps(figure(chart), allow_nan=False)
         for layout in layouts(chart):
-            assert "nan" not in marks_svg(layout) + words_svg(layout, None)
+            assert "nan" not in layout.svg()
         assert chart.axis.low < chart.axis.high
     for subject in (comparison, fleet_of(found)):
         for form in ("csv", "md", "svg"):

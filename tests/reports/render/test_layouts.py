@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from html import unescape
 
 import pytest
@@ -12,9 +13,9 @@ from spectax.reports.charts.fleet import fleet_charts
 from spectax.reports.display import Display
 from spectax.reports.documents.comparison import ComparisonDocument
 from spectax.reports.export import render
-from spectax.reports.render.arranging import layouts
+from spectax.reports.render.canvas import Opens
 from spectax.reports.render.fitting import fit
-from spectax.reports.render.inline import Opens, marks_svg, words_svg
+from spectax.reports.render.svg import layouts
 from spectax.reports.text.tables import tables
 from tests.reports.cases import crowd, fleet_of, pti, runs, sides
 from tests.support.crowds import LABELS, LEVELS, WORST
@@ -41,7 +42,7 @@ def test_many_configurations_are_ranked_as_named_bars(values, tests):
     for one in ranking.series:
         (mark,) = one.marks
         assert ranking.rows[int(mark.place)].text == one.label
-        assert mark.hatched == (one.label == LABELS[-1])
+        assert mark.provisional == (one.label == LABELS[-1])
 
 
 def test_many_absolute_bars_stand_under_their_tests_with_the_baseline_among_them():
@@ -49,7 +50,7 @@ def test_many_absolute_bars_stand_under_their_tests_with_the_baseline_among_them
     block = [*WORST_FIRST, f"{LABELS[0]} (baseline)"]
     names = ["pgbench script 0", *block, "pgbench script 1", *block]
     assert [row.text for row in chart.rows] == names
-    assert [link.title for link in layouts(chart)[0].links] == names
+    assert re.findall(r'aria-label="([^"]*)"', layouts(chart, Opens("#"))[0].svg()) == names
 
 
 def test_by_effect_orders_a_heat_maps_columns():
@@ -57,37 +58,41 @@ def test_by_effect_orders_a_heat_maps_columns():
     assert [one.label for one in chart.series] == WORST_FIRST
 
 
-def test_a_heat_map_keeps_every_figure_interval_shade_and_hatching_in_both_layouts():
+def test_a_heat_map_keeps_every_figure_interval_shade_and_outline_in_both_layouts():
     (chart,) = charts(crowd(), HEAT_MAP)
     marks = [mark for one in chart.series for mark in one.marks]
     narrow, wide = layouts(chart)
     for layout in (narrow, wide):
-        lines, drawn = lines_of(words_svg(layout, None)), marks_svg(layout)
-        assert all(mark.text in lines and mark.short_interval in lines for mark in marks)
-        assert re.findall(r'<rect[^>]* fill="([^"]*)"', drawn) == [mark.shade for mark in marks]
-        assert drawn.count("skewX") == sum(mark.hatched for mark in marks) == 5
+        svg = layout.svg()
+        lines = lines_of(svg)
+        assert all(m.text in lines and m.interval[:-1].replace(" to ", "–") in lines for m in marks)
+        shaded = re.findall(r'<path fill="([^"]*)"[^>]* d="([^"]*)"', svg)
+        assert {fill: d.count("M") for fill, d in shaded} == Counter(m.shade for m in marks)
+        (outlines,) = re.findall(r'dasharray[^>]* d="([^"]*)"', svg)
+        assert outlines.count("M") == sum(mark.provisional for mark in marks) == 5
         assert WORST in lines
 
 
 def test_headings_keep_their_words_and_stay_distinct_on_pages_and_in_images():
     (chart,) = charts(crowd(), HEAT_MAP)
-    for svg in (*(words_svg(layout, None) for layout in layouts(chart)), image_of(crowd())):
+    for svg in (*(layout.svg() for layout in layouts(chart)), image_of(crowd())):
         starts = [line for line in lines_of(svg) if line.startswith("mitig")]
         assert starts and all(line.startswith("mitigations=") for line in starts)
     for layout in layouts(chart):
-        text = "".join(lines_of(words_svg(layout, None)))
+        text = "".join(lines_of(layout.svg()))
         assert "mds=full" in text and "mds=off" in text
 
 
 @pytest.mark.parametrize("kind", ["bars", "heatmap"])
 def test_a_tests_name_is_a_link_only_where_there_is_an_address(kind):
     comparison = pti({"a": 9, "b": 9}, {"a": 8, "b": 9})
-    (layout,) = layouts(charts(comparison, Display(chart=kind))[0])
-    links = re.findall(r'<a href="([^"]*)"(.*?)</a>', words_svg(layout, Opens("/s/", "?a=1&b=2")))
+    chart = charts(comparison, Display(chart=kind))[0]
+    (layout,), (linked,) = layouts(chart), layouts(chart, Opens("/s/", "?a=1&b=2"))
+    links = re.findall(r'<a href="([^"]*)"(.*?)</a>', linked.svg())
     assert [(address, lines_of(inside)) for address, inside in links] == [
         (f"/s/{test.id}?a=1&amp;b=2", [test.test]) for test in comparison.candidates[0].tests
     ]
-    plain = words_svg(layout, None)
+    plain = layout.svg()
     assert "<a " not in plain and {"a", "b"} <= set(lines_of(plain))
 
 
@@ -113,7 +118,7 @@ def test_the_longest_machine_name_leaves_the_cpu_in_an_images_title():
 @given(st.sets(st.text("ab -", min_size=1, max_size=6), max_size=6), st.integers(6, 40))
 def test_shortened_labels_stay_distinct(middles, width):
     labels = [f"{'x' * 60}{middle.replace(' ', ',')}{'y' * 60}" for middle in middles]
-    assert len(set(map(tuple, fit(labels, width, 2)))) == len(labels)
+    assert len(set(map(tuple, fit(labels, width * 7, 12, 2)))) == len(labels)
     assert len(set(shortened_apart(labels, width).values())) == len(labels)
 
 

@@ -93,7 +93,7 @@ def test_the_page_has_a_time_axis_and_opens_a_points_runs(client):
     tab = link(Page(client.get(f"/compare?machine={machine}&kernel=6.10.0&latest=2")), "/history")
     page = Page(client.get(tab))
     assert "On 2025-03-10, OLTP with “pti” fell from 9" in page.text
-    [figure] = page.figures()
+    [figure] = page.figures(client)
     assert figure["layout"]["xaxis"]["type"] == "date"
     assert figure["data"][0]["x"][0] == "2025-03-01 02:00:00"
     assert "kernel 6.10.0 1 Mar" in page.text
@@ -108,7 +108,7 @@ def test_the_page_has_a_time_axis_and_opens_a_points_runs(client):
     ]
     assert runs == [f"/runs/{run}" for run in last["baseline_run_ids"] + last["run_ids"]]
 
-    [absolute] = Page(client.get(f"{tab}&values=absolute")).figures()
+    [absolute] = Page(client.get(f"{tab}&values=absolute")).figures(client)
     lasts = [trace["y"][-1] for trace in absolute["data"] if "line" in trace]
     assert lasts == pytest.approx([1000, 750], rel=0.015)
 
@@ -117,7 +117,7 @@ def test_it_is_shared_and_downloaded(client):
     machine = nights(client, "6.10.0")
     path = share(client, {"machine": machine}, view="history")
     measure(client, 12, "6.10.0", {"off": 1, "pti": 0.5})
-    assert len(Page(client.get(path)).figures()[0]["data"][0]["x"]) == 12
+    assert len(Page(client.get(path)).figures(client)[0]["data"][0]["x"]) == 12
     kinds = [row["kind"] for row in csv.DictReader(io.StringIO(client.get(f"{path}.csv").text))]
     assert [kinds.count(kind) for kind in ("point", "step", "update")] == [12, 1, 1]
     image = client.get(f"{path}.svg").text

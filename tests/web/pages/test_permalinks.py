@@ -51,7 +51,7 @@ def test_it_names_its_runs_and_method_and_links_to_the_live_view(client, pair, l
     assert "method 1" in page.text
     live = client.get(f"{link}.json").json()["view"]["live"]
     assert live in page.addresses()
-    assert Page(client.get(live)).figures() == page.figures()
+    assert Page(client.get(live)).figures(client) == page.figures(client)
 
 
 @pytest.mark.parametrize("kind", ["compare", "costs", "exposure"])

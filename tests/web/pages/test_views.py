@@ -244,7 +244,7 @@ def test_the_overall_bar_stays_on_the_axis_when_a_filter_hides_its_cause(client)
     for state, slow in ((PTI_OFF, 100), (PTI_ON, 25)):
         results = [result([100, 101], test="same"), result([slow, slow + 0.1], test="slow")]
         stored = upload(client, bundle(state=state, results=results))
-    [figure] = Page(client.get(f"{stored['compare_url']}&test=same")).figures()
+    [figure] = Page(client.get(f"{stored['compare_url']}&test=same")).figures(client)
     assert figure["layout"]["xaxis"]["range"][0] < 50
 
 

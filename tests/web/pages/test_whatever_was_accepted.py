@@ -66,7 +66,8 @@ def walk(client, stored, views=VIEWS):
         across = share(client, f"workload={workload}", view="across", public=True)
         pages += [f"/workloads/{workload}?group=kernel", across]
     for address in pages:
-        Page(client.get(address)).figures()
+        if Page(client.get(address)).attributes("data-figure"):
+            assert client.get(f"{address}{'&' if '?' in address else '?'}plotly=1").json()["data"]
     for view in (*others, "curves", "capacity"):
         assert client.get(f"/api/v1/compare/{view}?{query}&hosts=9&peak=99").status_code == 200
 

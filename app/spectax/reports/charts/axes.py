@@ -56,7 +56,8 @@ def effect_axis(points: Sequence[Bounded], values: Values) -> Axis:
         (tick, f"{'+' if slowdown and tick > 0 else ''}{compact(tick)}%")
         for tick in _round_values(low, high, origin if high < 400 else 0)
     ]
-    return Axis(_TITLES["slowdown" if slowdown else "relative"], low, high, ticks, origin)
+    title = _TITLES["slowdown" if slowdown else "relative"]
+    return Axis(title, low, high, ticks, origin, suffix="%")
 
 
 def scale_for(values: Iterable[float]) -> float:
@@ -108,7 +109,8 @@ def parameter_axis(name: str, xs: Iterable[float]) -> tuple[Axis, dict[float, fl
             last_tick = place
     margin = (high - low) / 25 or 1
     title = AxisTitle(name, "logarithmic" if logarithmic else "")
-    return Axis(title, low - margin, high + margin, ticks), places
+    axis = Axis(title, low - margin, high + margin, ticks, scale="log" if logarithmic else "linear")
+    return axis, places
 
 
 def time_axis(moments: Sequence[datetime]) -> Axis:
@@ -125,7 +127,7 @@ def time_axis(moments: Sequence[datetime]) -> Axis:
         day = datetime.fromtimestamp(place, UTC)
         ticks.append((place, f"{day.day} {day:%b}" if one_year else f"{day:%Y-%m-%d}"))
     title = AxisTitle(f"Date in {first.year}" if one_year else "Date", "UTC")
-    return Axis(title, low, high, ticks, is_time=True)
+    return Axis(title, low, high, ticks, scale="date")
 
 
 def _plain_axis(title: AxisTitle, low: float, high: float) -> Axis:

@@ -1,5 +1,6 @@
 """The plain description of a chart, from which both Plotly's figure and the SVG are drawn."""
 
+import zlib
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -20,8 +21,9 @@ class Axis(NamedTuple):
     ticks: list[tuple[float, str]]
     origin: float | None = None
     """Where bars start, and the line of no impact runs."""
-    is_time: bool = False
-    """Its values are seconds since 1970, in UTC."""
+    scale: Literal["linear", "log", "date"] = "linear"
+    """On a `log` axis a place is a value's logarithm, and on a `date` axis seconds since 1970."""
+    suffix: str = ""
 
     @property
     def title(self) -> str:
@@ -47,9 +49,7 @@ class Mark(NamedTuple):
     shade: str = ""
     """Its colour in a heat map."""
     interval: str = ""
-    """Of the figure in `text`, for a heat map that cannot be pointed at."""
-    short_interval: str = ""
-    """The same for a narrow cell."""
+    """Of the figure in `text`, if it has one."""
     ringed: bool = False
     """It is a curve's peak, the first point after a step, or an outlier among samples."""
     relative: float = 1
@@ -82,9 +82,12 @@ class Key(NamedTuple):
 
     label: str
     colour: str
+    """Empty for words that have no sample."""
     provisional: bool = False
     inconclusive: bool = False
     symbol: str | None = None
+    series: int | None = None
+    """The index of the series that it names."""
 
 
 @dataclass(frozen=True)
@@ -109,3 +112,20 @@ class Chart:
     @property
     def marks(self) -> list[Mark]:
         return [mark for one in self.series for mark in one.marks]
+
+    @property
+    def all_provisional(self) -> bool:
+        """Then its legend says so once, and no mark is set apart."""
+        return all(mark.provisional for mark in self.marks)
+
+    def marks_by_row(self) -> list[list[tuple[ChartSeries, Mark]]]:
+        rows: list[list[tuple[ChartSeries, Mark]]] = [[] for _ in self.rows]
+        for one in self.series:
+            for mark in one.marks:
+                rows[int(mark.place)].append((one, mark))
+        return rows
+
+    def checksum(self) -> str:
+        """It tells a page whether a figure that it fetches later still has the page's numbers."""
+        numbers = [mark[:4] for mark in self.marks]
+        return f"{zlib.crc32(ascii([self.title, numbers]).encode()):08x}"

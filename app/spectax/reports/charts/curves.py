@@ -89,7 +89,7 @@ def _thinned(line: curves.Series) -> list[curves.Point]:
 def _absolute(curve: curves.Curve, values: Values) -> Chart:
     across, places = axes.parameter_axis(curve.parameter, _places(curve))
     scale = axes.scale_for(point.mean for line in curve.series for point in line.points)
-    series, legend = [], []
+    series = []
     for line in curve.series:
         found = []
         for p in _thinned(line):
@@ -109,9 +109,10 @@ def _absolute(curve: curves.Curve, values: Values) -> Chart:
                 )
             found.append(mark._replace(ringed=p.x == line.peak.x))
         series.append(ChartSeries(line.label, colour(line.position), symbol(line.position), found))
-        legend.append(
-            Key(_peak_text(curve, line, values), series[-1].colour, symbol=series[-1].symbol)
-        )
+    legend = [
+        key._replace(label=_peak_text(curve, line, values))
+        for key, line in zip(marks.series_keys(series, points=True), curve.series, strict=True)
+    ]
     points = marks.bounded(series)
     axis = axes.absolute_axis(
         points, axes.unit_title(curve.metric, curve.unit, curve.better, scale)
@@ -146,7 +147,7 @@ def _effects(curve: curves.Curve, display: Display) -> Chart:
         if any(p.effect for p in _thinned(line))
     ]
     points = marks.bounded(series)
-    legend = [Key(one.label, one.colour, symbol=one.symbol) for one in series]
+    legend = marks.series_keys(series, points=True)
     return _chart(curve, axes.effect_axis(points, display.values), across, series, legend, [])
 
 
@@ -188,11 +189,6 @@ def _chart(
     notes: list[str],
 ) -> Chart:
     notes = marks.interval_notes(series, axis) + notes
-    doubts = marks.doubt_keys(series)
-    if marks.PROVISIONAL_KEY in doubts:
-        notes.append("Dashed lines are provisional: too few boots or hosts were measured.")
-    if marks.INCONCLUSIVE_KEY in doubts:
-        notes.append("Hollow points are inconclusive.")
     if (total := len(_places(curve))) > MOST_POINTS:
         notes.append(f"Only some of the {total:,} points are drawn; the CSV has all.")
     subtitle = " · ".join(filter(None, [curve.test, params_text(curve.params), curve.metric]))
@@ -204,7 +200,7 @@ def _chart(
         axis=axis,
         series=series,
         across=across,
-        legend=legend,
+        legend=legend + marks.doubt_keys(series, points=True),
         notes=notes,
         workload=curve.workload,
     )

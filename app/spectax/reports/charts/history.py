@@ -9,14 +9,14 @@ from spectax.analysis.history.types import History, HistoryPoint, HistorySeries,
 from spectax.model.state import kernel_order
 from spectax.model.units import convert
 from spectax.reports.charts import axes, marks
-from spectax.reports.charts.chart import Axis, Chart, ChartSeries, Key, Mark, Milestone, RowLabel
+from spectax.reports.charts.chart import Axis, Chart, ChartSeries, Mark, Milestone, RowLabel
 from spectax.reports.charts.palette import colour, symbol
 from spectax.reports.charts.ranked import has_many_series, ranked
 from spectax.reports.display import Display
 from spectax.reports.text.history import dates_text, series_title, version_text
 from spectax.reports.text.numbers import amount
 from spectax.reports.text.steps import update_text
-from spectax.reports.text.words import TOO_FEW, marked_simulated
+from spectax.reports.text.words import marked_simulated
 
 MOST_UPDATES_NAMED = 6
 LABEL_SHARE = 0.03
@@ -70,7 +70,7 @@ def history_chart(history: History, panel: Panel, display: Display) -> Chart:
         kind="curve",
         across=across,
         milestones=list(_milestones(history, across)),
-        legend=[Key(one.label, one.colour, symbol=one.symbol) for one in series],
+        legend=marks.series_keys(series, points=True) + marks.doubt_keys(series, points=True),
         notes=[*chart.notes, *_notes(history, series, own)],
     )
 
@@ -174,11 +174,7 @@ def _milestones(history: History, across: Axis) -> Iterator[Milestone]:
 
 
 def _notes(history: History, series: Sequence[ChartSeries], periods: Sequence[Period]) -> list[str]:
-    notes, doubts = [], marks.doubt_keys(series)
-    if marks.PROVISIONAL_KEY in doubts:
-        notes.append(f"On a dashed line, points are provisional: {TOO_FEW}.")
-    if marks.INCONCLUSIVE_KEY in doubts:
-        notes.append("Hollow points are inconclusive.")
+    notes = []
     if any(mark.ringed for one in series for mark in one.marks):
         notes.append("A ring marks the first point after a step.")
     if (most := max(period.nights for period in periods)) > 1:

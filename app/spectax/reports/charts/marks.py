@@ -9,14 +9,19 @@ from spectax.reports.charts.axes import Bounded
 from spectax.reports.charts.chart import Axis, Chart, ChartSeries, Key, Mark
 from spectax.reports.charts.palette import NEUTRAL, shade, shade_keys
 from spectax.reports.display import Display, Values
-from spectax.reports.text.numbers import bare_interval, effect_text
+from spectax.reports.text.numbers import effect_text
 from spectax.reports.text.words import verdict_text
 
 T = TypeVar("T")
 
 WHISKERS = "Whiskers are 95% intervals."
+SMALL_FIGURES = "Small figures are 95% intervals."
+GENERAL_NOTES = (WHISKERS, SMALL_FIGURES)
+"""Those that an image of several charts needs only once."""
 PROVISIONAL_KEY = Key("provisional: too few boots or hosts", NEUTRAL, provisional=True)
-INCONCLUSIVE_KEY = Key("inconclusive: figure in brackets", NEUTRAL, inconclusive=True)
+ALL_PROVISIONAL_KEY = Key("All provisional: too few boots or hosts", "", provisional=True)
+INCONCLUSIVE_KEY = Key("(inconclusive)", NEUTRAL, inconclusive=True)
+HOLLOW_KEY = Key("inconclusive", NEUTRAL, inconclusive=True, symbol="circle")
 
 
 def effect_mark(
@@ -47,8 +52,7 @@ def effect_mark(
         inconclusive=inconclusive,
         verdict=effect.verdict,
         shade=shade(effect.relative, inconclusive),
-        interval="" if text else bare_interval(effect, values),
-        short_interval="" if text else bare_interval(effect, values, narrow=True),
+        interval="" if text or effect.low is None else interval,
         relative=effect.relative,
     )
 
@@ -66,22 +70,26 @@ def as_heat_map(chart: Chart, values: Values) -> Chart:
     """The same marks as cells, with a column for each series."""
     ratios, slowdown = [mark.relative for mark in chart.marks], values == "slowdown"
     legend = shade_keys(min(ratios), max(ratios), slowdown) + doubt_keys(chart.series)
-    meaning = "slowdown against" if slowdown else "performance relative to"
-    notes = [f"Colour is {meaning} the baseline."] if values == "absolute" else []
+    notes = [SMALL_FIGURES] if any(mark.interval for mark in chart.marks) else []
+    if values == "absolute":
+        notes.append("Colour is performance relative to the baseline.")
     return replace(chart, kind="heatmap", legend=legend, notes=notes)
 
 
-def series_keys(series: Iterable[ChartSeries]) -> list[Key]:
-    return [Key(one.label, one.colour) for one in series]
+def series_keys(series: Iterable[ChartSeries], points: bool = False) -> list[Key]:
+    return [
+        Key(one.label, one.colour, symbol=one.symbol if points else None, series=index)
+        for index, one in enumerate(series)
+    ]
 
 
-def doubt_keys(series: Iterable[ChartSeries]) -> list[Key]:
+def doubt_keys(series: Iterable[ChartSeries], points: bool = False) -> list[Key]:
     marks = [mark for one in series for mark in one.marks]
     keys = []
-    if any(mark.provisional for mark in marks):
-        keys.append(PROVISIONAL_KEY)
     if any(mark.inconclusive for mark in marks):
-        keys.append(INCONCLUSIVE_KEY)
+        keys.append(HOLLOW_KEY if points else INCONCLUSIVE_KEY)
+    if provisional := sum(mark.provisional for mark in marks):
+        keys.append(ALL_PROVISIONAL_KEY if provisional == len(marks) else PROVISIONAL_KEY)
     return keys
 
 
@@ -90,7 +98,7 @@ def interval_notes(series: Iterable[ChartSeries], axis: Axis) -> list[str]:
     if not bounds:
         return ["No intervals: the noise of these results is unknown."]
     if any(low < axis.low or high > axis.high for low, high in bounds):
-        return ["Whiskers are 95% intervals; one with no end runs off the axis."]
+        return ["Whiskers are 95% intervals; some run off the axis."]
     return [WHISKERS]
 
 

@@ -1,5 +1,6 @@
 """Colours that stay apart for colour-blind readers, on a light and on a dark page."""
 
+import colorsys
 from bisect import bisect_right
 from functools import cache
 from itertools import pairwise
@@ -9,14 +10,15 @@ from spectax.reports.text.numbers import signed
 
 # Ordered so that the first few, which most machines use, are the furthest apart.
 COLOURS = (
-    "#7b8494", "#2b7bd6", "#e07b1a", "#903080", "#60c890", "#086808",
-    "#e898f0", "#c04858", "#9888f8", "#b8b808", "#6048b0", "#c090b0",
+    "#7b8494", "#2b7bd6", "#e07b1a", "#b23a9e", "#12a862", "#9e6c44",
+    "#ee94f8", "#08bcda", "#b2bc1c", "#ee1c1c", "#948af8", "#80bc80",
 )  # fmt: skip
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down")
 NEUTRAL = COLOURS[0]
 FADED = 0.35
 """The opacity of an inconclusive result."""
 
+_GOLDEN_TURN = 0.381966
 _LOSS, _GAIN = "#e0590b", "#2b7bd6"
 # The steps are fixed, so that a small effect is pale in any map. The shades are translucent, so
 # that a page's own text colour reads on them.
@@ -27,8 +29,17 @@ _SHADES = (
 )  # fmt: skip
 
 
+@cache
 def colour(position: int) -> str:
-    return COLOURS[position % len(COLOURS)]
+    """Past the chosen colours, each turns the hue by the golden angle, so that none repeats."""
+    if position < len(COLOURS):
+        return COLOURS[position]
+    hue, saturation = position * _GOLDEN_TURN % 1, (0.65, 0.4)[position % 2]
+    # Yellow and green are bright for their lightness, and blue is dim.
+    red, green, blue = colorsys.hls_to_rgb(hue, 0.5, 1)
+    lightness = 0.68 - 0.3 * (0.25 * red + 0.7 * green + 0.05 * blue)
+    channels = colorsys.hls_to_rgb(hue, lightness, saturation)
+    return f"#{bytes(round(channel * 255) for channel in channels).hex()}"
 
 
 def symbol(position: int) -> str:
@@ -48,6 +59,13 @@ _PALE = [translucent(hue, opacity * FADED) for hue, opacity in _SHADES]
 def shade(relative: float, inconclusive: bool = False) -> str:
     """A heat map's colour for a ratio, for CSS or SVG."""
     return (_PALE if inconclusive else _FULL)[bisect_right(_STEPS, relative)]
+
+
+def shade_scale() -> tuple[float, float, list[tuple[float, str]]]:
+    """The shades as Plotly's colour scale, after the ratios at its two ends."""
+    low, high = 0.0, 2.0
+    edges = pairwise([0, *(step / high for step in _STEPS), 1])
+    return low, high, [(end, full) for ends, full in zip(edges, _FULL, strict=True) for end in ends]
 
 
 def shade_keys(lowest: float, highest: float, slowdown: bool = False) -> list[Key]:

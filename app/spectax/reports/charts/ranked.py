@@ -1,6 +1,5 @@
 """Bars for more configurations than a reader can tell apart by colour: named, and worst first."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 from spectax.reports.charts import marks
@@ -16,23 +15,23 @@ def has_many_series(chart: Chart) -> bool:
 
 def ranked(chart: Chart) -> Chart:
     """The same bars with a row each. The chart's own rows become headings, if it has several."""
-    by_row: dict[int, list[tuple[int, Mark]]] = defaultdict(list)
-    for index, one in enumerate(chart.series):
-        for mark in one.marks:
-            by_row[int(mark.place)].append((index, mark))
+    by_row = [
+        (row, bars) for row, bars in zip(chart.rows, chart.marks_by_row(), strict=True) if bars
+    ]
     rows: list[RowLabel] = []
-    series = [one._replace(marks=[]) for one in chart.series]
-    for row, bars in sorted(by_row.items()):
+    moved: dict[int, list[Mark]] = {id(one): [] for one in chart.series}
+    for row, bars in by_row:
         if len(by_row) > 1:
             targets = {mark.target for _, mark in bars}
             target = targets.pop() if len(targets) == 1 else None
-            rows.append(RowLabel(chart.rows[row].text, strong=True, target=target))
-        for index, mark in sorted(bars, key=lambda bar: bar[1].relative):
-            series[index].marks.append(mark._replace(place=len(rows)))
-            rows.append(RowLabel(series[index].label))
+            rows.append(RowLabel(row.text, strong=True, target=target))
+        for one, mark in sorted(bars, key=lambda bar: bar[1].relative):
+            moved[id(one)].append(mark._replace(place=len(rows)))
+            rows.append(RowLabel(one.label))
+    series = [one._replace(marks=moved[id(one)]) for one in chart.series]
     subtitle = chart.subtitle
     if len(by_row) == 1:
-        subtitle = " · ".join(filter(None, [chart.rows[min(by_row)].text, subtitle]))
+        subtitle = " · ".join(filter(None, [by_row[0][0].text, subtitle]))
     return replace(
         chart,
         kind="bars",
@@ -40,7 +39,7 @@ def ranked(chart: Chart) -> Chart:
         series=series,
         rows=rows,
         legend=marks.doubt_keys(series),
-        notes=["The worst comes first.", *marks.interval_notes(series, chart.axis)],
+        notes=marks.interval_notes(series, chart.axis),
     )
 
 

@@ -9,8 +9,8 @@ from spectax.model.measurement import Test, outliers_among
 from spectax.model.phrases import count
 from spectax.model.records import ConfigRecord, RunRecord
 from spectax.model.units import convert, unit_of
-from spectax.reports.charts import axes
-from spectax.reports.charts.chart import Chart, ChartSeries, Key, Mark, RowLabel
+from spectax.reports.charts import axes, marks
+from spectax.reports.charts.chart import Chart, ChartSeries, Mark, RowLabel
 from spectax.reports.charts.palette import colour, symbol
 from spectax.reports.text.numbers import amount
 from spectax.reports.text.words import marked_simulated, test_title
@@ -100,7 +100,7 @@ def samples_chart(
         axis=axis,
         series=series,
         rows=rows,
-        legend=[Key(one.label, one.colour, symbol=one.symbol) for one in series],
+        legend=marks.series_keys(series),
         notes=notes,
         workload=test.workload,
     )

@@ -5,7 +5,7 @@ Both count tests, not metrics: a test with several primary metrics stands by its
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from spectax.reports.text.tables import CandidateResult, WorkloadGroup
 from spectax.reports.text.words import marked_simulated
 
 MOST_LOSSES = 10
+MOST_BARS_A_LOSS = 3
 LARGE_LOSS = 0.95
 """A test whose relative performance is below this loses more than 5%."""
 _EDGES = (0.8, 0.9, LARGE_LOSS, 0.98, 1.02, 1.05)
@@ -76,22 +77,36 @@ def distribution_chart(comparison: Comparison, workload: str, display: Display) 
     )
 
 
+def largest_losses(candidates: Iterable[Candidate], workload: str) -> list[CandidateResult]:
+    """The ten tests that lose most, each with the candidate that is worst for it.
+
+    Those that are clearly slower come before any that may be.
+    """
+    worst: dict[Hashable, CandidateResult] = {}
+    results = [
+        (name, CandidateResult(one.config, test))
+        for one in candidates
+        for name, test in _worst_metrics(one, workload).items()
+        if test.relative < 1 and test.verdict != "equivalent"
+    ]
+    for name, result in sorted(results, key=lambda named: _worst_first(named[1].test)):
+        worst.setdefault(name, result)
+    return [*worst.values()][:MOST_LOSSES]
+
+
 def losses_chart(comparison: Comparison, workload: str, display: Display) -> Chart | None:
-    """The tests that lose most. Those that are clearly slower come before any that may be."""
-    candidates, notes = _costliest(comparison, workload, display)
-    by_test = defaultdict(list)
-    for one in candidates:
-        for name, test in _worst_metrics(one, workload).items():
-            if test.relative < 1 and test.verdict != "equivalent":
-                by_test[name].append(test)
-    worst = sorted((min(tests, key=_worst_first) for tests in by_test.values()), key=_worst_first)
-    rows: dict[str, list[CandidateResult]] = {test.id: [] for test in worst[:MOST_LOSSES]}
+    losses = largest_losses(comparison.candidates, workload)
+    rows: dict[str, list[CandidateResult]] = {test.id: [] for _, test in losses}
     if not rows:
         return None
-    for one in candidates:
-        for test in one.tests:
-            if test.id in rows:
-                rows[test.id].append(CandidateResult(one.config, test))
+    # Among many candidates, a row has only the one that is worst for its test.
+    is_crowded = len(comparison.candidates) > MOST_BARS_A_LOSS
+    candidates = ordered_candidates(comparison, display, workload)
+    every = (CandidateResult(one.config, test) for one in candidates for test in one.tests)
+    for result in losses if is_crowded else every:
+        if result.test.id in rows:
+            rows[result.test.id].append(result)
+    notes = ["Each test shows only the configuration that costs it most."] if is_crowded else []
     group = WorkloadGroup(workload, [], [*rows.values()], [one.config for one in candidates])
     chart = effects_chart(group, Display(values=marks.ratio_values(display), chart="bars"))
     title = marked_simulated(f"{chart.title}, largest losses", comparison.simulated)

@@ -1,16 +1,18 @@
 """The chart that a comparison opens with: every workload's summary, with interval and verdict."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
-from spectax.analysis.comparison.types import Comparison, WorkloadResult
+from spectax.analysis.comparison.types import Configuration, WorkloadResult
 from spectax.model.phrases import count
-from spectax.model.workloads import workload_title
+from spectax.model.workloads import workload_order, workload_title
 from spectax.reports.charts import axes, marks
 from spectax.reports.charts.chart import Chart, ChartSeries, Mark, RowLabel
 from spectax.reports.charts.palette import colour, symbol
 from spectax.reports.charts.ranked import has_many_series, ranked
 from spectax.reports.display import Display, Values
-from spectax.reports.text.order import ordered_candidates, ordered_workloads
 from spectax.reports.text.words import marked_simulated
 
 MOST_BARS = 48
@@ -19,17 +21,36 @@ MOST_CELLS = 400
 HIDES_A_LOSS = "* Some of its tests are clearly slower."
 
 
-def workloads_chart(comparison: Comparison, display: Display) -> Chart | None:
+class Summarised(Protocol):
+    @property
+    def config(self) -> Configuration: ...
+    @property
+    def workloads(self) -> Sequence[WorkloadResult]: ...
+
+
+class Compared(Protocol):
+    """A comparison, or a result that is made from one, such as Exposure's."""
+
+    @property
+    def candidates(self) -> Sequence[Summarised]: ...
+    @property
+    def simulated(self) -> bool: ...
+
+
+def workloads_chart(comparison: Compared, display: Display) -> Chart | None:
     """A summary has no absolute value, so `absolute` draws relative performance."""
-    candidates = [one for one in ordered_candidates(comparison, display) if one.workloads]
+    candidates = [one for one in comparison.candidates if one.workloads]
     if not candidates:
         return None
-    values = marks.ratio_values(display)
-    sizes: dict[str, float] = {}
+    values, ratios = marks.ratio_values(display), defaultdict(list)
     for result in (result for one in candidates for result in one.workloads):
-        sizes[result.workload] = max(sizes.get(result.workload, 1), marks.distance(result.relative))
-    every = [slug for slug in ordered_workloads(comparison, display) if slug in sizes]
-    slugs = marks.largest(every, max(1, MOST_CELLS // len(candidates)), sizes.__getitem__)
+        ratios[result.workload].append(result.relative)
+    every = sorted(ratios, key=workload_order)
+    if display.sort == "effect":
+        every.sort(key=lambda slug: min(ratios[slug]))
+        candidates.sort(key=lambda one: min(result.relative for result in one.workloads))
+    most = max(1, MOST_CELLS // len(candidates))
+    slugs = marks.largest(every, most, lambda slug: max(map(marks.distance, ratios[slug])))
     rows = {slug: row for row, slug in enumerate(slugs)}
     series = [
         ChartSeries(

@@ -1,153 +1,249 @@
-"""A layout's marks as Plotly's figure: a plain dict, for any width and any background.
+"""A chart's description as Plotly's figure: a plain dict that stands alone, as in a notebook.
 
-It has no text but what a mark tells when it is pointed at. The words lie above it, in an SVG.
+A page fits it into the chart's box with `static/charts.js`. All text is escaped here.
 """
 
-from spectax.reports.charts.chart import Axis, Chart, ChartSeries
-from spectax.reports.charts.palette import FADED, NEUTRAL, translucent
-from spectax.reports.render import plotly_parts as parts
-from spectax.reports.render.geometry import BAR, LANE
-from spectax.reports.render.layout import ChartLayout, HeatCell
-from spectax.reports.render.plotly_parts import Json
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
 
-CLEAR = "rgba(0,0,0,0)"
+from spectax.reports.charts.chart import Axis, Chart, ChartSeries, Mark
+from spectax.reports.charts.palette import FADED, NEUTRAL, shade_scale, translucent
+from spectax.reports.render.fitting import fit, wrap
+
+Json = dict[str, Any]
+
+ABSENT = "none"
+"""For a missing whisker: Plotly would read null as zero, and draw a perfect interval."""
+LABEL_WIDTH = 280
+SIZE = 12
+_RULE = {"type": "line", "line": {"color": NEUTRAL, "width": 1.5}, "layer": "below"}
 
 
-def figure(layout: ChartLayout) -> Json:
-    data, own = {"heatmap": _heatmap, "curve": _curve}.get(layout.chart.kind, _rows)(layout)
-    margin = {
-        "l": layout.left,
-        "r": layout.right,
-        "t": layout.top,
-        "b": layout.height - layout.bottom,
-        "autoexpand": False,
-    }
+def figure(chart: Chart) -> Json:
+    """Each series is the legend group of its index."""
+    data, layout = {"heatmap": _heat_map, "curve": _curve}.get(chart.kind, _rows)(chart)
+    doubts = [key.label for key in chart.legend if key.provisional or key.inconclusive]
+    subtitle = " · ".join(filter(None, [chart.subtitle, *doubts]))
     common = {
-        "height": layout.height,
-        "margin": margin,
-        "paper_bgcolor": CLEAR,
-        "plot_bgcolor": CLEAR,
-        "showlegend": False,
-        "dragmode": False,
-        "hovermode": "closest",
-        "hoverlabel": {
-            "align": "left",
-            "bgcolor": "#1f242c",
-            "font": {"color": "#fff", "size": 12, "family": "Spectax, Arial, sans-serif"},
-        },
+        "title": {"text": _markup([chart.title]), "subtitle": {"text": _markup([subtitle])}},
+        "hovermode": "y" if chart.kind == "bars" else "closest",
+        "hoverlabel": {"align": "left", "bgcolor": "#1f242c", "font": {"color": "#fff"}},
         "barmode": "overlay",
+        "meta": {"checksum": chart.checksum(), "notes": chart.notes},
     }
-    return {"data": data, "layout": common | own}
+    return {"data": data, "layout": common | layout}
 
 
-def _rows(layout: ChartLayout) -> tuple[list[Json], Json]:
-    """The traces and the axes for bars, or for rows of dots."""
-    chart = layout.chart
-    own: Json = {
-        "xaxis": parts.value_axis(chart.axis),
-        "yaxis": parts.unseen_axis(layout.bottom, 0),
-    }
-    placed = [*zip(chart.series, layout.lanes, strict=True)]
-    if chart.kind == "samples":
-        return [trace for one, ys in placed for trace in _dots(chart, one, ys)], own
+def _rows(chart: Chart) -> tuple[list[Json], Json]:
+    """Bars take a lane each, while the dots of a row share one."""
+    is_bars, top = chart.kind == "bars", 0.0
+    lanes: dict[int, float] = {}
+    """By the identity of the mark."""
+    ticks, headings = {}, []
+    names = fit([row.text for row in chart.rows], LABEL_WIDTH, SIZE, 1)
+    for row, name, marks in zip(chart.rows, names, chart.marks_by_row(), strict=True):
+        height = max(1, len(marks) if is_bars else 1) + 0.5
+        lanes |= {id(m): top + 0.75 + (n if is_bars else 0) for n, (_, m) in enumerate(marks)}
+        if marks or not row.strong:
+            ticks[top + height / 2] = _markup(name, row.strong)
+        else:
+            place = {"x": 0, "xref": "paper", "xanchor": "left", "y": top + height / 2}
+            headings.append(place | {"text": _markup(name, strong=True), "showarrow": False})
+        top += height
+    data = []
+    for index, one in enumerate(chart.series):
+        ys = [lanes[id(mark)] for mark in one.marks]
+        if is_bars:
+            data.append(_trace(chart, index) | _bars(chart, one) | {"y": ys})
+        else:
+            xs = [mark.value for mark in one.marks]
+            marker = {"color": one.colour, "size": 7, "opacity": 0.75}
+            dots = {"type": "scatter", "mode": "markers", "x": xs, "y": ys, "marker": marker}
+            data += [_trace(chart, index) | dots, *_rings(index, one, xs, ys)]
     origin = chart.axis.origin
-    own["shapes"] = [
-        parts.rule(x0=origin, x1=origin, y0=0, y1=1, yref="paper"),
-        *parts.edges(layout.edges),
-    ]
-    data = [_bars(one, ys, chart.axis) for one, ys in placed]
-    return [*data, _targets(chart, [y for ys in layout.lanes for y in ys])], own
-
-
-def _targets(chart: Chart, lanes: list[float]) -> Json:
-    """Clear bars that make each whole lane answer to the pointer, however small its effect."""
-    return parts.pointing(chart, chart.series) | {
-        "type": "bar",
-        "orientation": "h",
-        "base": chart.axis.low,
-        "x": [parts.short(chart.axis.high - chart.axis.low)] * len(lanes),
-        "y": lanes,
-        "width": LANE,
-        "marker": {"color": CLEAR, "line": {"width": 0}},
+    return data, {
+        "height": 200 + round(18 * top),
+        "xaxis": _axis(chart.axis),
+        "yaxis": _named_axis(ticks) | {"range": [top, 0]},
+        "annotations": headings,
+        "shapes": [] if origin is None else [_upright(origin)],
     }
 
 
-def _bars(one: ChartSeries, ys: list[float], axis: Axis) -> Json:
-    origin = axis.origin or 0
-    marker: Json = {"color": one.colour, "line": {"color": one.colour, "width": 1}}
-    if any(mark.inconclusive for mark in one.marks):
-        marker["opacity"] = [FADED if mark.inconclusive else 1 for mark in one.marks]
-    if any(mark.provisional for mark in one.marks):
-        marker["pattern"] = parts.hatching(one.colour, translucent(one.colour, 0.25), 0.4)
-        marker["pattern"]["shape"] = ["/" if mark.provisional else "" for mark in one.marks]
+def _bars(chart: Chart, one: ChartSeries) -> Json:
+    origin, pale = chart.axis.origin or 0, translucent(one.colour, FADED)
+    marks_provisional = not chart.all_provisional
     return {
         "type": "bar",
         "orientation": "h",
         "base": origin,
-        "x": [parts.short(mark.value - origin) for mark in one.marks],
-        "y": ys,
-        "width": BAR,
-        "marker": marker,
-        "error_x": parts.whiskers(one.marks, axis, "#59616e"),
-        "hoverinfo": "skip",
+        "x": [mark.value - origin for mark in one.marks],
+        "width": 0.7,
+        "marker": {
+            "color": [
+                pale if m.provisional and marks_provisional else one.colour for m in one.marks
+            ],
+            "opacity": [FADED if mark.inconclusive else 1 for mark in one.marks],
+            "line": {"color": one.colour, "width": 1},
+        },
+        "error_x": _whiskers(one.marks),
     }
 
 
-def _dots(chart: Chart, one: ChartSeries, ys: list[float]) -> list[Json]:
-    xs = [parts.short(mark.value) for mark in one.marks]
-    marker = {"color": one.colour, "symbol": one.symbol, "size": 8, "opacity": 0.65}
-    dots = {"type": "scatter", "mode": "markers", "x": xs, "y": ys, "marker": marker}
-    return [dots | parts.pointing(chart, [one]), *parts.rings(xs, ys, one)]
-
-
-def _curve(layout: ChartLayout) -> tuple[list[Json], Json]:
-    chart = layout.chart
-    assert chart.across is not None
-    axis, data = chart.axis, []
-    for one in chart.series:
-        xs = [parts.on_axis(chart.across, mark.place) for mark in one.marks]
-        ys = [parts.short(mark.value) for mark in one.marks]
-        dash = "dash" if any(mark.provisional for mark in one.marks) else "solid"
+def _curve(chart: Chart) -> tuple[list[Json], Json]:
+    across, data = chart.across, []
+    assert across is not None
+    for index, one in enumerate(chart.series):
+        xs, ys = [_along(across, m.place) for m in one.marks], [m.value for m in one.marks]
+        is_dashed = any(mark.provisional for mark in one.marks) and not chart.all_provisional
         symbols = [f"{one.symbol}-open" if mark.inconclusive else one.symbol for mark in one.marks]
         line = {
             "type": "scatter",
             "mode": "lines+markers",
-            "cliponaxis": False,
             "x": xs,
             "y": ys,
-            "line": {"color": one.colour, "width": 2, "dash": dash},
-            "marker": {"symbol": symbols, "size": 7, "line": {"width": 1.5, "color": one.colour}},
-            "error_y": parts.whiskers(one.marks, axis, one.colour),
+            "line": {"color": one.colour, "width": 2, "dash": "4px,3px" if is_dashed else "solid"},
+            "marker": {"symbol": symbols, "size": 7},
+            "error_y": _whiskers(one.marks) | {"color": one.colour, "width": 0},
         }
-        data += [line | parts.pointing(chart, [one]), *parts.rings(xs, ys, one)]
-    origin = parts.rule(x0=0, x1=1, xref="paper", y0=axis.origin, y1=axis.origin)
+        data += [_trace(chart, index) | line, *_rings(index, one, xs, ys)]
+    origin = chart.axis.origin or 0
+    shapes = [_RULE | {"x0": 0, "x1": 1, "xref": "paper", "y0": origin, "y1": origin}]
+    names, dotted = [], {"line": {"color": NEUTRAL, "width": 1, "dash": "dot"}}
+    for place, text in chart.milestones:
+        x = _along(across, place)
+        shapes.append(_upright(x) | dotted)
+        if text:
+            side = "right" if place > (across.low + across.high) / 2 else "left"
+            above = {"x": x, "xanchor": side, "y": 1, "yref": "paper", "yanchor": "bottom"}
+            names.append(above | {"text": _markup([text]), "showarrow": False})
+    xaxis = _axis(across) | {"showgrid": False}
     return data, {
-        "xaxis": parts.value_axis(chart.across) | {"showgrid": False},
-        "yaxis": parts.value_axis(axis),
-        "shapes": [origin, *parts.milestones(chart, chart.across)],
+        "xaxis": xaxis,
+        "yaxis": _axis(chart.axis),
+        "shapes": shapes,
+        "annotations": names,
     }
 
 
-def _heatmap(layout: ChartLayout) -> tuple[list[Json], Json]:
-    """Cells are bars, as Plotly's heat maps have neither patterns nor gaps between bands."""
-    shades = {"color": [cell.mark.shade for cell in layout.cells]}
-    data = [_boxes(layout.cells, shades) | parts.pointing(layout.chart, layout.chart.series)]
-    # A bar that has a colour of its own would lose it to a pattern, so hatching lies on top.
-    if provisional := [cell for cell in layout.cells if cell.mark.provisional]:
-        pattern = parts.hatching(translucent(NEUTRAL, 0.55), CLEAR, 0.15)
-        data.append(
-            _boxes(provisional, {"color": CLEAR, "pattern": pattern}) | {"hoverinfo": "skip"}
-        )
-    return data, {"xaxis": parts.unseen_axis(0, 1), "yaxis": parts.unseen_axis(layout.bottom, 0)}
+def _heat_map(chart: Chart) -> tuple[list[Json], Json]:
+    """Its `z` is relative performance in percent, whatever its cells read."""
+    grids: dict[str, list[list[Any]]] = defaultdict(
+        lambda: [[None] * len(chart.series) for _ in chart.rows]
+    )
+    for column, one in enumerate(chart.series):
+        for mark in one.marks:
+            row = int(mark.place)
+            grids["z"][row][column] = mark.relative * 100
+            grids["text"][row][column] = _markup([mark.text])
+            grids["hovertext"][row][column] = _hover_text(chart, one, mark)
+            grids["customdata"][row][column] = mark.target
+    grids["text"] = [[text or "" for text in row] for row in grids["text"]]
+    lowest, highest, scale = shade_scale()
+    trace = {
+        "type": "heatmap",
+        **grids,
+        "zmin": lowest * 100,
+        "zmax": highest * 100,
+        "colorscale": scale,
+        "showscale": False,
+        "texttemplate": "%{text}",
+        "hoverinfo": "text",
+        "hoverongaps": False,
+        "xgap": 2,
+        "ygap": 2,
+    }
+    columns = fit([one.label for one in chart.series], 700 / len(chart.series), SIZE, 3)
+    rows = fit([row.text for row in chart.rows], LABEL_WIDTH, SIZE, 1)
+    heads = _named_axis(dict(enumerate(map(_markup, columns))))
+    return [trace], {
+        "height": 240 + 26 * len(rows),
+        "xaxis": heads | {"side": "top"},
+        "yaxis": _named_axis(dict(enumerate(map(_markup, rows)))) | {"autorange": "reversed"},
+    }
 
 
-def _boxes(cells: list[HeatCell], marker: Json) -> Json:
+def _trace(chart: Chart, index: int) -> Json:
+    """A series' name, and what its marks tell when pointed at and open when clicked."""
+    one = chart.series[index]
     return {
-        "type": "bar",
-        "orientation": "h",
-        "base": [parts.short(cell.left) for cell in cells],
-        "x": [parts.short(cell.width) for cell in cells],
-        "y": [cell.top + cell.height / 2 for cell in cells],
-        "width": [cell.height for cell in cells],
-        "marker": marker,
+        "name": _markup([one.label]),
+        "legendgroup": str(index),
+        "hoverinfo": "text",
+        "hovertext": [_hover_text(chart, one, mark) for mark in one.marks],
+        "customdata": [mark.target for mark in one.marks],
     }
+
+
+def _hover_text(chart: Chart, one: ChartSeries, mark: Mark) -> str:
+    row = [chart.rows[int(mark.place)].text] if chart.rows else []
+    texts = dict.fromkeys([*row, one.label, *mark.detail.split("\n")])
+    return _markup([line for text in texts for line in wrap(text, LABEL_WIDTH, SIZE, 6)])
+
+
+def _whiskers(marks: Sequence[Mark]) -> Json:
+    below = [ABSENT if mark.low is None else mark.value - mark.low for mark in marks]
+    above = [ABSENT if mark.high is None else mark.high - mark.value for mark in marks]
+    return {"array": above, "arrayminus": below, "thickness": 1.3, "width": 3}
+
+
+def _rings(
+    index: int, one: ChartSeries, xs: Sequence[float | str], ys: Sequence[float]
+) -> list[Json]:
+    ringed = [n for n, mark in enumerate(one.marks) if mark.ringed]
+    trace = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": [xs[n] for n in ringed],
+        "y": [ys[n] for n in ringed],
+        "marker": {"symbol": "circle-open", "size": 16, "color": one.colour},
+        "legendgroup": str(index),
+        "showlegend": False,
+        "hoverinfo": "skip",
+    }
+    return [trace] if ringed else []
+
+
+def _upright(x: float | str) -> Json:
+    return _RULE | {"x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper"}
+
+
+def _along(axis: Axis, place: float) -> float | str:
+    """A time goes as text, since Plotly would read a number in the browser's time zone."""
+    if axis.scale == "date":
+        return f"{datetime.fromtimestamp(place, UTC):%Y-%m-%d %H:%M:%S}"
+    return float(f"{10**place:.12g}") if axis.scale == "log" else place
+
+
+def _axis(axis: Axis) -> Json:
+    """Plotly chooses the ticks, so that they follow a zoom."""
+    ends = axis.low, axis.high
+    return {
+        "title": {"text": _markup([axis.title])},
+        "type": axis.scale,
+        "range": [_along(axis, end) if axis.scale == "date" else end for end in ends],
+        "ticksuffix": axis.suffix,
+        "gridcolor": translucent(NEUTRAL, 0.22),
+        "zeroline": False,
+        "automargin": True,
+    }
+
+
+def _named_axis(names: dict[Any, str]) -> Json:
+    return {
+        "tickvals": list(names),
+        "ticktext": list(names.values()),
+        "ticks": "",
+        "showgrid": False,
+        "zeroline": False,
+        "automargin": True,
+    }
+
+
+def _markup(lines: Sequence[str], strong: bool = False) -> str:
+    """Escape tags and entities, which Plotly reads in any text, and `%{…}`, read in some."""
+    escaped = (line.replace("&", "&amp;").replace("<", "&lt;") for line in lines)
+    text = "<br>".join(line.replace(">", "&gt;").replace("%{", "%&#123;") for line in escaped)
+    return f"<b>{text}</b>" if strong else text

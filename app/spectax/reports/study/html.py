@@ -23,9 +23,7 @@ _TEMPLATES = Environment(
     undefined=StrictUndefined,
 )
 _TEMPLATES.globals.update(CHART_GLOBALS)
-_CHART_ALONE = _TEMPLATES.from_string(
-    '{% from "parts/chart.html" import draw %}{{ draw(chart, scripted=false) }}'
-)
+_CHART_ALONE = _TEMPLATES.from_string('{% from "parts/chart.html" import draw %}{{ draw(chart) }}')
 
 
 def article_context(article: Article) -> dict[str, Any]:

@@ -60,21 +60,6 @@ def effect_text(effect: Effect, values: Values) -> tuple[str, str]:
     return percent(effect.relative), span(effect.low, effect.high)
 
 
-def bare_interval(effect: Effect, values: Values, narrow: bool = False) -> str:
-    """An effect's interval with no percent sign, or nothing if it has none.
-
-    A `narrow` one has a dash between its ends, unless they have signs that a dash would blur.
-    """
-    low, high, sign = effect.low, effect.high, ""
-    if values == "slowdown":
-        low, high, sign = effect.slowdown_low, effect.slowdown_high, "+"
-    if low is None or high is None:
-        return ""
-    between = "–" if narrow and not sign else " to "
-    decimals = _decimals_apart(low, high, 1)
-    return f"{_points(low, decimals, sign)}{between}{_points(high, decimals, sign)}"
-
-
 def amount(value: float, unit: str = "") -> str:
     """An absolute value of any size: `201,553 tps`, `0.01235 s`, `1.000e308 tps`."""
     if not value:

@@ -1,16 +1,20 @@
 """Templates, and the words and numbers that they may borrow from the reports."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic_core import to_json
 from starlette.requests import Request
-from starlette.responses import HTMLResponse
+from starlette.responses import HTMLResponse, Response
 
+from spectax.model.errors import NotFoundError
 from spectax.model.phrases import count, listed, quoted, shortened, shortened_apart
 from spectax.model.workloads import workload_title
 from spectax.reports.charts import marks, palette
+from spectax.reports.charts.chart import Chart
+from spectax.reports.render import figures, plotly
 from spectax.reports.render.page import CHART_GLOBALS, in_single_quotes
 from spectax.reports.text import (
     capacity,
@@ -84,17 +88,31 @@ def render(
     status: int = 200,
     headers: Mapping[str, str] | None = None,
     **context: Any,
-) -> HTMLResponse:
+) -> Response:
+    """The page or, if the address asks for that, Plotly's figure of one of its charts."""
     token = caller(request)
-    text = _TEMPLATES.get_template(template).render(
-        context,
-        address=Address.of(request),
-        root=site_of(request).prefix,
-        base_url=public_url(request),
-        user=token,
-        role=token and token.role,
-        private=site_of(request).settings.private is not False,
-        outsider=not may_read(request),
-    )
+    address = Address.of(request)
+    with figures.numbering(address.link()) as charts:
+        text = _TEMPLATES.get_template(template).render(
+            context,
+            address=address,
+            root=site_of(request).prefix,
+            base_url=public_url(request),
+            user=token,
+            role=token and token.role,
+            private=site_of(request).settings.private is not False,
+            outsider=not may_read(request),
+        )
+    if status == 200 and (number := request.query_params.get(figures.ARGUMENT)):
+        return _plotly_figure(charts, number)
     # An error's text quotes the input, which may hold half of a surrogate pair.
     return HTMLResponse(text.encode(errors="replace"), status, headers)
+
+
+def _plotly_figure(charts: Sequence[Chart], number: str) -> Response:
+    numbered = {str(n): chart for n, chart in enumerate(charts, 1)}
+    if number not in numbered:
+        raise NotFoundError(f"this page has {count(len(charts), 'chart')}, numbered from 1")
+    content = to_json(plotly.figure(numbered[number]), inf_nan_mode="null")
+    name = {"Content-Disposition": f'inline; filename="chart-{number}.plotly.json"'}
+    return Response(content, 200, name, "application/json")

@@ -1,0 +1,36 @@
+"""Plotly's figure of a chart, at its page's own address."""
+
+import plotly.io
+import pytest
+from pytest import approx
+
+from tests.support.pages import Page, share
+
+
+def test_live_views_permalinks_and_studies_give_figures_that_a_notebook_opens(
+    client, query, tmp_path
+):
+    link = share(client, query)
+    sent = {"title": "A study", "sections": [{"permalink": link}]}
+    study = f"/s/{client.post('/api/v1/studies', json=sent).json()['slug']}"
+    candidate = client.get(f"/api/v1/compare?{query}").json()["candidates"][0]
+    for address in (f"/compare?{query}", link, study):
+        page = Page(client.get(address))
+        first = page.attributes("data-figure")[0]
+        assert first in page.attributes("href")
+        (tmp_path / "figure.json").write_bytes(client.get(first).content)
+        bars = plotly.io.read_json(tmp_path / "figure.json").data[0]
+        assert bars.base + bars.x[0] == approx(candidate["workloads"][0]["relative"] * 100)
+    assert "data-figure" not in client.get(f"{study}.html").text
+
+
+def test_a_public_charts_figures_name_no_machine(client, pair):
+    name = client.get("/api/v1/overview").json()["rows"][0]["machine"]["name"]
+    for public in (False, True):
+        link = share(client, "workload=oltp", view="across", public=public)
+        assert (name in str(Page(client.get(link)).figures(client))) != public
+
+
+@pytest.mark.parametrize("number", ["0", "99", "x"])
+def test_a_chart_that_the_page_lacks_is_not_found(client, query, number):
+    assert client.get(f"/compare?{query}&plotly={number}").status_code == 404
