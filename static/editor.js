@@ -1,17 +1,20 @@
-// The editor of a study. The browser's storage keeps the draft, by the page's address.
+// The editor of a study.
 
 import { call, element, root, say } from "./api.js";
+import { COPY, StoredDraft } from "./drafts.js";
 
 const byId = (id) => document.getElementById(id);
 const settings = byId("editor").dataset;
-const query = new URLSearchParams(location.search).toString();
-const storageKey = `spectax-draft:${root}?${query}`;
+const stored = new StoredDraft(location.search);
 /** `{title, sections, public}`, as the API takes it. */
 let draft;
 
 function save() {
   try {
-    localStorage.setItem(storageKey, JSON.stringify(draft));
+    if (!stored.save(draft)) return;
+    history.replaceState(null, "", `?${stored.query}`);
+    byId("sign-in")?.setAttribute("href", signInAddress());
+    say(byId("status"), "Another tab has changed this draft, so yours is kept as a second one. Studies lists both.");
   } catch {
     say(byId("fault"), "This browser could not keep the draft, so it will be lost on a reload.");
   }
@@ -30,10 +33,14 @@ async function attempt(waiting, work) {
   }
 }
 
-function offerSignIn() {
+function signInAddress() {
   const next = location.pathname.slice(root.length) + location.search;
+  return `${root}/sign-in?${new URLSearchParams({ next })}`;
+}
+
+function offerSignIn() {
   say(byId("fault"), "You are signed out, and your draft is kept. ");
-  byId("fault").append(element("a", { href: `${root}/sign-in?${new URLSearchParams({ next })}` }, "Sign in"));
+  byId("fault").append(element("a", { href: signInAddress() }, "Sign in"));
 }
 
 function changeSections(change, focusOn, selector) {
@@ -124,14 +131,16 @@ async function publish() {
   // Nothing becomes public unseen.
   if (manuscript().public && byId("reading").hidden) return preview();
   const { slug } = await call("POST", "/api/v1/studies", manuscript());
-  localStorage.removeItem(storageKey);
+  stored.remove();
   location.assign(`${root}/s/${slug}`);
 }
 
 async function freshDraft() {
   const published = JSON.parse(settings.start);
   if (published) return published;
-  if (query) return call("POST", "/api/v1/studies/draft", { query });
+  const query = new URLSearchParams(location.search);
+  query.delete(COPY);
+  if (`${query}`) return call("POST", "/api/v1/studies/draft", { query: `${query}` });
   return { title: "", sections: [{ text: "" }] };
 }
 
@@ -169,12 +178,15 @@ on("add-chart", "submit", (event) => {
 });
 on("show-preview", "click", () => attempt("Drawing the preview…", preview));
 on("keep-writing", "click", () => attempt("", () => showPreview(false)));
-on("publish-study", "click", () => attempt("Publishing…", publish));
+on("publish-study", "click", ({ detail: clicks }) => {
+  // The second click of a double click would publish a public study before its preview is read.
+  if (clicks < 2) attempt("Publishing…", publish);
+});
 on("restart", "click", () => {
   if (!confirm("Discard your draft?")) return;
   attempt("Writing a draft…", async () => {
     await start(null);
-    localStorage.removeItem(storageKey);
+    stored.remove();
   });
 });
-attempt("Writing a draft…", () => start(JSON.parse(localStorage.getItem(storageKey))));
+attempt("Writing a draft…", () => start(stored.load()));

@@ -59,6 +59,8 @@ const panel = document.querySelector("#shared");
 const status = panel?.querySelector("[role=status]");
 /** The fingerprint of what the user has seen, or null once they chose to share unseen. */
 let shown = panel?.dataset.shown;
+/** The server's answer for the link that the panel holds. */
+let shared;
 
 function showStep(name, text) {
   panel.hidden = false;
@@ -75,7 +77,11 @@ async function send(path, isPublic, waiting) {
     return await call("POST", path, { query, view, shown, title, public: isPublic });
   } catch (error) {
     if (error.status === 409) showStep("changed", `Nothing was shared, because ${error.message}.`);
-    else explain(status, error);
+    else {
+      // The step with the title stays in sight, so that a title which was refused can be corrected.
+      if (shared) showStep("link", "");
+      explain(status, error);
+    }
     return null;
   }
 }
@@ -90,17 +96,25 @@ async function copy(link) {
   }
 }
 
+function audience() {
+  if (shared.public) return "This link is public: anyone who has it can see the chart, without machine names.";
+  if (shared.needs_token) return "This link opens only for those who sign in.";
+  return "Anyone who has this link can open it, and see the machines' names.";
+}
+
 async function share(isPublic) {
-  const shared = await send("/api/v1/permalinks", isPublic, "Freezing this view…");
-  if (!shared) return;
+  const answer = await send("/api/v1/permalinks", isPublic, "Freezing this view…");
+  if (!answer) return;
+  shared = answer;
+  panel.querySelector("#preview")?.toggleAttribute("hidden", shared.public);
+  panel.querySelector("[data-step=link] small")?.toggleAttribute("hidden", shared.public);
   const link = panel.querySelector("#permalink");
   link.value = link.nextElementSibling.href = shared.url + panel.dataset.place;
   showStep("link", "");
   const numbers = shown === panel.dataset.shown
     ? "It keeps these numbers and this view for good."
     : "It keeps newer numbers than this page shows, so open it before you pass it on.";
-  const audience = isPublic ? "Anyone who has it can see the chart, without machine names." : "";
-  say(status, `${await copy(link)} ${numbers} ${audience}`);
+  say(status, `${await copy(link)} ${numbers} ${audience()}`);
 }
 
 /** Each heading with its texts, each once. A field that no heading names is "Other text". */
@@ -125,7 +139,7 @@ async function preview() {
   if (!found) return;
   shown = found.shown;
   panel.querySelector("dl").replaceChildren(...byHeading(found.texts).flatMap(textRows));
-  showStep("preview", "Nothing is public yet. Anyone with the link will see the numbers, and this text:");
+  showStep("preview", "If you publish, anyone with the new link will see the numbers, and this text:");
 }
 
 const onClick = (selector, act) => document.querySelector(selector)?.addEventListener("click", act);
@@ -140,5 +154,6 @@ panel?.querySelector("form").addEventListener("submit", (event) => {
 });
 onClick("#reload", () => location.reload());
 onClick("#preview", preview);
-onClick("#publish", () => share(true));
-onClick("#keep-private", () => showStep("link", "Nothing was made public."));
+// The second click of a double click on "Make public…" can land on this button.
+onClick("#publish", ({ detail: clicks }) => clicks < 2 && share(true));
+onClick("#keep-private", () => showStep("link", `No new link was made. ${audience()}`));

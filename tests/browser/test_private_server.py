@@ -46,7 +46,7 @@ def test_signing_in_sharing_and_making_a_chart_public(browser, site):
         expect(drawn(page, "oltp")).to_contain_text("90.0%")
         private = press_share(page)
         page.get_by_role("button", name="Make public").click()
-        expect(page.locator("#shared")).to_contain_text("Nothing is public yet")
+        expect(page.locator("#shared")).to_contain_text("If you publish")
         expect(page.locator("#shared dl")).to_contain_text("pgbench select-only")
         public = press_share(page, "Publish")
         assert private != public

@@ -78,10 +78,19 @@ def test_the_limit_on_bytes_holds_once_unpacked_and_for_the_whole_request():
     assert "once unpacked" in str(refusal(first, second, unit="s", limits=limits))
 
 
-def test_far_cells_count_towards_the_limit():
+def far_cells(value, column=16_384):
     def change(book):
-        for row in range(1, 20):
-            book["data"].cell(row, 16_000, 1)
+        for row in range(1, 200):
+            book["data"].cell(row, column, value).number_format = "0.00"
 
-    data = workbook(change, data=ROWS)
-    assert "once unpacked" in str(refusal(data, limits=Limits(max_body_bytes=100_000)))
+    return workbook(change, data=ROWS)
+
+
+def test_empty_cells_take_no_space_however_far_they_are():
+    limits = Limits(max_body_bytes=100_000)
+    assert samples(far_cells(None), limits=limits) == samples(workbook(data=ROWS))
+
+
+def test_far_values_count_towards_the_limits():
+    assert "XFD1" in str(refusal(far_cells(1)))
+    assert "once unpacked" in str(refusal(far_cells(1, 900), limits=Limits(max_body_bytes=100_000)))

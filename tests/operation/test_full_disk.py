@@ -18,7 +18,7 @@ from spectax.store.db.connection import UnwritableError
 from spectax.store.db.migrate import open_database
 from spectax.store.db.tables import metadata
 from spectax.store.tokens import create_token
-from spectax.web.http import access, room
+from spectax.web.http import disk_space, rate_limits
 from tests.support.bundles import bundle, upload, upload_pair
 from tests.support.server import SPECTAX, Server
 
@@ -57,8 +57,8 @@ def postgres_is_full(url):
 @pytest.fixture
 def full_disk(database, database_url, monkeypatch, capsys, caplog):
     """`capsys` keeps what is printed in memory, where the limit does not reach it."""
-    monkeypatch.setattr(room, "TRIAL_SECONDS", 0)
-    access._counts_in_memory.cache_clear()
+    monkeypatch.setattr(disk_space, "TRIAL_SECONDS", 0)
+    rate_limits._counts_in_memory.cache_clear()
     return no_file_may_grow() if database.embedded else postgres_is_full(database_url)
 
 
@@ -87,7 +87,7 @@ def test_reading_goes_on_writes_are_refused_and_monitoring_shows_it(
         assert_refused(client.post("/api/v1/runs", json=bundle(name="late")))
     assert_refused(visitor.get("/healthz"))
     upload(client, bundle(name="late"))
-    monkeypatch.setattr(room, "REFUSAL_SECONDS", 0)
+    monkeypatch.setattr(disk_space, "REFUSAL_SECONDS", 0)
     assert visitor.get("/healthz").status_code == 200
 
 

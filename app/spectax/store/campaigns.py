@@ -36,11 +36,20 @@ def save_report(
 ) -> None:
     """Keep a report in place of the one before. An example's report has no token."""
     with database.write() as connection:
+        row = campaign_row(campaign_id, report, datetime.now(UTC), token.id if token else None)
         if token and token.role != "admin":
             _check_owner(connection, campaign_id, token)
-        row = campaign_row(campaign_id, report, datetime.now(UTC), token.id if token else None)
+        elif _campaigns(connection, [campaign_id]):
+            # An admin may correct a campaign's report, and the campaign stays its host's.
+            del row["token_id"]
         added = upsert(connection, t.campaigns).values(row)
         connection.execute(added.on_conflict_do_update(index_elements=["id"], set_=row))
+
+
+def check_may_add_runs(database: Database, campaign_id: str, token: Token) -> None:
+    if token.role != "admin":
+        with database.connect() as connection:
+            _check_owner(connection, campaign_id, token)
 
 
 def campaign_row(
@@ -104,14 +113,20 @@ def list_campaigns(database: Database, machine_id: str | None = None) -> list[St
 
 
 def _check_owner(connection: Connection, campaign_id: str, token: Token) -> None:
-    """A campaign passes to another token only once the one that reported it is revoked."""
-    owner = connection.scalar(
-        select(t.tokens.c.id)
-        .join(t.campaigns)
-        .where(t.campaigns.c.id == campaign_id, t.tokens.c.revoked_at.is_(None))
+    """A campaign belongs to the token that sent its report or its runs, until that is revoked."""
+    senders = union(
+        select(t.campaigns.c.token_id).filter_by(id=campaign_id),
+        select(t.runs.c.token_id).filter_by(campaign_id=campaign_id),
     )
-    if owner not in (None, token.id):
-        raise ForbiddenError("another token reports this campaign; revoke that one to take it over")
+    in_force = select(t.tokens.c.id).where(
+        t.tokens.c.id.in_(senders), t.tokens.c.revoked_at.is_(None)
+    )
+    owners = connection.scalars(in_force).all()
+    if owners and token.id not in owners:
+        raise ForbiddenError(
+            f"the campaign {campaign_id!r} is another token's; "
+            "revoke that token to take it over, or choose another id"
+        )
 
 
 def _campaigns(connection: Connection, ids: Collection[str]) -> list[StoredCampaign]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy import Connection, delete, select, update
 
 from spectax.model.bundle import Config, Machine
-from spectax.model.errors import ConflictError, InputError, NotFoundError
+from spectax.model.errors import ConflictError, InputError
 from spectax.model.state import config_of, state_of
 from spectax.model.values import squeeze
 from spectax.store.configs import search_words, settings_json, stored_state
@@ -150,10 +150,11 @@ def _save(connection: Connection, row: AnyRow, config: Config, *, flags_stated: 
 
 
 def _lock_machine(connection: Connection, machine_id: str) -> int:
-    known = resolve_machine(connection, machine_id)
-    for pk in lock_machines(connection, t.machines.c.pk == known.pk):
-        return pk
-    raise NotFoundError(f"no machine has the id {machine_id!r}")
+    """Lock the machine that has this id. If it is merged meanwhile, lock the one that stays."""
+    while True:
+        known = resolve_machine(connection, machine_id)
+        for pk in lock_machines(connection, t.machines.c.pk == known.pk):
+            return pk
 
 
 def lock_configs(connection: Connection, *config_ids: str) -> tuple[str, list[AnyRow]]:

@@ -1,5 +1,6 @@
 """What was shared: the list of studies and public charts, and what anonymous sharing stored."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -7,6 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, LargeBinary, cast, func, select
 
 from spectax.store.db import tables as t
+from spectax.store.db.among import among
 from spectax.store.db.connection import Database
 from spectax.store.db.paging import page_of
 from spectax.store.events import record
@@ -65,6 +67,24 @@ def list_shared(
         for row in rows
     ]
     return listed, following
+
+
+def machines_shown(database: Database, slugs: Collection[str]) -> dict[str, list[str]]:
+    """Give the names of the machines whose runs each permalink or study rests on, by slug."""
+    query = (
+        select(t.permalinks.c.slug, t.machines.c.name)
+        .join_from(t.permalinks, t.permalink_runs)
+        .join(t.runs)
+        .join(t.machines, t.machines.c.pk == t.runs.c.machine_pk)
+        .where(among(t.permalinks.c.slug, slugs))
+        .distinct()
+        .order_by(t.machines.c.name)
+    )
+    names: dict[str, list[str]] = {slug: [] for slug in slugs}
+    with database.read() as connection:
+        for slug, name in connection.execute(query):
+            names[slug].append(name)
+    return names
 
 
 def anonymous_shares(

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from spectax.model.errors import ConflictError, GoneError, NotFoundError
 from spectax.store.db import tables as t
@@ -74,7 +74,7 @@ def publish_study(
     slug, text = new_slug(), content.model_dump_json(exclude_none=True)
     row = {
         "slug": slug,
-        "digest": snapshot_digest(text, public),
+        "digest": _study_digest(text, public, copies),
         "snapshot": text,
         "public": public,
         "created_at": datetime.now(UTC),
@@ -96,6 +96,13 @@ def publish_study(
         if author:
             record(connection, author, "publish", slug)
     return slug, True
+
+
+def _study_digest(text: str, public: bool, copies: Sequence[PublicCopy]) -> str:
+    """Copies count by what they hold, as their slugs are new each time a study is sent."""
+    for copy in copies:
+        text = text.replace(copy.slug, copy.original.slug + snapshot_digest(copy.snapshot, True))
+    return snapshot_digest(text, public)
 
 
 def _add_copy(connection: Connection, copy: PublicCopy) -> None:
@@ -157,9 +164,33 @@ def newer_version(database: Database, study: StoredStudy) -> str | None:
 def take_down_study(database: Database, slug: str, token: Token) -> None:
     """Erase one version of a study, with the public copies of charts that were made for it."""
     study = get_study(database, slug)
-    which = t.permalinks.c.slug == slug
-    if study.public:
-        which |= among(t.permalinks.c.slug, study.content.slugs) & ~t.permalinks.c.listed
+    its_copies = among(t.permalinks.c.slug, study.content.slugs if study.public else [])
+    its_copies &= ~t.permalinks.c.listed
     with database.write() as connection:
-        erase_permalinks(connection, which)
+        _pass_copies_on(connection, study, its_copies)
+        erase_permalinks(connection, (t.permalinks.c.slug == slug) | its_copies)
         record(connection, token, "unpublish", slug)
+
+
+def _pass_copies_on(connection: Connection, study: StoredStudy, which: ColumnElement[bool]) -> None:
+    """Give the study's private versions the charts that they share with it, under new slugs."""
+    whole = t.permalinks.c.digest.is_not(None)
+    charts = select(*(t.permalinks.c[name] for name in Permalink._fields)).where(which, whole)
+    copies = [
+        PublicCopy(new_slug(), row.snapshot, Permalink(*row)) for row in connection.execute(charts)
+    ]
+    others = select(t.permalinks).where(
+        whole, t.permalinks.c.first_version == study.first_version, ~t.permalinks.c.public
+    )
+    needed = set()
+    for version in connection.execute(others.with_for_update()).all():
+        text = version.snapshot
+        for copy in copies:
+            if copy.original.slug in text:
+                text = text.replace(copy.original.slug, copy.slug)
+                needed.add(copy)
+        if text != version.snapshot:
+            changed = {"snapshot": text, "digest": snapshot_digest(text, version.public)}
+            connection.execute(update(t.permalinks).filter_by(pk=version.pk).values(changed))
+    for copy in needed:
+        _add_copy(connection, copy)

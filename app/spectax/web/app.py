@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.gzip import GZipMiddleware
@@ -27,8 +27,9 @@ from spectax.web.api import (
     views,
 )
 from spectax.web.http import problems
-from spectax.web.http.bodies import Turns
 from spectax.web.http.gateway import Gateway
+from spectax.web.http.queues import queue_views
+from spectax.web.http.unknown_parameters import refuse_unknown_parameters
 from spectax.web.settings import Settings, load_settings
 from spectax.web.site import Site
 
@@ -48,7 +49,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     """An app on a database that is migrated already."""
     settings = settings or load_settings()
     database = Database(settings.database_url)
-    site = Site(settings, database, Summaries(database), Turns())
+    site = Site(settings, database, Summaries(database))
     app = _App(
         title="Spectax",
         version=version("spectax"),
@@ -59,6 +60,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         # A redirect would not know the prefix.
         redirect_slashes=False,
         separate_input_output_schemas=False,
+        dependencies=[Depends(refuse_unknown_parameters), Depends(queue_views, scope="function")],
         lifespan=_lifespan,
         exception_handlers={HTTPException: _on_error, RequestValidationError: _on_error},
     )

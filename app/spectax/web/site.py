@@ -8,8 +8,7 @@ from starlette.requests import Request
 from spectax.store.db.connection import Database
 from spectax.views.toolkit.arguments import Arguments
 from spectax.views.toolkit.summaries import Summaries
-from spectax.web.http.bodies import Turns
-from spectax.web.http.room import Room
+from spectax.web.http.disk_space import DiskSpace
 from spectax.web.settings import Settings
 
 
@@ -18,8 +17,7 @@ class Site:
     settings: Settings
     database: Database
     summaries: Summaries
-    turns: Turns
-    room: Room = field(default_factory=Room)
+    disk_space: DiskSpace = field(default_factory=DiskSpace)
 
     @property
     def prefix(self) -> str:

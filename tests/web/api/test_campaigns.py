@@ -1,4 +1,5 @@
 import io
+import json
 
 import pytest
 
@@ -134,6 +135,22 @@ def test_who_may_report_and_read(connect, database):
         assert connect("read", private=True).get(path).status_code == 200
     assert connect("admin").delete(PATH).status_code == 204
     assert other.get(PATH).status_code == 404
+
+
+@pytest.mark.parametrize("first_sign", ["report", "run"])
+def test_no_other_token_takes_a_campaign_over(connect, first_sign):
+    host, other = connect(), connect()
+    ok(host.put(PATH, json=report())) if first_sign == "report" else boot(host, "stock", 1)
+    before = ok(host.get(PATH))
+    foreign = bundle(name="elsewhere", campaign={"id": "C-1", "round": 1})
+    assert other.put(PATH, json=report(machine="elsewhere")).status_code == 403
+    assert other.post("/api/v1/runs", json=foreign).status_code == 403
+    assert other.post("/api/v1/imports", files={"file": json.dumps(foreign)}).status_code == 403
+    assert ok(host.get(PATH)) == before
+    ok(connect("admin").put(PATH, json=report(state="stopped")))
+    assert other.put(PATH, json=report()).status_code == 403
+    ok(host.put(PATH, json=report()))
+    boot(host, "off", 1)
 
 
 @pytest.mark.parametrize(

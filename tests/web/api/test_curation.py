@@ -1,5 +1,6 @@
 import pytest
 
+from spectax.store import curation
 from tests.support.bundles import PTI_ON, bundle, upload, upload_pair
 from tests.support.history import import_table, ok
 from tests.support.rows import row_counts
@@ -108,3 +109,23 @@ def test_a_permalink_never_names_a_machine_whose_runs_it_does_not_hold(admin):
     page = admin.get(ok(admin.post("/api/v1/permalinks", json=asked))["url"]).text
     assert "1 machine left out:" in page
     assert "lonely" not in page
+
+
+@pytest.mark.parametrize("database_kind", ["postgres"])
+@pytest.mark.parametrize("renamed", ["machine", "config"])
+def test_a_rename_follows_a_merge_that_comes_first(connect, monkeypatch, renamed):
+    admin = connect("admin")
+    old, kept = (upload(admin, bundle(name=name)) for name in ("old", "kept"))
+    lock = curation.lock_machines
+
+    def merge_then_lock(*arguments):
+        monkeypatch.setattr(curation, "lock_machines", lock)
+        merge = {"into": kept["machine_id"]}
+        assert admin.post(f"/api/v1/machines/{old['machine_id']}/merge", json=merge).is_success
+        return lock(*arguments)
+
+    monkeypatch.setattr(curation, "lock_machines", merge_then_lock)
+    change = {"name" if renamed == "machine" else "label": "new"}
+    reply = admin.patch(f"/api/v1/{renamed}s/{old[f'{renamed}_id']}", json=change)
+    assert (reply.status_code, reply.json()["id"]) == (200, kept["machine_id"])
+    assert "new" in (reply.json()["name"], reply.json()["configs"][0]["label"])

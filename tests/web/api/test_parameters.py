@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.bundles import bundle, upload
+from tests.support.bundles import bundle, upload, upload_pair
+from tests.support.pages import Page
 
 
 def test_runs_are_listed_by_when_they_were_measured(client):
@@ -9,7 +10,6 @@ def test_runs_are_listed_by_when_they_were_measured(client):
 
     def listed(query):
         reply = client.get(f"/api/v1/runs?{query}")
-        assert "warning" not in reply.headers
         return [run["id"] for run in reply.json()["items"]]
 
     assert listed("since=2020-01-02") == [third, second]
@@ -22,16 +22,26 @@ def test_runs_are_listed_by_when_they_were_measured(client):
 @pytest.mark.parametrize(
     ("address", "named"),
     [
-        ("/api/v1/runs?limit=5&after=1&after=2&sort=x", "after, sort"),
-        ("/api/v1/runs?a%22%0D%0A%C3%A9=1", "a%22%0D%0A%C3%A9"),
-        ("/api/v1/workloads/oltp?vendor=Intel&slug=x", "slug"),
-        ("/api/v1/compare?machine={machine}&since=2001-01-01&colour=red", "colour"),
-        ("/api/v1/compare/capacity?machine={machine}&hosts=4&peak=50", None),
-        ("/compare?machine={machine}&utm_source=chat", None),
+        ("/api/v1/runs?limit=5&after=1&after=2&sort=x", ["after", "sort"]),
+        ("/api/v1/workloads/oltp?vendor=Intel&slug=x", ["slug"]),
+        ("/api/v1/compare?machine={machine}&after=2001-01-01", ["after"]),
+        ("/api/v1/machines/{machine}?since=2001-01-01", ["since"]),
+        ("/api/v1/compare?machine={machine}&since=2001-01-01&values=slowdown&hosts=4", []),
+        ("/api/v1/compare/capacity?machine={machine}&hosts=4&peak=50", []),
+        ("/compare?machine={machine}&utm_source=chat", []),
     ],
 )
-def test_an_unknown_parameter_is_named_in_a_header(client, address, named):
+def test_the_api_refuses_an_unknown_parameter_by_name(client, address, named):
     reply = client.get(address.format(machine=upload(client, bundle())["machine_id"]))
-    assert reply.status_code == 200
-    expected = named and f'299 - "unknown query parameters ignored: {named}"'
-    assert reply.headers.get("warning") == expected
+    assert reply.status_code == (422 if named else 200)
+    if named:
+        assert [error["place"] for error in reply.json()["errors"]] == named
+
+
+def test_a_pages_link_to_its_json_keeps_the_filters_and_nothing_that_the_api_refuses(client):
+    query = f"machine={upload_pair(client)[0][0]['machine_id']}&latest=1&utm_source=chat"
+    for path in ("/compare", "/compare/costs", "/compare/history", "/workloads/oltp", "/"):
+        page = Page(client.get(f"{path}?{query}"))
+        [link] = [found["href"] for _, found in page.tags if found.get("rel") == "alternate"]
+        assert client.get(link).status_code == 200
+        assert ("latest=1" in link) == path.startswith("/compare")

@@ -14,7 +14,7 @@ from spectax.store.db.migrate import open_database
 from spectax.store.permalinks import freeze
 from spectax.views.registry import SHARED_VIEWS
 from spectax.web.app import create_app
-from spectax.web.http import access
+from spectax.web.http import rate_limits
 from spectax.web.settings import Settings
 from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload, upload_pair
 from tests.support.pages import Page, share
@@ -296,8 +296,8 @@ def test_an_admin_sees_and_removes_anonymous_shares(connect, client, query):
 
 
 def test_the_limit_holds_for_fifteen_large_shares_at_once(connect, client, monkeypatch):
-    monkeypatch.setattr(access, "time", SimpleNamespace(time=lambda: 6000.0))
-    monkeypatch.setattr(access, "BYTES_A_SHARE", 1000)
+    monkeypatch.setattr(rate_limits, "time", SimpleNamespace(time=lambda: 6000.0))
+    monkeypatch.setattr(rate_limits, "BYTES_A_SHARE", 1000)
     results = [result(test=f"t{n}") for n in range(20)]
     runs = [upload(client, bundle(label=label, results=results)) for label in "ab"]
     stranger, query = connect(None), f"machine={runs[0]['machine_id']}"
@@ -306,5 +306,55 @@ def test_the_limit_holds_for_fifteen_large_shares_at_once(connect, client, monke
         return stranger.post("/api/v1/permalinks", json={"query": query, "title": str(number)})
 
     with ThreadPoolExecutor(15) as pool:
-        assert {reply.status_code for reply in pool.map(send, range(15))} == {201, 429}
-    assert connect("admin").get("/api/v1/anonymous-shares").json()["bytes"] <= 60 * 1000
+        replies = list(pool.map(send, range(15)))
+    assert {reply.status_code for reply in replies} == {201, 429}
+    stored = next(reply.json()["url"] for reply in replies if reply.status_code == 201)
+    one_share = len(client.get(f"{stored}.json").content)
+    assert connect("admin").get("/api/v1/anonymous-shares").json()["bytes"] <= 60 * 1000 + one_share
+
+
+def test_a_refused_draft_stores_nothing_and_is_not_worked_out(connect, query, monkeypatch):
+    monkeypatch.setattr(rate_limits, "time", SimpleNamespace(time=lambda: 6000.0))
+    monkeypatch.setattr(rate_limits, "BYTES_A_SHARE", 100)
+    stranger, admin = connect(None), connect("admin")
+    charts = [one for one in draft(stranger, query)["sections"] if "permalink" in one]
+    assert admin.get("/api/v1/anonymous-shares").json()["count"] == len(charts) > 1
+    # An unknown machine would be a 404 if the view were loaded.
+    for route in ("studies/draft", "permalinks"):
+        for asked in (f"{query}&values=slowdown", "machine=unknown"):
+            assert stranger.post(f"/api/v1/{route}", json={"query": asked}).status_code == 429
+    assert admin.get("/api/v1/anonymous-shares").json()["count"] == len(charts)
+
+
+def test_a_public_study_that_is_sent_twice_is_published_once(client, query):
+    section = {"permalink": share(client, query)}
+    first = publish(client, section, public=True)
+    assert publish(client, section, public=True, status=200) == first
+    assert len(client.get("/api/v1/shared").json()["items"]) == 1
+
+
+def test_a_private_version_keeps_its_charts_when_the_public_one_is_taken_down(
+    connect, client, run, query
+):
+    public = publish(client, {"permalink": share(client, query)}, public=True)
+    [copy] = charts_of(client, public)
+    numbers = client.get(f"{copy}.json").json()
+    later = publish(client, {"text": "More."}, {"permalink": copy}, replaces=public)
+    admin = connect("admin")
+    assert admin.delete(f"/api/v1/studies/{public[3:]}").status_code == 204
+    assert client.get(public).status_code == client.get(copy).status_code == 410
+    assert client.get(f"{later}.json").json()["sections"][1]["snapshot"] == numbers
+    [kept] = charts_of(client, later)
+    admin.post(f"/api/v1/runs/{run['id']}/purge")
+    assert client.get(later).status_code == client.get(kept).status_code == 410
+
+
+def test_only_an_admin_is_told_the_machines_of_untitled_public_charts(connect, client, query):
+    other = upload_pair(client, "db-02")[0][0]["machine_id"]
+    for asked in (query, f"machine={other}&threshold=3"):
+        share(client, asked, public=True)
+    admin = connect("admin")
+    items = admin.get("/api/v1/shared").json()["items"]
+    assert [item["machines"] for item in items] == [["db-02"], ["db-01"]]
+    assert "db-02" in admin.get("/shared").text
+    assert "db-02" not in client.get("/shared").text + client.get("/api/v1/shared").text

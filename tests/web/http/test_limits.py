@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from spectax.web.http import access
+from spectax.web.http import rate_limits
 from tests.support.bundles import bundle, result, upload, upload_pair
 from tests.support.history import OPTIONS, TABLE
 from tests.support.rows import row_counts
@@ -73,7 +73,7 @@ def test_too_many_configurations_are_refused_by_id_and_trimmed_by_machine(connec
 
 def test_anonymous_shares_and_images_are_rationed_by_the_minute(connect, monkeypatch):
     clock = SimpleNamespace(time=lambda: 6045.0)
-    monkeypatch.setattr(access, "time", clock)
+    monkeypatch.setattr(rate_limits, "time", clock)
     limits = {"max_shares_a_minute": 2, "max_images_a_minute": 1}
     anonymous, known = connect(None, **limits), connect(**limits)
     query = {"query": f"machine={upload_pair(known)[0][0]['machine_id']}"}
@@ -103,7 +103,7 @@ def test_a_forms_parts_meet_our_limits_only(connect):
 
 
 def test_a_large_share_counts_as_several(connect, monkeypatch):
-    monkeypatch.setattr(access, "time", SimpleNamespace(time=lambda: 6000.0))
+    monkeypatch.setattr(rate_limits, "time", SimpleNamespace(time=lambda: 6000.0))
     client, results = connect(), [result(test=f"t{n}") for n in range(400)]
     runs = [upload(client, bundle(label=label, results=results)) for label in "ab"]
     anonymous, query = connect(None, max_shares_a_minute=2), f"machine={runs[0]['machine_id']}"

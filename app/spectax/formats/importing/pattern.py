@@ -1,6 +1,7 @@
 """A pattern such as `{machine}/{label}/*.log`, which picks files and reads options from paths."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -12,6 +13,7 @@ from spectax.model.phrases import quoted
 
 ANY_FOLDERS = "**"
 _LONGEST = 500
+_MOST_FOLDERS = 100
 _WILDCARD = re.compile(r"(\{[^{}]*\}|\*+)")
 _SHORT_NAMES = {"boot": "boot_id", "cpu": "cpu_model", "config": "label"}
 _NAME = re.compile(r"(?:(params|flags)\.)?([\w -]+)")
@@ -58,9 +60,15 @@ class PathPattern:
         if not matching:
             example = f", such as {quoted(paths[0])}" if paths else ""
             raise InputError("pattern", f"matches none of the files' paths{example}")
-        folders = {folder for path in matching for folder in folders_of(path)}
-        taken = set(matching)
-        beside = [path for path in paths if path not in taken and folders_of(path)[-1] in folders]
+        folders, taken = sorted({_folder_text(path) for path in matching}), set(matching)
+
+        def is_in_or_above_one(folder: str) -> bool:
+            # In sorted order, the folders within a folder come right after it.
+            place = bisect_left(folders, folder)
+            return place < len(folders) and folders[place].startswith(folder)
+
+        others = (path for path in paths if path not in taken)
+        beside = [path for path in others if is_in_or_above_one(_folder_text(path))]
         return Selection(matching, beside)
 
     def applied(self, path: str, options: ImportOptions) -> ImportOptions:
@@ -113,6 +121,8 @@ class PathPattern:
 
 
 def parts_of(path: str) -> list[str]:
+    if path.count("/") > _MOST_FOLDERS:
+        raise InputError(quoted(path), f"is past the limit of {_MOST_FOLDERS} folders in a path")
     return [name for name in path.split("/") if name not in ("", ".")]
 
 
@@ -120,6 +130,10 @@ def folders_of(path: str) -> list[tuple[str, ...]]:
     """The folders that hold a file, from the top one, which has no name, to its own."""
     names = parts_of(path)[:-1]
     return [tuple(names[:depth]) for depth in range(len(names) + 1)]
+
+
+def _folder_text(path: str) -> str:
+    return "".join(f"{name}/" for name in parts_of(path)[:-1])
 
 
 def _segment(name: str) -> _Segment:

@@ -5,6 +5,7 @@ from html import escape
 from urllib.parse import urlsplit
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
 from spectax.reports.study.widths import width_needed
@@ -12,9 +13,46 @@ from spectax.reports.study.widths import width_needed
 _SCHEMES = ("", "http", "https", "mailto")
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
+# Markdown can repeat without end: a reference at each use, a heading in each cell of its column,
+# and empty cells in each short row. So a text may only grow in step with its length.
+_BLOCK_TOKENS_A_CHARACTER = 3
+_ATTRIBUTE_CHARACTERS_A_CHARACTER = 30
+_SPARE_CHARACTERS = 200
+TOO_LARGE = "This text is shown as it was typed, as its tables or links would grow too large."
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+class _BoundedTokens(list[Token]):
+    """Stops the parser as soon as it has made too many."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+
+    def append(self, token: Token) -> None:
+        if len(self) >= self._most:
+            raise _TooLargeError
+        super().append(token)
+
 
 def prose_html(text: str) -> str:
-    return str(_PARSER.render(text))
+    try:
+        return str(_PARSER.render(text))
+    except _TooLargeError:
+        return f'<p class="note caution">{TOO_LARGE}</p>\n<pre>{escape(text)}</pre>\n'
+
+
+def _bound_blocks(state: StateCore) -> None:
+    state.tokens = _BoundedTokens(_BLOCK_TOKENS_A_CHARACTER * (len(state.src) + _SPARE_CHARACTERS))
+
+
+def _bound_attributes(state: StateCore) -> None:
+    tokens = (one for token in state.tokens for one in (token, *(token.children or ())))
+    size = sum(len(str(value)) for token in tokens for value in token.attrs.values())
+    if size > _ATTRIBUTE_CHARACTERS_A_CHARACTER * (len(state.src) + _SPARE_CHARACTERS):
+        raise _TooLargeError
 
 
 def _may_link(address: str) -> bool:
@@ -37,22 +75,30 @@ def _heading(_renderer: object, tokens: Sequence[Token], index: int, *_: object)
     return f"<{tag}>" if token.type == "heading_open" else f"</{tag}>\n"
 
 
-def _table(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:
-    """Opens a table that can fold, for which each of its cells is labelled with its heading."""
+def _make_tables_fold(state: StateCore) -> None:
+    """Give each table the width that it needs, and label each cell with its column's heading."""
     rows: list[list[str]] = []
-    while tokens[index].type != "table_close":
-        token = tokens[index]
-        if token.type == "tr_open":
+    for token in state.tokens:
+        if token.type == "table_open":
+            table, rows = token, []
+        elif token.type == "tr_open":
             rows.append([])
         elif token.type == "td_open" and (heading := rows[0][len(rows[-1])]):
             token.attrSet("data-label", heading)
-        elif token.type == "inline":
+        elif token.type == "inline" and rows:
             rows[-1].append("".join(child.content for child in token.children or ()))
-        index += 1
-    needs = width_needed(rows[0], rows[1:])
+        elif token.type == "table_close":
+            table.meta["needs"], rows = width_needed(rows[0], rows[1:]), []
+
+
+def _table(_renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:
+    needs = tokens[index].meta["needs"]
     return f'<div class="fitted" style="--needs:{needs}"><table class="pairs">\n'
 
 
+_PARSER.core.ruler.before("block", "bound_blocks", _bound_blocks)
+_PARSER.core.ruler.push("make_tables_fold", _make_tables_fold)
+_PARSER.core.ruler.push("bound_attributes", _bound_attributes)
 _PARSER.validateLink = _may_link  # type: ignore[method-assign, assignment]
 _PARSER.add_render_rule("image", _image)
 _PARSER.add_render_rule("heading_open", _heading)

@@ -8,7 +8,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from spectax.store.db.connection import UnavailableError
 from spectax.web.http.metrics import exposition, steps_exposition, writable_exposition
-from spectax.web.http.problems import NO_ROOM, RETRY_SECONDS
+from spectax.web.http.problems import DISK_FULL, RETRY_SECONDS
 from spectax.web.site import site_of
 
 router = APIRouter(tags=["operation"])
@@ -22,8 +22,8 @@ def health(request: Request, writes: bool = True) -> dict[str, str]:
     """
     site = site_of(request)
     site.database.check()
-    if writes and not site.room.is_writable(site.database):
-        raise HTTPException(503, NO_ROOM, {"Retry-After": str(RETRY_SECONDS)})
+    if writes and not site.disk_space.is_writable(site.database):
+        raise HTTPException(503, DISK_FULL, {"Retry-After": str(RETRY_SECONDS)})
     return {"status": "ok"}
 
 
@@ -33,7 +33,7 @@ def metrics(request: Request) -> PlainTextResponse:
     site, text, is_writable = site_of(request), exposition(), False
     # The counts of requests matter most when the database is down.
     with suppress(UnavailableError):
-        is_writable = site.room.is_writable(site.database)
+        is_writable = site.disk_space.is_writable(site.database)
         with site.summaries.fleet(may_lag=True) as fleet:
             outlines = fleet.outlines()
         text += steps_exposition(

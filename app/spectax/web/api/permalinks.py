@@ -1,5 +1,6 @@
 """Freezing a view behind a link."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -15,7 +16,8 @@ from spectax.views.base import Snapshot
 from spectax.views.files import title_of
 from spectax.views.registry import SHARED_VIEWS
 from spectax.views.toolkit.arguments import Arguments
-from spectax.web.http.access import UploadToken, caller, ration, ration_storage, require
+from spectax.web.http.access import UploadToken, caller, require
+from spectax.web.http.rate_limits import rate_limit, rate_limit_storage
 from spectax.web.site import public_url, site_of
 
 router = APIRouter(tags=["sharing"])
@@ -51,6 +53,7 @@ class Shared(BaseModel):
     url: str = Field(description="Also with `.json`, `.csv`, `.md`, `.svg` or `.png`.")
     slug: str
     public: bool
+    needs_token: bool = Field(description="Otherwise it opens for whoever holds the link.")
     runs: int = Field(description="How many runs its numbers rest on.")
 
 
@@ -62,27 +65,32 @@ class Shared(BaseModel):
 def create_permalink(request: Request, response: Response, share: Share) -> Shared:
     """Freeze the numbers and the view for good."""
     publisher = require(request, "upload") if share.public else None
-    ration(request, "shares")
+    rate_limit(request, "shares")
     snapshot, _ = _snapshot(request, share)
-    slug, created = keep_snapshot(request, snapshot, publisher)
+    [(slug, created)] = keep_snapshots(request, [snapshot], publisher)
     response.status_code = 201 if created else 200
     url, runs = public_url(request, f"/c/{slug}"), len(snapshot.evidence().run_ids)
-    return Shared(url=url, slug=slug, public=share.public, runs=runs)
+    needs_token = bool(site_of(request).settings.private) and not share.public
+    return Shared(url=url, slug=slug, public=share.public, needs_token=needs_token, runs=runs)
 
 
-def keep_snapshot(
-    request: Request, snapshot: Snapshot, publisher: Token | None = None
-) -> tuple[str, bool]:
-    """Store a snapshot within the caller's ration, and give its slug and whether it is new."""
-    database, run_ids = site_of(request).database, snapshot.evidence().run_ids
-    title = None
+def keep_snapshots(
+    request: Request, snapshots: Sequence[Snapshot], publisher: Token | None = None
+) -> list[tuple[str, bool]]:
+    """Store snapshots, or none if the rate limit refuses. Give each slug, and whether it is new."""
+    database, anonymous = site_of(request).database, caller(request) is None
+    run_ids = [snapshot.evidence().run_ids for snapshot in snapshots]
     if publisher:
-        snapshot = snapshot.redacted(machine_names(database)).snapshot
-        title = title_of(snapshot)
-    text, anonymous = snapshot.model_dump_json(by_alias=True), caller(request) is None
-    if anonymous and not is_frozen(database, text, public=False):
-        ration_storage(request, len(text.encode()))
-    return freeze(database, text, run_ids, publisher, title=title, anonymous=anonymous)
+        snapshots = [one.redacted(machine_names(database)).snapshot for one in snapshots]
+    titles = [title_of(snapshot) if publisher else None for snapshot in snapshots]
+    texts = [snapshot.model_dump_json(by_alias=True) for snapshot in snapshots]
+    if anonymous:
+        new = [text for text in texts if not is_frozen(database, text, public=False)]
+        rate_limit_storage(request, sum(len(text.encode()) for text in new))
+    return [
+        freeze(database, text, runs, publisher, title=title, anonymous=anonymous)
+        for text, runs, title in zip(texts, run_ids, titles, strict=True)
+    ]
 
 
 @router.post("/api/v1/permalinks/preview")

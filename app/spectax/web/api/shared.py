@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from spectax.store import shared
 from spectax.store.db.paging import DEFAULT_LIMIT, Page
@@ -14,7 +14,7 @@ from spectax.views.files import title_of
 from spectax.views.registry import read_snapshot
 from spectax.views.toolkit.arguments import FormQuery, Since, Until
 from spectax.web.api.runs import Limit
-from spectax.web.http.access import AdminToken
+from spectax.web.http.access import AdminToken, caller
 from spectax.web.site import public_url, site_of
 
 router = APIRouter(tags=["sharing"])
@@ -28,12 +28,10 @@ class SharedItem(BaseModel):
     public: bool
     created_at: datetime
     replaced: bool = Field(description="It is a study that has a newer version.")
+    machines: list[str] | None = Field(description="Those that it shows. Only an admin is told.")
 
 
 class SharingPeriod(FormQuery):
-    # A misspelt bound would otherwise remove everything.
-    model_config = ConfigDict(extra="forbid")
-
     since: Since | None = Field(None, description="A day or time.")
     until: Until | None = Field(None, description="Inclusive.")
 
@@ -51,7 +49,10 @@ def list_shared(
 ) -> Page[SharedItem]:
     """Studies and public charts, newest first. No other permalink is ever listed."""
     rows, following = shared.list_shared(site_of(request).database, kind, limit, cursor)
-    return Page(items=[_item(request, row) for row in rows], next=following)
+    token, machines = caller(request), {}
+    if token and token.role == "admin":
+        machines = shared.machines_shown(site_of(request).database, [row.slug for row in rows])
+    return Page(items=[_item(request, row, machines.get(row.slug)) for row in rows], next=following)
 
 
 @router.get("/api/v1/anonymous-shares", tags=["admin"])
@@ -72,9 +73,11 @@ def remove_anonymous_shares(
     return RemovedShares(removed=removed)
 
 
-def _item(request: Request, row: ListedRow) -> SharedItem:
+def _item(request: Request, row: ListedRow, machines: list[str] | None) -> SharedItem:
     title = row.title
     if title is None:
         title = title_of(read_snapshot(get_permalink(site_of(request).database, row.slug).snapshot))
     path = f"/s/{row.slug}" if row.kind == "study" else f"/c/{row.slug}"
-    return SharedItem(**row._asdict() | {"title": title, "url": public_url(request, path)})
+    return SharedItem(
+        **row._asdict() | {"title": title, "url": public_url(request, path)}, machines=machines
+    )

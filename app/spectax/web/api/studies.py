@@ -12,14 +12,15 @@ from spectax.views.studies.drafting import frozen_draft
 from spectax.views.studies.publishing import Manuscript, StudySection, checked, publish
 from spectax.views.studies.reading import previewed_article
 from spectax.views.toolkit.arguments import Arguments
-from spectax.web.api.permalinks import keep_snapshot
-from spectax.web.http.access import AdminToken, UploadToken, ration, require
+from spectax.web.api.permalinks import keep_snapshots
+from spectax.web.http.access import AdminToken, UploadToken, require
+from spectax.web.http.rate_limits import rate_limit
 from spectax.web.site import public_url, site_of
 
 router = APIRouter(tags=["sharing"])
 
 
-class DraftWanted(Part):
+class DraftRequest(Part):
     query: Text = Field(description="A comparison's query string, with any `hosts` and `price`.")
 
 
@@ -48,19 +49,20 @@ def publish_study(
 
 
 @router.post("/api/v1/studies/draft", response_model_exclude_defaults=True)
-def draft_study(request: Request, wanted: DraftWanted) -> Manuscript:
+def draft_study(request: Request, asked: DraftRequest) -> Manuscript:
     """Write a study from a comparison, and freeze its charts. The answer is ready to publish."""
-    if "%00" in wanted.query:
+    if "%00" in asked.query:
         raise InputError("query", "holds a NUL character")
-    ration(request, "shares")
-    draft = frozen_draft(site_of(request), Arguments(wanted.query))
+    rate_limit(request, "shares")
+    draft = frozen_draft(site_of(request), Arguments(asked.query))
+    charts = [part for part in draft.parts if not isinstance(part, Prose)]
+    slugs = (slug for slug, _ in keep_snapshots(request, charts))
     sections = []
     for part in draft.parts:
         if isinstance(part, Prose):
             sections.append(StudySection(text=part.text))
         else:
-            slug, _ = keep_snapshot(request, part)
-            sections.append(StudySection(permalink=public_url(request, f"/c/{slug}")))
+            sections.append(StudySection(permalink=public_url(request, f"/c/{next(slugs)}")))
     return Manuscript(title=draft.title, sections=sections)
 
 
@@ -70,7 +72,7 @@ def preview_study(request: Request, manuscript: Manuscript) -> StudyPreview:
     site = site_of(request)
     if manuscript.public:
         require(request, "upload")
-    ration(request, "images")
+    rate_limit(request, "images")
     article = previewed_article(site.database, checked(site, manuscript))
     return StudyPreview(html=article_fragment(article))
 

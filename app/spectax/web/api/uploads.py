@@ -1,25 +1,25 @@
 """Bundles and tool output coming in."""
 
 from collections.abc import Sequence
-from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from spectax.formats.importing.files import ImportedFile, read_files
 from spectax.formats.importing.options import ImportOptions
 from spectax.formats.importing.pattern import PathPattern
 from spectax.formats.importing.preview import ImportCheck, Preview, preview
 from spectax.model.bundle import Bundle, Notice, Part, Text
-from spectax.model.parsing import parse_bundle
-from spectax.store import withdrawal
+from spectax.model.parsing import parse_bundle, parse_json, refusal
+from spectax.store import campaigns, withdrawal
 from spectax.store.ingest.imports import store_import
 from spectax.store.ingest.uploads import Receipt, Upload, ingest
+from spectax.store.tokens import Token
 from spectax.store.withdrawal import UploadDetail
 from spectax.web.http import metrics
 from spectax.web.http.access import UploadToken, as_seen_by_caller
-from spectax.web.http.bodies import LARGE_UPLOAD_BYTES
+from spectax.web.http.queues import with_body
 from spectax.web.imports.checks import import_check, import_warnings, uploads_of
 from spectax.web.imports.form import LAYOUT_FIELDS, ImportForm, with_form
 from spectax.web.site import public_url, site_of
@@ -85,17 +85,13 @@ _FORM = _takes(
 async def upload_bundle(request: Request, response: Response, token: UploadToken) -> Stored:
     """Store a bundle, whole or not at all. Takes `Content-Encoding: gzip`."""
     site = site_of(request)
-    # A large body waits for its turn on disk.
-    with SpooledTemporaryFile(LARGE_UPLOAD_BYTES) as body:
-        async for piece in request.stream():
-            body.write(piece)
 
-        def store() -> list[Stored]:
-            body.seek(0)
-            bundle = parse_bundle(body.read(), site.settings)
-            return _answer(request, response, ingest(site.database, [Upload([bundle])], token.id))
+    def store(body: bytes) -> list[Stored]:
+        uploads = [Upload([parse_bundle(body, site.settings)])]
+        _check_campaigns(request, uploads, token)
+        return _answer(request, response, ingest(site.database, uploads, token.id))
 
-        [stored] = await site.turns.run(body.tell(), store)
+    [stored] = await with_body(request, store)
     return stored
 
 
@@ -111,7 +107,9 @@ async def import_files(request: Request, response: Response, token: UploadToken)
 
     def store(form: ImportForm) -> Imported:
         read = read_files(form.files, form.options, site.settings, form.layout)
-        outcome = store_import(site.database, uploads_of(read.files), token.id)
+        uploads = uploads_of(read.files)
+        _check_campaigns(request, uploads, token)
+        outcome = store_import(site.database, uploads, token.id)
         runs = _answer(request, response, [each for file in outcome.receipts for each in file])
         return Imported(
             runs=runs,
@@ -129,7 +127,9 @@ async def preview_import(request: Request, token: UploadToken) -> Preview:
     site = site_of(request)
 
     def check(files: list[ImportedFile]) -> ImportCheck:
-        outcome = store_import(site.database, uploads_of(files), token.id, rehearse=True)
+        uploads = uploads_of(files)
+        _check_campaigns(request, uploads, token)
+        outcome = store_import(site.database, uploads, token.id, rehearse=True)
         return import_check(files, outcome)
 
     return await with_form(
@@ -137,10 +137,21 @@ async def preview_import(request: Request, token: UploadToken) -> Preview:
     )
 
 
-@router.post("/api/v1/imports/select")
-def select_paths(body: PathsToSelect, _: UploadToken) -> SelectedPaths:
+@router.post(
+    "/api/v1/imports/select",
+    openapi_extra=_takes("application/json", PathsToSelect.model_json_schema()),
+)
+async def select_paths(request: Request, _: UploadToken) -> SelectedPaths:
     """Say which of a folder's files are worth sending with a pattern."""
-    return SelectedPaths(**PathPattern(body.pattern).select(body.paths)._asdict())
+
+    def select(body: bytes) -> SelectedPaths:
+        try:
+            asked = PathsToSelect.model_validate(parse_json(body, site_of(request).settings))
+        except ValidationError as error:
+            raise refusal(error.errors(include_input=False)) from None
+        return SelectedPaths(**PathPattern(asked.pattern).select(asked.paths)._asdict())
+
+    return await with_body(request, select)
 
 
 @router.get("/api/v1/uploads/{upload_id}")
@@ -168,6 +179,12 @@ def bundle_schema() -> dict[str, Any]:
     """The bundle's JSON Schema."""
     dialect = "https://json-schema.org/draft/2020-12/schema"
     return {"$schema": dialect, **Bundle.model_json_schema()}
+
+
+def _check_campaigns(request: Request, uploads: Sequence[Upload], token: Token) -> None:
+    bundles = (bundle for upload in uploads for bundle in upload.bundles)
+    for campaign_id in {bundle.campaign.id for bundle in bundles if bundle.campaign}:
+        campaigns.check_may_add_runs(site_of(request).database, campaign_id, token)
 
 
 def _answer(request: Request, response: Response, receipts: Sequence[Receipt]) -> list[Stored]:

@@ -1,10 +1,6 @@
 """Who is asking, and what they may do."""
 
-import math
 import re
-import time
-from collections import Counter
-from functools import lru_cache
 from ipaddress import ip_address
 from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
@@ -15,17 +11,13 @@ from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from spectax.store.db.connection import UnwritableError
 from spectax.store.permalinks import is_public
-from spectax.store.rate_limits import spend
 from spectax.store.runs import Run
 from spectax.store.tokens import Role, Token, find_session, find_token
 from spectax.store.withdrawal import UploadDetail
 from spectax.web.site import public_url, site_of
 
 SESSION_COOKIE = "spectax_session"
-BYTES_A_SHARE = 100_000
-"""A snapshot is kept for good, so a large one counts as several against the limit."""
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _RANKS: tuple[Role, ...] = ("read", "upload", "admin")
 _SIGN_IN = "/sign-in"
@@ -138,59 +130,6 @@ class _Needs(HTTPBearer):
 AnyToken = Annotated[Token, Depends(_Needs("read"))]
 UploadToken = Annotated[Token, Depends(_Needs("upload"))]
 AdminToken = Annotated[Token, Depends(_Needs("admin"))]
-
-
-def ration(request: Request, things: str) -> None:
-    """Hold a caller with no token to the limit on "shares" or "images" a minute."""
-    if charge(request, things, 1) > _limit(request, things):
-        raise _too_many(request, things)
-
-
-def ration_storage(request: Request, size: int) -> None:
-    """Hold a caller with no token to the limit on shares, before `size` bytes are stored.
-
-    Requests that come at once all pass `ration` before any is known to be large, so what they
-    store has a count of its own. The first of a minute may be of any size.
-    """
-    more = size // BYTES_A_SHARE
-    stored = charge(request, "stored shares", 1 + more)
-    if stored > max(_limit(request, "shares"), 1 + more):
-        raise _too_many(request, "shares")
-    charge(request, "shares", more)
-
-
-def _limit(request: Request, things: str) -> int:
-    return int(getattr(site_of(request).settings, f"max_{things}_a_minute"))
-
-
-def _too_many(request: Request, things: str) -> HTTPException:
-    return HTTPException(
-        429,
-        f"past the limit of {_limit(request, things)} {things} a minute without a token "
-        f"(SPECTAX_MAX_{things.upper()}_A_MINUTE)",
-        {"Retry-After": str(math.ceil(60 - time.time() % 60))},
-    )
-
-
-def charge(request: Request, things: str, count: int) -> int:
-    """Count things against a caller with no token, and return how many it has had this minute."""
-    if caller(request) or not count:
-        return 0
-    bucket = f"{things} {request.client.host if request.client else ''}"
-    minute = int(time.time() // 60)
-    try:
-        return spend(site_of(request).database, bucket, minute, count)
-    except UnwritableError:
-        # Reading goes on, and each worker keeps the limit by itself.
-        site_of(request).room.note_refusal()
-        counts = _counts_in_memory(minute)
-        counts[bucket] += count
-        return counts[bucket]
-
-
-@lru_cache(maxsize=1)
-def _counts_in_memory(minute: int) -> Counter[str]:
-    return Counter()
 
 
 def _check_same_origin(request: Request, required: bool) -> None:

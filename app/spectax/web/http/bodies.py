@@ -1,11 +1,9 @@
-"""Request bodies: limited in size and patience, gunzipped, and large ones taken in turn."""
+"""Request bodies: limited in size and in how long they may stall, and gunzipped."""
 
 import zlib
-from collections.abc import AsyncIterator, Callable
-from typing import TypeVar
+from collections.abc import AsyncIterator
 
 import anyio
-from anyio import to_thread
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -22,24 +20,7 @@ UPLOAD_PATHS = {
 SMALL_BODY_BYTES = 128 * 1024
 FILTER_FORM_BYTES = 4 * 1024 * 1024
 """A menu may list thousands of tests or machines."""
-LARGE_UPLOAD_BYTES = 512 * 1024
 _PIECE_BYTES = 256 * 1024
-
-Result = TypeVar("Result")
-
-
-class Turns:
-    """Uploads run on threads of their own, so that pages never queue behind them.
-
-    A large one takes hundreds of megabytes to read, so those go one at a time.
-    """
-
-    def __init__(self) -> None:
-        self._small, self._large = anyio.CapacityLimiter(4), anyio.CapacityLimiter(1)
-
-    async def run(self, size: int, work: Callable[[], Result]) -> Result:
-        limiter = self._large if size > LARGE_UPLOAD_BYTES else self._small
-        return await to_thread.run_sync(work, limiter=limiter)
 
 
 def limited_body(scope: Scope, receive: Receive, settings: Settings) -> Receive:

@@ -15,7 +15,6 @@ from spectax.model.errors import InputError
 from spectax.web.http import metrics
 from spectax.web.http.access import admit, caller
 from spectax.web.http.bodies import limited_body
-from spectax.web.http.unknown_parameters import warning_header
 from spectax.web.site import site_of
 
 HEADERS = {
@@ -48,7 +47,7 @@ class Gateway:
             nonlocal status
             if message["type"] == "http.response.start":
                 status, headers = message["status"], MutableHeaders(scope=message)
-                added = {**HEADERS, "X-Request-ID": request.state.id, **warning_header(request)}
+                added = {**HEADERS, "X-Request-ID": request.state.id}
                 if site_of(request).settings.private or caller(request):
                     # Back shows a stored page without asking, even after signing out.
                     added["Cache-Control"] = "no-store"

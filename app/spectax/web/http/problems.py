@@ -20,12 +20,12 @@ from spectax.model.errors import (
 )
 from spectax.model.parsing import refusal
 from spectax.store.db.connection import UnavailableError
-from spectax.web.http.room import is_lack_of_room
+from spectax.web.http.disk_space import is_disk_full
 from spectax.web.site import site_of
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SECONDS = 2
-NO_ROOM = "nothing can be stored now: the server's disk is full, or its database is read-only"
+DISK_FULL = "nothing can be stored now: the server's disk is full, or its database is read-only"
 _STATUSES = {
     ClientDisconnect: 400,
     ForbiddenError: 403,
@@ -68,10 +68,10 @@ def problem_of(request: Request, error: Exception) -> tuple[Problem, dict[str, s
     status, detail = _STATUSES.get(type(error)), str(error)
     if isinstance(error, HTTPException):
         status, detail, headers = error.status_code, error.detail, dict(error.headers or {})
-    elif is_lack_of_room(error):
+    elif is_disk_full(error):
         _log.error("request=%s %s", request.state.id, error)
-        site_of(request).room.note_refusal()
-        status, detail, headers = 503, NO_ROOM, {"Retry-After": str(RETRY_SECONDS)}
+        site_of(request).disk_space.note_refusal()
+        status, detail, headers = 503, DISK_FULL, {"Retry-After": str(RETRY_SECONDS)}
     elif isinstance(error, UnavailableError):
         _log.warning("request=%s %s", request.state.id, error)
         status, detail = 503, "the database is not available now; try again shortly"

@@ -1,25 +1,30 @@
-"""Tells a caller of the API which of its query parameters had no effect."""
+"""Refuses a query parameter that a route of the API does not know.
 
-from urllib.parse import quote
+A filter that is misspelt would otherwise give unfiltered numbers.
+"""
 
 from fastapi.dependencies.utils import get_flat_params
-from fastapi.routing import APIRoute
 from starlette.requests import Request
 
-from spectax.model.phrases import listed
+from spectax.model.errors import Fault, InputError
+from spectax.model.parsing import MAX_FAULTS
+from spectax.model.phrases import cut
+from spectax.reports.display import Display
+from spectax.views.comparison import CapacityQuery
 
-MOST_NAMED = 10
-LONGEST_NAME = 50
+_LONGEST_NAME = 50
+_VIEW_PATHS = ("/api/v1/compare", "/api/v1/workloads")
+_OF_PAGES = {*Display.model_fields, *CapacityQuery.model_fields}
+"""What a view's page adds to its query. It changes no result, so the view's route takes it too."""
 
 
-def warning_header(request: Request) -> dict[str, str]:
-    """A `Warning` header that names them, if the request's route does not know some."""
-    route = request.scope.get("route")
-    is_api = isinstance(route, APIRoute) and route.path.startswith("/api/")
-    if not (route and is_api and request.scope["query_string"]):
-        return {}
+async def refuse_unknown_parameters(request: Request) -> None:
+    route = request.scope["route"]
+    if not (route.path.startswith("/api/") and request.query_params):
+        return
     known = {field.alias for field in get_flat_params(route.dependant)} - {*route.param_convertors}
-    unknown = [quote(name[:LONGEST_NAME]) for name in request.query_params if name not in known]
-    if not unknown:
-        return {}
-    return {"Warning": f'299 - "unknown query parameters ignored: {listed(unknown, MOST_NAMED)}"'}
+    passing = known | _OF_PAGES if route.path.startswith(_VIEW_PATHS) else known
+    if unknown := [name for name in request.query_params if name not in passing]:
+        cause = f"unknown query parameter; this route takes {', '.join(sorted(known)) or 'none'}"
+        faults = [Fault(cut(name, _LONGEST_NAME), cause) for name in unknown[:MAX_FAULTS]]
+        raise InputError.of(faults)

@@ -15,6 +15,7 @@ from spectax.formats.text import decode
 from spectax.model.errors import InputError
 from spectax.model.parsing import refusal
 from spectax.model.phrases import quoted
+from spectax.web.http.queues import run_upload
 from spectax.web.site import site_of
 
 LAYOUT_FIELDS = {
@@ -59,7 +60,7 @@ async def with_form(request: Request, work: Callable[[ImportForm], Answer]) -> A
     try:
         parts = [value for _, value in form.multi_items()]
         size = sum(part.size or 0 if isinstance(part, UploadFile) else len(part) for part in parts)
-        return await site.turns.run(size, lambda: work(_read(form)))
+        return await run_upload(size, lambda: work(_read(form)))
     finally:
         await form.close()
 

@@ -75,7 +75,12 @@ class Address:
 
     def link(self, path: str | None = None, /, **changes: Argument) -> str:
         """This view, on `path` if given. An argument that is None is taken out."""
-        return _joined(self.prefix + (path or self.path), self.query(**changes))
+        pairs = self.without(*changes) + _pairs(changes)
+        for view in VIEWS:
+            # The API refuses the arguments that only a page, or another view, takes.
+            if path and _fits(view.api_path, path):
+                pairs = [pair for pair in pairs if pair[0] in view.query_type.model_fields]
+        return _joined(self.prefix + (path or self.path), urlencode(pairs))
 
     def fresh(self, path: str, /, **arguments: Argument) -> str:
         """Another view altogether."""
@@ -84,10 +89,11 @@ class Address:
 
 def view_at(path: str) -> type[View] | None:
     """The kind of view whose page has this path."""
-    for view in VIEWS:
-        if re.fullmatch(re.sub(r"\{\w+\}", lambda _: r"\w[\w.-]*", view.path), path):
-            return view
-    return None
+    return next((view for view in VIEWS if _fits(view.path, path)), None)
+
+
+def _fits(route: str, path: str) -> bool:
+    return re.fullmatch(re.sub(r"\{\w+\}", lambda _: r"\w[\w.-]*", route), path) is not None
 
 
 def _is_of_comparison(path: str) -> bool:

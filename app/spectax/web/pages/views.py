@@ -14,7 +14,7 @@ from spectax.views.base import SharedView, View
 from spectax.views.file_names import file_stem
 from spectax.views.files import frozen_document, frozen_filters, live_document
 from spectax.views.registry import VIEWS, read_snapshot
-from spectax.web.http.access import ration
+from spectax.web.http.rate_limits import rate_limit
 from spectax.web.pages.rendering import render
 from spectax.web.site import arguments_of, local_url, public_url, site_of
 
@@ -96,7 +96,7 @@ def _download(request: Request, document: Document, format: str, link: str, stem
         raise NotFoundError(f"there is no format {format!r}; try {', '.join(export.MEDIA_TYPES)}")
     media_type = export.MEDIA_TYPES[format]
     if media_type.startswith("image/"):
-        ration(request, "images")
+        rate_limit(request, "images")
     return named_file(export.render(document, format, link), media_type, f"{stem}.{format}")
 
 

@@ -1,4 +1,4 @@
-"""Whether there is room to write: in the database, and where large uploads wait."""
+"""Whether there is space to write: in the database, and where large uploads wait."""
 
 import errno
 import math
@@ -14,16 +14,16 @@ REFUSAL_SECONDS = 60
 TRIAL_SECONDS = 10
 """How long a trial's outcome stands, as anyone may ask for it."""
 _TRIAL_BYTES = 256 * 1024
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
-def is_lack_of_room(error: BaseException) -> bool:
+def is_disk_full(error: BaseException) -> bool:
     if isinstance(error, UnwritableError):
         return True
-    return isinstance(error, OSError) and error.errno in _NO_ROOM
+    return isinstance(error, OSError) and error.errno in _DISK_FULL
 
 
-class Room:
+class DiskSpace:
     def __init__(self) -> None:
         self._temporary_folder = _settle_temporary_folder()
         self._refused_at = self._tried_at = -math.inf
@@ -51,7 +51,7 @@ class Room:
             else:
                 database.try_writing()
         except OSError as error:
-            if not is_lack_of_room(error):
+            if not is_disk_full(error):
                 raise
             return False
         return True
