@@ -82,7 +82,9 @@ def test_system_effects_read_back_across_machines():
         for label, by_workload in configs.items()
     }
     assert [(group.name, group.machines) for group in view.groups] == [("AMD", 3), ("Intel", 4)]
-    assert {row.cells["oltp"].pair.config.label for row in overview(summaries).rows} == {"default"}
+    assert {row.cells["oltp"].pair.config.label for row in overview(summaries, "latest").rows} == {
+        "default"
+    }
 
 
 def test_shop_effects_read_back():

@@ -10,9 +10,9 @@ from tests.support.history import ok
 EXPECTED = {
     "upload": 8,
     "upload, of a new machine": 13,
-    "overview, renewing summaries": 17,
+    "overview, renewing summaries": 16,
     "overview": 4,
-    "workload": 10,
+    "workload": 4,
     "machine": 10,
     "run": 7,
     "comparison": 4,
@@ -20,7 +20,7 @@ EXPECTED = {
     "cost by mitigation": 4,
     "exposure": 4,
     "samples": 5,
-    "search": 4,
+    "search": 3,
     "permalink": 3,
 }
 

@@ -1,7 +1,6 @@
 """Reading machines: lists, search and details."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
@@ -21,7 +20,6 @@ from spectax.store.db.connection import AnyRow, Database
 from spectax.store.db.paging import DEFAULT_LIMIT, Page, page_of
 from spectax.store.records import resolve_machine
 from spectax.store.search import matches
-from spectax.store.summaries import StoredSummary
 
 
 class MachineItem(BaseModel):
@@ -89,19 +87,19 @@ def list_machines(
     search: str | None = None,
     limit: int = DEFAULT_LIMIT,
     cursor: str | None = None,
-    unstored: Mapping[str, StoredSummary] | None = None,
+    summary_version: str = "",
 ) -> Page[MachineItem]:
     """List machines, newest first.
 
     `name` is a whole name, today's or a former one. Each word of `search` must be found.
-    `unstored` is as for `matches`.
+    `summary_version` is as for `matches`.
     """
     query = select(t.machines)
     if name:
         named = select(t.machine_keys.c.machine_pk).where(t.machine_keys.c.name == squeeze(name))
         query = query.where(t.machines.c.pk.in_(named))
-    query = query.where(matches(search or "", unstored or {}))
     with database.read() as connection:
+        query = query.where(matches(connection, search or "", summary_version))
         rows, following = page_of(connection, query, t.machines.c.pk, limit, cursor)
         listed = among(t.runs.c.machine_pk, [row.pk for row in rows])
         totals = {row.machine_pk: row for row in connection.execute(_BY_MACHINE.where(listed))}

@@ -3,47 +3,30 @@
 `fleet.py` reads the summaries of many machines at once.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Table, delete, insert, select
+from sqlalchemy import Connection, Table, delete, exists, select
 
 from spectax.model.records import MachineRecord
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
+from spectax.store.db.bulk import insert_rows
 from spectax.store.db.connection import AnyRow, Database, UnavailableError
 from spectax.store.records import load_machines
 
 
-class SummaryColumns(NamedTuple):
-    """What lists of machines are ordered, searched and counted by. `tables.py` describes each."""
-
-    place: bytes
-    machine_order: str
-    latest_step: bytes | None
-    runs: int
-    flaws: str
-    machine: str
-    outline: str
-
-
 class StoredSummary(NamedTuple):
-    columns: SummaryColumns
-    whole: str
-    workloads: Sequence[Mapping[str, Any]]
-    """Its rows of `workload_summaries`, but for `machine_pk` and `version`."""
-    results: Sequence[Mapping[str, Any]]
-    """Its rows of `result_summaries`, likewise."""
+    """`tables.py` describes each part."""
 
-    def rows_of(self, table: Table, machine_pk: int, version: str) -> list[dict[str, Any]]:
-        """Give its rows of a table that names their version. They lack the `revision`."""
-        rows = {
-            t.summaries: [self.columns._asdict()],
-            t.workload_summaries: self.workloads,
-            t.result_summaries: self.results,
-        }
-        return [{**row, "machine_pk": machine_pk, "version": version} for row in rows[table]]
+    runs: int
+    flaws: Sequence[str]
+    outline: str
+    briefs: Mapping[str, str]
+    """By workload."""
+    content: str
 
 
 class Renewed(NamedTuple):
@@ -58,6 +41,7 @@ _REVISIONS = select(
     t.machines.c.id,
     t.machines.c.revision,
     t.summaries.c.revision.label("summarised"),
+    exists().where(t.runs.c.machine_pk == t.machines.c.pk, t.runs.c.example).label("example"),
 ).outerjoin(t.summaries)
 
 
@@ -79,11 +63,11 @@ def outdated(database: Database, version: str, ids: Collection[str] | None = Non
 
 
 def current_summary(database: Database, machine_id: str, version: str) -> str | None:
-    """Give a machine's whole summary, if it is up to date."""
+    """Give a machine's summary in full, if it is up to date."""
     query = (
-        select(t.whole_summaries.c.content)
+        select(t.full_summaries.c.content)
         .join_from(t.machines, t.summaries)
-        .join(t.whole_summaries)
+        .join(t.full_summaries)
         .where(t.machines.c.id == machine_id, t.summaries.c.version == version)
         .where(t.summaries.c.revision == t.machines.c.revision)
     )
@@ -96,13 +80,16 @@ def renew_summaries(
     database: Database,
     machine_ids: Collection[str],
     version: str,
-    summarise: Callable[[MachineRecord], StoredSummary],
+    summarise: Callable[[MachineRecord, bool], StoredSummary],
 ) -> Renewed:
-    """Summarise the machines anew, and store the summaries where that is possible."""
+    """Summarise the machines anew, and store the summaries where that is possible.
+
+    `summarise` is also told whether the machine is one of the examples.
+    """
     with database.read() as connection:
         seen = _revisions(connection, machine_ids)
         machines = load_machines(connection, machine_ids)
-    made = {machine.id: summarise(machine) for machine in machines}
+    made = {machine.id: summarise(machine, seen[machine.id].example) for machine in machines}
     stored: list[str] = []
     # A database that takes no writes, as on a full disk, can still be read.
     with suppress(UnavailableError):
@@ -126,21 +113,28 @@ def _store(
         ids = [id_ for id_ in locked if _is_safe_to_store(seen[id_], now[id_])]
         if not ids:
             return []
-        pks = {id_: seen[id_].pk for id_ in ids}
-        connection.execute(delete(t.summaries).where(among(t.summaries.c.machine_pk, pks.values())))
-        rows = [
-            {**row, "revision": seen[id_].revision}
-            for id_, pk in pks.items()
-            for row in made[id_].rows_of(t.summaries, pk, version)
-        ]
-        connection.execute(insert(t.summaries), rows)
-        wholes = [{"machine_pk": pk, "content": made[id_].whole} for id_, pk in pks.items()]
-        connection.execute(insert(t.whole_summaries), wholes)
-        for table in (t.workload_summaries, t.result_summaries):
-            rows = [row for id_, pk in pks.items() for row in made[id_].rows_of(table, pk, version)]
-            if rows:
-                connection.execute(insert(table), rows)
+        pks = [seen[id_].pk for id_ in ids]
+        connection.execute(delete(t.summaries).where(among(t.summaries.c.machine_pk, pks)))
+        rows: dict[Table, list[dict[str, Any]]] = defaultdict(list)
+        for id_ in ids:
+            for table, row in _rows_of(made[id_], seen[id_].revision, version):
+                rows[table].append({"machine_pk": seen[id_].pk, **row})
+        for table, its_rows in rows.items():
+            insert_rows(connection, table, its_rows)
     return ids
+
+
+def _rows_of(
+    summary: StoredSummary, revision: str, version: str
+) -> Iterator[tuple[Table, dict[str, Any]]]:
+    columns = {"revision": revision, "version": version, "runs": summary.runs}
+    yield (
+        t.summaries,
+        {**columns, "flaws": f" {' '.join(summary.flaws)} ", "outline": summary.outline},
+    )
+    yield t.full_summaries, {"content": summary.content}
+    for workload, briefs in summary.briefs.items():
+        yield t.workload_briefs, {"workload": workload, "content": briefs}
 
 
 def _is_safe_to_store(seen: AnyRow, now: AnyRow) -> bool:

@@ -105,9 +105,9 @@ class AcrossView(SharedView):
         self._arguments, self._query = arguments, arguments.read(AcrossQuery)
         self._database, self._summaries = source.database, source.summaries
         query = self._query
-        self._names = names_by_id(self._database) if query.machine or query.hide_machine else {}
-        query.machine = _by_name(query.machine, self._names, self._database)
-        query.hide_machine = _by_name(query.hide_machine, self._names, self._database)
+        names = names_by_id(self._database) if query.machine or query.hide_machine else {}
+        query.machine = _by_name(query.machine, names, self._database)
+        query.hide_machine = _by_name(query.hide_machine, names, self._database)
 
     @property
     def result(self) -> Across:  # type: ignore[override]
@@ -119,12 +119,12 @@ class AcrossView(SharedView):
         with self._summaries.fleet() as fleet:
             rows = self._rows(fleet)
             summaries = rows.summaries()
-        result = worded(rows.arranged.whole(summaries))
-        return _Whole(result, runs_behind(result, summaries), rows.fingerprint)
+        result = worded(rows.arranged.with_all_rows(summaries))
+        return _Whole(result, runs_behind(result, summaries.values()), rows.fingerprint)
 
     def _rows(self, fleet: Fleet) -> WorkloadRows:
         filters = Filters(**self._query.model_dump(exclude={"group"}))
-        return WorkloadRows(fleet, self._workload, filters, self._query.group, self._names)
+        return WorkloadRows(fleet, self._workload, filters, self._query.group)
 
     def fingerprint(self) -> str:
         return self._whole.fingerprint

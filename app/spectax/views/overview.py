@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from spectax.analysis.fleet import MachineSummary, Overview, overview
+from spectax.analysis.fleet.overview import in_order, with_latest_steps
 from spectax.analysis.fleet.types import FleetMachine, OverviewRow, PairChoice
 from spectax.analysis.history.types import Step
 from spectax.model.workloads import workload_order
@@ -18,7 +19,7 @@ from spectax.views.campaign import campaign_items
 from spectax.views.search import Words, matching, matching_flaws
 from spectax.views.toolkit.arguments import Arguments
 from spectax.views.toolkit.fleet import Fleet
-from spectax.views.toolkit.paging import ROWS_A_PAGE, PageQuery, slice_of
+from spectax.views.toolkit.paging import PageQuery, slice_of
 
 MOST_COLUMNS = 24
 MOST_STEPS = 10
@@ -26,10 +27,10 @@ MOST_STEPS = 10
 
 class OverviewQuery(PageQuery):
     q: Words = ""
-    pair: PairChoice | None = Field(
-        None,
-        description="`latest`, the default here, is the pair measured last. `costliest`, the "
-        "page's default, is the largest clear cost on the newest kernel.",
+    pair: PairChoice = Field(
+        "costliest",
+        description="`costliest` is the largest clear cost on the newest kernel, and `latest` the "
+        "pair measured last.",
     )
 
 
@@ -48,6 +49,7 @@ class _Paged(NamedTuple):
     overview: OverviewPage
     summaries: list[MachineSummary]
     """Those of its rows."""
+    latest_steps: list[MachineStep]
     steps: int
     """On all pages together."""
 
@@ -76,23 +78,32 @@ class OverviewView(View):
 
     @cached_property
     def result(self) -> OverviewPage:  # type: ignore[override]
-        """Worked out only when asked for, as the page has another default."""
         with self._source.summaries.fleet() as fleet:
-            return self._paged(self._found(fleet), self._query.pair or "latest").overview
+            return self._paged(fleet).overview
 
-    def _found(self, fleet: Fleet) -> Fleet:
-        return fleet.found_by(self._words) if self._words else fleet
-
-    def _paged(self, fleet: Fleet, pair: PairChoice) -> _Paged:
-        counted = fleet.outlines()
-        machines = sum(times for _, times in counted)
-        _, page, pages = slice_of(range(machines), self._query.page)
-        summaries = fleet.in_order(start=(page - 1) * ROWS_A_PAGE, limit=ROWS_A_PAGE)
-        found = overview(summaries, pair, [outline for outline, _ in counted])
+    def _paged(self, fleet: Fleet) -> _Paged:
+        machines = in_order(fleet.machines(self._words))
+        shown, page, pages = slice_of(machines, self._query.page)
+        stepped = with_latest_steps(machines)[:MOST_STEPS]
+        loaded = {
+            one.machine.id: one for one in fleet.summaries({m.id for m in (*shown, *stepped)})
+        }
+        summaries = [loaded[machine.id] for machine in shown]
+        found = overview(summaries, self._query.pair, [machine.outline for machine in machines])
+        steps = [
+            MachineStep(loaded[m.id].machine, step) for m in stepped for step in loaded[m.id].steps
+        ]
+        steps.sort(
+            key=lambda one: (not one.machine.example, not one.machine.simulated, one.step.at),
+            reverse=True,
+        )
         return _Paged(
-            overview=worded(OverviewPage(**dict(found), machines=machines, page=page, pages=pages)),
+            overview=worded(
+                OverviewPage(**dict(found), machines=len(machines), page=page, pages=pages)
+            ),
             summaries=summaries,
-            steps=sum(outline.steps * times for outline, times in counted),
+            latest_steps=steps[:MOST_STEPS],
+            steps=sum(machine.outline.steps for machine in machines),
         )
 
     def _matches(self, summary: MachineSummary) -> list[str]:
@@ -100,13 +111,8 @@ class OverviewView(View):
         return [*matching_flaws(summary.flaws, self._words), *names]
 
     def page(self) -> Context:
-        pair = self._query.pair or "costliest"
-        with self._source.summaries.fleet(may_lag=True) as whole_fleet:
-            fleet = self._found(whole_fleet)
-            paged = self._paged(fleet, pair)
-            stepped = fleet.with_latest_steps(MOST_STEPS) if paged.steps else []
-        steps = [MachineStep(one.machine, step) for one in stepped for step in one.steps]
-        steps.sort(key=lambda one: (not one.machine.simulated, one.step.at), reverse=True)
+        with self._source.summaries.fleet(may_lag=True) as fleet:
+            paged = self._paged(fleet)
         matches = {one.machine.id: self._matches(one) for one in paged.summaries if self._words}
         under_way = [] if self._words else campaigns_under_way(self._source.database)
         shown = paged.overview
@@ -114,8 +120,8 @@ class OverviewView(View):
             "overview": shown,
             "lagging": fleet.lagging,
             "groups": list(_heat_maps(shown.rows)),
-            "pair": pair,
-            "steps": steps[:MOST_STEPS],
+            "pair": self._query.pair,
+            "steps": paged.latest_steps,
             "more_steps": max(0, paged.steps - MOST_STEPS),
             "q": self._words,
             "matches": matches,

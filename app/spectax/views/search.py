@@ -8,6 +8,7 @@ from pydantic import Field
 from spectax.model.state.affected import flaw_title, flaws_called
 from spectax.store.db.paging import Page
 from spectax.store.machines import MachineItem, list_machines
+from spectax.store.search import search_terms
 from spectax.views.base import Source
 
 WORDS = "Words of a name, CPU, kernel, mitigation or flaw, or a CVE."
@@ -22,18 +23,16 @@ class Hit(MachineItem):
 
 def search(source: Source, words: str, limit: int, cursor: str | None) -> Page[Hit]:
     found = find_machines(source, None, words, limit, cursor)
-    with source.summaries.fleet() as fleet:
-        ids = [machine.id for machine in found.items]
-        summaries = {summary.machine.id: summary for summary in fleet.summaries(ids)}
+    with source.database.read() as connection:
+        terms = search_terms(connection, [machine.id for machine in found.items])
     hits = [
         Hit(
             **dict(machine),
-            kernels=matching(summary.kernels, words),
-            mitigations=matching(summary.active, words),
-            flaws=matching_flaws(summary.flaws, words),
+            kernels=matching(terms[machine.id].kernels, words),
+            mitigations=matching(terms[machine.id].mitigations, words),
+            flaws=matching_flaws(terms[machine.id].flaws, words),
         )
         for machine in found.items
-        if (summary := summaries.get(machine.id))
     ]
     return Page(items=hits, next=found.next)
 
@@ -41,9 +40,7 @@ def search(source: Source, words: str, limit: int, cursor: str | None) -> Page[H
 def find_machines(
     source: Source, name: str | None, words: str, limit: int, cursor: str | None
 ) -> Page[MachineItem]:
-    # A machine's flaws are known from its summary.
-    unstored = source.summaries.renew_all() if any(map(flaws_called, words.split())) else {}
-    return list_machines(source.database, name, words, limit, cursor, unstored)
+    return list_machines(source.database, name, words, limit, cursor, source.summaries.version)
 
 
 def matching(names: Iterable[str], words: str) -> list[str]:

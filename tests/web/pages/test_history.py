@@ -199,10 +199,10 @@ def test_the_overview_shows_the_largest_cost_on_the_newest_kernel(client, connec
         found = get(client, "/overview", **query)["rows"][0]["cells"]["oltp"]
         return found["pair"]["config"]["id"], pytest.approx(found["result"]["relative"], abs=0.01)
 
-    assert get(client, "/overview") == get(client, "/overview", pair="latest")
+    assert get(client, "/overview") == get(client, "/overview", pair="costliest")
     assert cell(pair="costliest") == (pti["config_id"], 0.75)
     assert pti["config_id"] in link(Page(client.get("/")), "workload=oltp")
-    assert cell()[0] in link(Page(client.get("/?pair=latest")), "workload=oltp")
+    assert cell(pair="latest")[0] in link(Page(client.get("/?pair=latest")), "workload=oltp")
 
     pinning = f"/api/v1/machines/{pti['machine_id']}/baseline"
     connect("admin").put(pinning, json={"config": mild["config_id"]}).raise_for_status()

@@ -1,68 +1,91 @@
-"""A result in brief: all that is needed to rank and count it among thousands."""
+"""Results in brief: only what is needed to filter, count and rank them among thousands."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from spectax.analysis.comparison.types import DEFAULT_THRESHOLD
-from spectax.analysis.comparison.weight import largest_loss, may_hide_loss
-from spectax.analysis.fleet.types import FleetPair, FleetResult
+from pydantic import TypeAdapter
+
+from spectax.analysis.comparison.weight import BriefSummary
+from spectax.analysis.fleet.types import Facet, FleetMachine, FleetPair, FleetResult, MachineSummary
+from spectax.model.identity import digest
 from spectax.model.warnings import SpansStep
 
+NO_MITIGATION = "other changes"
 
-class Brief(NamedTuple):
-    is_provisional: bool
-    is_single_host: bool
-    is_inconclusive: bool
-    is_alternated: bool
+_BRIEF_SUMMARY = TypeAdapter(BriefSummary)
+
+
+@dataclass(slots=True, eq=False)
+class Brief:
+    """A row of a view across machines."""
+
+    machine_id: str
+    position: int
+    """Among the machine's results for the workload, the latest first."""
+    result: BriefSummary
+    test_set: str
+    facets: dict[Facet, tuple[str, ...]]
+    simulated: bool
+    cross_kernel: bool
+    alternated: bool
     spans_step: bool
-    largest_loss: float
-    is_doubtful_alone: bool
-    """It may hide a loss that is worth words, if the headline tells of no other."""
-    is_doubtful_beside_loss: bool
 
 
-class Census(NamedTuple):
-    """How many of some results are of each kind that a headline counts."""
+@dataclass(slots=True)
+class WorkloadBriefs:
+    """What one machine has of a workload that it ran."""
 
-    results: int
-    provisional: int
-    single_host: int
-    inconclusive: int
-    alternated: int
-    losses: int
-    doubtful_alone: int
-    doubtful_beside_loss: int
+    rows: tuple[Brief, ...] = ()
+    unpaired: str | None = None
+    """Why it has no row."""
+    sources: tuple[str, ...] = ()
+    checksum: str = ""
+    """Of the rows in full."""
 
-    @classmethod
-    def of(cls, briefs: Sequence[Brief]) -> Self:
-        return cls(
-            results=len(briefs),
-            provisional=sum(brief.is_provisional for brief in briefs),
-            single_host=sum(brief.is_single_host for brief in briefs),
-            inconclusive=sum(brief.is_inconclusive for brief in briefs),
-            alternated=sum(brief.is_alternated for brief in briefs),
-            losses=sum(brief.largest_loss > 0 for brief in briefs),
-            doubtful_alone=sum(brief.is_doubtful_alone for brief in briefs),
-            doubtful_beside_loss=sum(brief.is_doubtful_beside_loss for brief in briefs),
+
+class MachineBriefs(NamedTuple):
+    id: str
+    name: str
+    cpu_model: str
+    briefs: WorkloadBriefs | None
+    """None if it did not run the workload."""
+
+
+def briefs_of(summary: MachineSummary) -> Iterator[tuple[str, WorkloadBriefs]]:
+    """Give each workload that the machine ran, with its results in brief."""
+    machine = summary.machine
+    pair_digests = [digest(pair.model_dump_json()) for pair in summary.pairs]
+    for workload, results in summary.results.items():
+        rows = tuple(
+            brief_of(machine, summary.pairs[index], result, workload, position)
+            for position, (index, result) in enumerate(results)
         )
-
-    @classmethod
-    def total(cls, parts: Sequence[Self]) -> Self:
-        return cls(**{name: sum(getattr(part, name) for part in parts) for name in cls._fields})
+        in_full = [pair_digests[index] + result.model_dump_json() for index, result in results]
+        checksum = digest(machine.model_dump_json() + "".join(in_full))[:16]
+        yield workload, WorkloadBriefs(rows, sources=tuple(summary.sources), checksum=checksum)
+    for workload, reason in summary.unpaired.items():
+        yield workload, WorkloadBriefs(unpaired=reason)
 
 
 def brief_of(
-    pair: FleetPair, result: FleetResult, workload: str, threshold: float = DEFAULT_THRESHOLD
+    machine: FleetMachine, pair: FleetPair, result: FleetResult, workload: str, position: int
 ) -> Brief:
     steps = [warning for warning in pair.warnings if isinstance(warning, SpansStep)]
-    codes = [warning.code for warning in pair.warnings]
     return Brief(
-        is_provisional=result.provisional,
-        is_single_host=result.single_host,
-        is_inconclusive=result.verdict == "inconclusive",
-        is_alternated="not-alternated" not in codes,
+        machine_id=machine.id,
+        position=position,
+        result=_BRIEF_SUMMARY.validate_python(result.model_dump()),
+        test_set=result.test_set,
+        facets={
+            "vendor": (machine.vendor,),
+            "cpu": (machine.cpu_model,),
+            "kernel": (pair.config.kernel,),
+            "virtualization": (machine.virtualization,),
+            "mitigation": tuple(pair.mitigations or [NO_MITIGATION]),
+        },
+        simulated=pair.simulated,
+        cross_kernel=pair.cross_kernel,
+        alternated=all(warning.code != "not-alternated" for warning in pair.warnings),
         spans_step=any(step.workload == workload for step in steps),
-        largest_loss=largest_loss(result),
-        is_doubtful_alone=may_hide_loss(result, threshold, beside_loss=False),
-        is_doubtful_beside_loss=may_hide_loss(result, threshold, beside_loss=True),
     )

@@ -1,10 +1,15 @@
-"""What the headline and the charts of a view across machines are made from."""
+"""Ranks and counts the rows of a view across machines, for its headline and its charts."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Self
 
-from spectax.analysis.fleet.briefs import Census, brief_of
+from spectax.analysis.comparison.weight import clear_losses, has_clear_loss, possible_losses, weight
+from spectax.analysis.fleet.briefs import Brief, brief_of
 from spectax.analysis.fleet.types import Across, Group, Row
+
+MOST_NAMED = 3
+"""Of the losses besides the leading one."""
 
 
 class GroupedRow(NamedTuple):
@@ -12,27 +17,92 @@ class GroupedRow(NamedTuple):
     row: Row
 
 
-class Listing(NamedTuple):
-    """A view's rows in their order, or as many of them as can be named or drawn.
+Loader = Callable[[Sequence[Brief]], Mapping[Brief, GroupedRow]]
+"""Gives rows in full."""
 
-    With any row come all the others of its machine.
-    """
 
-    rows: Sequence[GroupedRow]
-    machines: int
-    """How many the headline speaks for."""
+class Census(NamedTuple):
+    """How many of the results that a headline speaks for are of each kind."""
+
+    results: int
+    by_machine: Counter[str]
+    provisional: int
+    single_host: int
+    inconclusive: int
+    alternated: int
+
+
+class Highlights(NamedTuple):
+    """What a headline tells. Simulated machines count only if there is no measured one."""
+
     census: Census
-    """Of all the rows that the headline speaks for, listed or not."""
+    lowest: float
+    highest: float
+    lead: Row
+    best: Row
+    stepped: Row | None
+    """The first whose runs span a step."""
+    others: list[Row]
+    """The largest clear losses and the largest possible one, without a lead that is told apart."""
+    is_lead_apart: bool
+    """The lead has a sentence of its own, as it is a clear loss or the only result."""
+    more_losses: int
+    more_doubts: int
+
+
+class Listing(NamedTuple):
+    rows: Sequence[GroupedRow]
+    """In the view's order, at least those that a chart draws."""
+    highlights: Highlights | None
+    """None if the view has no row."""
 
     @classmethod
     def of(cls, view: Across) -> Self:
-        """List a view that holds all its rows."""
-        rows = [GroupedRow(group, row) for group in view.groups for row in view.rows_of(group)]
-        speaking = speaking_rows(rows)
-        briefs = [brief_of(r.pair, r.result, view.workload, view.threshold) for r in speaking]
-        return cls(rows, len({row.machine.id for row in speaking}), Census.of(briefs))
+        """List every row of a view that holds them all."""
+        rows = {
+            brief_of(row.machine, row.pair, row.result, view.workload, 0): GroupedRow(group, row)
+            for group in view.groups
+            for row in view.rows_of(group)
+        }
+        return cls(list(rows.values()), highlights_of(list(rows), view.threshold, lambda _: rows))
 
 
-def speaking_rows(rows: Sequence[GroupedRow]) -> list[Row]:
-    """Give those that a headline speaks for. Simulated machines never speak for measured ones."""
-    return [row for group, row in rows if not group.simulated] or [row for _, row in rows]
+def highlights_of(rows: Sequence[Brief], threshold: float, load: Loader) -> Highlights | None:
+    """`rows` are all of a view's, in its order."""
+    rows = [row for row in rows if not row.simulated] or rows
+    if not rows:
+        return None
+    ranked = sorted(rows, key=lambda row: weight(row.result))
+    lead = ranked[0]
+    best = max(ranked, key=lambda row: (row.result.verdict == "faster", row.result.relative))
+    stepped = [row for row in rows if row.spans_step][:1]
+    is_loss = has_clear_loss(lead.result)
+    is_lead_apart = is_loss or len(rows) == 1
+    rest = ranked[1:] if is_lead_apart else ranked
+    losses, doubts = clear_losses(rest), possible_losses(rest, threshold, beside_loss=is_loss)
+    named = {*losses[:MOST_NAMED], *doubts[:1]}
+    full = load([lead, best, *stepped, *named])
+    ratios = [row.result.relative for row in rows]
+    return Highlights(
+        census=_census(rows),
+        lowest=min(ratios),
+        highest=max(ratios),
+        lead=full[lead].row,
+        best=full[best].row,
+        stepped=full[stepped[0]].row if stepped else None,
+        others=[full[row].row for row in rest if row in named],
+        is_lead_apart=is_lead_apart,
+        more_losses=len(set(losses) - named),
+        more_doubts=len(set(doubts) - named),
+    )
+
+
+def _census(rows: Sequence[Brief]) -> Census:
+    return Census(
+        results=len(rows),
+        by_machine=Counter(row.machine_id for row in rows),
+        provisional=sum(row.result.provisional for row in rows),
+        single_host=sum(row.result.single_host for row in rows),
+        inconclusive=sum(row.result.verdict == "inconclusive" for row in rows),
+        alternated=sum(row.alternated for row in rows),
+    )

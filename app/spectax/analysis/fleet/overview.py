@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import get_args
+from datetime import datetime
+from typing import NamedTuple, get_args
 
 from pydantic import BaseModel, Field
 
 from spectax.analysis.fleet.types import (
     Cell,
-    FleetMachine,
     MachineSummary,
     Overview,
     OverviewRow,
@@ -23,8 +23,16 @@ class Outline(BaseModel):
     """What a machine adds to the overview besides its row. Many machines have the same."""
 
     simulated: bool
+    example: bool
     steps: int
+    latest_step: datetime | None
     test_sets: dict[PairChoice, dict[str, str]] = Field(description="Of each workload's cell.")
+
+
+class MachineOutline(NamedTuple):
+    id: str
+    name: str
+    outline: Outline
 
 
 def outline_of(summary: MachineSummary) -> Outline:
@@ -33,42 +41,46 @@ def outline_of(summary: MachineSummary) -> Outline:
         for pair in get_args(PairChoice)
     }
     return Outline(
-        simulated=summary.machine.simulated, steps=len(summary.steps), test_sets=test_sets
+        simulated=summary.machine.simulated,
+        example=summary.machine.example,
+        steps=len(summary.steps),
+        latest_step=max((step.at for step in summary.steps), default=None),
+        test_sets=test_sets,
     )
 
 
-def name_order(name: str) -> str:
-    """Give a text that sorts as `natural` does, for a database to sort by."""
-    return "\x01".join(natural(name))
+def in_order(machines: Iterable[MachineOutline]) -> list[MachineOutline]:
+    """The user's own before the examples, measured before simulated, compared ones, by name."""
+
+    def place(one: MachineOutline) -> tuple[object, ...]:
+        outline = one.outline
+        is_compared = bool(outline.test_sets["latest"])
+        return outline.example, outline.simulated, not is_compared, natural(one.name), one.id
+
+    return sorted(machines, key=place)
 
 
-def machine_order(machine: FleetMachine) -> str:
-    return f"{machine.simulated:d}{name_order(machine.name)}\x01{machine.id}"
-
-
-def in_order(summaries: Iterable[MachineSummary]) -> list[MachineSummary]:
-    return sorted(summaries, key=lambda summary: machine_order(summary.machine))
-
-
-def place_of(summary: MachineSummary) -> bytes:
-    """Give a key that sorts measured machines first, then compared ones first, then by name.
-
-    Every database sorts bytes alike, which is not so for text.
-    """
-    machine = summary.machine
-    group = f"{machine.simulated:d}{not summary.results:d}"
-    return "\0".join([group, *natural(machine.name), machine.id]).encode()
+def with_latest_steps(machines: Iterable[MachineOutline]) -> list[MachineOutline]:
+    """Those with a recent step: the user's own first, then measured ones, then the latest."""
+    return sorted(
+        (one for one in machines if one.outline.latest_step),
+        key=lambda one: (
+            not one.outline.example,
+            not one.outline.simulated,
+            one.outline.latest_step,
+        ),
+        reverse=True,
+    )
 
 
 def overview(
-    summaries: Iterable[MachineSummary],
-    pair: PairChoice = "latest",
+    summaries: Sequence[MachineSummary],
+    pair: PairChoice = "costliest",
     outlines: Sequence[Outline] | None = None,
 ) -> Overview:
     """Give a row for each summary. If these are one page of many, `outlines` are those of all."""
-    ordered = sorted(summaries, key=place_of)
     if outlines is None:
-        outlines = [outline_of(summary) for summary in ordered]
+        outlines = [outline_of(summary) for summary in summaries]
     test_sets = defaultdict(set)
     for outline in outlines:
         for workload, test_set in outline.test_sets[pair].items():
@@ -79,7 +91,7 @@ def overview(
         warnings.append(UnequalTestSets(among="machines", workloads=FirstFew.of(unequal, most=5)))
     return Overview(
         workloads=workloads,
-        rows=[_row(summary, pair) for summary in ordered],
+        rows=[_row(summary, pair) for summary in summaries],
         warnings=warnings,
         simulated=any(outline.simulated for outline in outlines),
     )

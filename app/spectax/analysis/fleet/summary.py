@@ -36,7 +36,7 @@ RAN_ONCE = "it ran this workload in only one configuration"
 NOTHING_SHARED = "its configurations share no primary test that gives a ratio"
 
 
-def summarise(machine: MachineRecord) -> MachineSummary:
+def summarise(machine: MachineRecord, *, example: bool = False) -> MachineSummary:
     configs = [config for config in machine.configs if config.runs]
     runs = [run for config in configs for run in config.runs]
     sides = [tally(config) for config in configs]
@@ -56,7 +56,7 @@ def summarise(machine: MachineRecord) -> MachineSummary:
     measured_at = max((run.measured_at for run in runs), default=None)
     paired = {config.id for pair in pairs for config in (pair.baseline, pair.config)}
     return MachineSummary(
-        machine=_machine(machine, runs),
+        machine=_machine(machine, runs, example),
         configs=len(configs),
         runs=len(runs),
         measured_at=measured_at,
@@ -81,7 +81,7 @@ def _why_no_pair(configs: int) -> str:
     return ONE_CONFIGURATION if configs == 1 else NOTHING_SHARED
 
 
-def _machine(machine: MachineRecord, runs: Sequence[RunRecord]) -> FleetMachine:
+def _machine(machine: MachineRecord, runs: Sequence[RunRecord], example: bool) -> FleetMachine:
     telling = [run for run in runs if "virtualization" in run.hardware]
     latest = max(telling, key=lambda run: run.measured_at, default=None)
     return FleetMachine(
@@ -91,6 +91,7 @@ def _machine(machine: MachineRecord, runs: Sequence[RunRecord]) -> FleetMachine:
         vendor=cpu_vendor(machine.cpu_model),
         virtualization=str(latest.hardware["virtualization"]).lower() if latest else "not reported",
         simulated=any(run.simulated for run in runs),
+        example=example,
     )
 
 

@@ -22,6 +22,7 @@ class FleetMachine(MachineRef):
     vendor: str
     virtualization: str
     simulated: bool
+    example: bool = False
 
 
 class FleetConfig(BaseModel):
@@ -104,7 +105,7 @@ class Overview(BaseModel):
     method: int = METHOD
     workloads: list[str]
     rows: list[OverviewRow] = Field(
-        description="Measured first, then compared first, then by name."
+        description="The user's own first, then measured first, then compared first, then by name."
     )
     warnings: list[AnyWarning] = []
     simulated: bool

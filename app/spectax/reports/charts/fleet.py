@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from spectax.analysis.comparison.weight import AnySummary
 from spectax.analysis.fleet.listing import GroupedRow, Listing
 from spectax.analysis.fleet.types import Across, Figure, Group
 from spectax.model.phrases import count, listed
@@ -34,9 +35,10 @@ def fleet_charts(
     if not listing.rows:
         return []
     display = display.model_copy(update={"values": marks.ratio_values(display)})
-    axis = axes.effect_axis(
-        [axes.in_points(row.result, display.values) for _, row in listing.rows], display.values
-    )
+    drawn = drawn_rows(listing, most_rows)
+    points = [axes.in_points(row.result, display.values) for _, row in drawn]
+    means = [_group_mark(0, group.figure, display).value for group in across.groups]
+    axis = axes.effect_axis([*points, *((mean, None, None) for mean in means)], display.values)
     found = [_machines(across, listing, display, axis, most_rows)]
     if across.group_by and len(across.groups) > 1:
         found.insert(0, _groups(across, display, axis, most_rows))
@@ -94,10 +96,12 @@ def _group_mark(row: int, figure: Figure, display: Display) -> Mark:
 
 
 def drawn_rows(listing: Listing, most_rows: int) -> Sequence[GroupedRow]:
-    """Give those furthest from no impact. `store/across/rankings.py` follows the same rule."""
-    return marks.largest(
-        listing.rows, most_rows, lambda one: marks.distance(one.row.result.relative)
-    )
+    return marks.largest(listing.rows, most_rows, lambda one: effect_size(one.row.result))
+
+
+def effect_size(result: AnySummary) -> float:
+    """Where a chart has no room for all rows, it draws those for which this is largest."""
+    return marks.distance(result.relative)
 
 
 def _machines(

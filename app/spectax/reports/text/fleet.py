@@ -1,12 +1,9 @@
 """A workload across machines, in words."""
 
-from collections import Counter
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from spectax.analysis.comparison.weight import has_clear_loss, weight
-from spectax.analysis.fleet.briefs import Census, brief_of
-from spectax.analysis.fleet.listing import Listing, speaking_rows
+from spectax.analysis.comparison.weight import has_clear_loss
+from spectax.analysis.fleet.listing import Census, Highlights, Listing
 from spectax.analysis.fleet.types import Across, Cell, FleetConfig, FleetPair, Group, Row
 from spectax.model.phrases import count, quoted, shortened
 from spectax.model.workloads import workload_title
@@ -89,31 +86,23 @@ def left_out_lines(across: Across) -> list[str]:
 def fleet_headline(
     across: Across, listing: Listing | None = None, terms: Terms = COSTS
 ) -> Headline:
-    """Give the headline of a view. With a `listing`, the view need not hold its rows.
-
-    `store/across/rankings.py` finds the rows that are named here, and must rank them alike.
-    """
-    listing = listing or Listing.of(across)
-    title, rows = workload_title(across.workload), speaking_rows(listing.rows)
-    if not rows and any(values for _, values in across.filters):
+    """Give the headline of a view. With a `listing`, the view need not hold its rows."""
+    title, told = workload_title(across.workload), (listing or Listing.of(across)).highlights
+    if told is None and any(values for _, values in across.filters):
         return Headline(f"No machine that ran {title} passes these filters.", [])
-    if not rows:
+    if told is None:
         return Headline(f"No machine here has two configurations that ran {title}.", [])
-    census = listing.census
-    caveats = [SIMULATED] if rows[0].pair.simulated else []
+    census, worst, best = told.census, told.lead, told.best
+    caveats = [SIMULATED] if worst.pair.simulated else []
     if census.results < across.row_count():
         caveats.append("Simulated machines are shown apart, and do not count here.")
     caveats += _doubts(census)
-    for row in rows:
-        if steps := spanned_steps([row.pair], [across.workload]):
-            caveats.append(f"{row.machine.name}: {' '.join(step_caveats(steps, terms))}")
-            break
+    if told.stepped:
+        steps = spanned_steps([told.stepped.pair], [across.workload])
+        caveats.append(f"{told.stepped.machine.name}: {' '.join(step_caveats(steps, terms))}")
     caveats += alternation_caveats(census.results, census.alternated)
-    rows.sort(key=lambda row: weight(row.result))
-    worst = rows[0]
     where = f" on {shortened(worst.machine.name)}"
-    caveats += _loss_caveats(across, census, rows, terms)
-    best = max(rows, key=lambda row: (row.result.verdict == "faster", row.result.relative))
+    caveats += _loss_caveats(across, told, terms)
     if is_saving(best.result):
         gainer = f"{quoted(best.pair.config.label)} measured faster on {best.machine.name}"
         doubt = "" if best.result.verdict == "faster" else ", which may be noise"
@@ -125,7 +114,7 @@ def fleet_headline(
             f"The pair{where} differs in its kernel, and all that changed with it counts."
         )
     if census.results > 1:
-        spread = _spread(listing, rows, title, terms)
+        spread = _spread(told, title, terms)
         return Headline(f"{spread}; {_largest_cost(across, worst, where, terms)}.", caveats)
     subject = worst.pair.subject
     if subject != worst.pair.config.label:
@@ -138,25 +127,16 @@ def _is_plural(pair: FleetPair) -> bool:
     return seems_plural(pair.subject) if pair.plural is None else pair.plural
 
 
-def _loss_caveats(across: Across, census: Census, rows: Sequence[Row], terms: Terms) -> list[str]:
-    """Tell of the other losses. `rows` start with the leading one, and `census` may count more."""
-    is_loss_told = has_clear_loss(rows[0].result)
-    known = Census.of([brief_of(r.pair, r.result, across.workload, across.threshold) for r in rows])
-    if is_loss_told:
-        doubts = census.doubtful_beside_loss - known.doubtful_beside_loss
-    else:
-        doubts = census.doubtful_alone - known.doubtful_alone
-    unlisted = Unlisted(losses=census.losses - known.losses, doubts=doubts)
-    pairs = Counter(row.machine.id for row in rows)
-    placed = [_placed(across, row, census.results, pairs[row.machine.id]) for row in rows]
-    if is_loss_told or census.results == 1:
-        return loss_caveats(placed[0], placed[1:], across.threshold, terms, unlisted)
-    return loss_caveats(None, placed, across.threshold, terms, unlisted)
+def _loss_caveats(across: Across, told: Highlights, terms: Terms) -> list[str]:
+    lead = _placed(across, told.lead, told.census) if told.is_lead_apart else None
+    others = [_placed(across, row, told.census) for row in told.others]
+    unlisted = Unlisted(losses=told.more_losses, doubts=told.more_doubts)
+    return loss_caveats(lead, others, across.threshold, terms, unlisted)
 
 
-def _placed(across: Across, row: Row, results: int, on_its_machine: int) -> Placed:
-    where = f" on {shortened(row.machine.name)}" if results > 1 else ""
-    if on_its_machine > 1:
+def _placed(across: Across, row: Row, census: Census) -> Placed:
+    where = f" on {shortened(row.machine.name)}" if census.results > 1 else ""
+    if census.by_machine[row.machine.id] > 1:
         where += f" with {quoted(row.pair.config.label)}"
     return Placed(across.workload, row.result, where)
 
@@ -176,10 +156,9 @@ def _doubts(census: Census) -> list[str]:
     return doubts
 
 
-def _spread(listing: Listing, rows: Sequence[Row], title: str, terms: Terms) -> str:
-    ratios = [row.result.relative for row in rows]
-    machines = count(listing.machines, "machine")
-    return f"On {machines}, {title} runs at {terms.levels(min(ratios), max(ratios), 'its own')}"
+def _spread(told: Highlights, title: str, terms: Terms) -> str:
+    machines = count(len(told.census.by_machine), "machine")
+    return f"On {machines}, {title} runs at {terms.levels(told.lowest, told.highest, 'its own')}"
 
 
 def _largest_cost(across: Across, worst: Row, where: str, terms: Terms) -> str:

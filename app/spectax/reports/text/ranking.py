@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from spectax.analysis.comparison.types import Summary
 from spectax.analysis.comparison.weight import (
+    clear_losses,
     has_clear_loss,
-    largest_loss,
-    may_hide_loss,
     possible_loss,
+    possible_losses,
 )
+from spectax.analysis.fleet.listing import MOST_NAMED
 from spectax.model.phrases import count
 from spectax.model.warnings import SpansStep
 from spectax.model.workloads import workload_title
@@ -25,7 +26,6 @@ from spectax.reports.text.steps import steps_among
 from spectax.reports.text.terms import COSTS, Terms, rough
 from spectax.reports.text.warnings import Warned, notices
 
-MOST_NAMED = 3
 LARGE_LOSS = 0.2
 """From here on a loss and its slowdown are far apart, so the headline gives both."""
 
@@ -65,9 +65,7 @@ def loss_caveats(
     is_large = lead and lead.result.verdict == "slower" and lead.result.loss >= LARGE_LOSS
     if lead and is_large and terms is COSTS:
         caveats.append(f"Overall, the same work takes {rough(lead.result.slowdown)} longer.")
-    losses = [one for one in others if largest_loss(one.result)]
-    losses.sort(key=lambda one: largest_loss(one.result), reverse=True)
-    if losses:
+    if losses := clear_losses(others):
         named = [_loss_text(one, terms) for one in losses[:MOST_NAMED]]
         if rest := len(losses[MOST_NAMED:]) + unlisted.losses:
             named.append(f"and {count(rest, 'more result')}, by less")
@@ -121,12 +119,8 @@ def _doubts(
     parts = []
     if lead and not told_of_loss and possible_loss(lead.result) * 100 > threshold:
         parts.append(_bound_text(lead, terms))
-    doubtful = [
-        one for one in others if may_hide_loss(one.result, threshold, beside_loss=told_of_loss)
-    ]
-    if doubtful:
-        worst = min(doubtful, key=lambda one: one.result.relative)
-        parts.append(_doubt_text(worst, terms))
+    if doubtful := possible_losses(others, threshold, beside_loss=told_of_loss):
+        parts.append(_doubt_text(doubtful[0], terms))
         if more := len(doubtful) - 1 + unlisted:
             parts.append(f"{count(more, 'more result')} may hide a loss too")
     opening = "Not proven" if told_of_loss else "This is no all-clear"

@@ -50,10 +50,6 @@ class Moment(TypeDecorator[datetime]):
         return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
 
 
-_SORT_KEY = Text().with_variant(Text(collation="C"), "postgresql")
-"""Text that every database sorts by its bytes."""
-
-
 def _required(name: str, *details: Any, **options: Any) -> Column[Any]:
     return Column(name, *details, nullable=False, **options)
 
@@ -288,15 +284,10 @@ summaries = Table(
     _required("revision", Text),
     # Of the rules that made it.
     _required("version", Text),
-    # Keys to sort by: the overview's order, that of other views, and the latest recent step.
-    _required("place", LargeBinary),
-    _required("machine_order", _SORT_KEY),
-    Column("latest_step", LargeBinary),
     _required("runs", Integer),
     # The names of the flaws that the machine has, each between spaces.
     _required("flaws", Text),
-    # In JSON: the machine, and what it adds to the overview besides its row.
-    _required("machine", Text),
+    # In JSON, what the machine adds to the overview besides its row.
     _required("outline", Text),
 )
 
@@ -307,85 +298,15 @@ def _of_a_summary(**options: Any) -> Column[Any]:
 
 
 # The summary itself stands apart, so that going through all of `summaries` is quick.
-whole_summaries = Table("whole_summaries", metadata, _of_a_summary(), _required("content", Text))
+full_summaries = Table("full_summaries", metadata, _of_a_summary(), _required("content", Text))
 
-# Each workload that a machine ran. `version` is repeated here and below, to spare a join.
-workload_summaries = Table(
-    "workload_summaries",
+# In JSON, a machine's results in brief, for each workload that it ran.
+workload_briefs = Table(
+    "workload_briefs",
     metadata,
     _required("workload", Text, primary_key=True),
     _of_a_summary(index=True),
-    _required("version", Text),
-    # Why it has no result, or null if it has one.
-    Column("unpaired", Text),
-    # The machine's name, and a key to sort it by.
-    _required("name", _SORT_KEY),
-    _required("name_order", _SORT_KEY),
-    Index(None, "workload", "name_order"),
-)
-
-# A row of a view across machines, in brief: what it is counted, ranked and paged by.
-result_summaries = Table(
-    "result_summaries",
-    metadata,
-    _required("workload", Text, primary_key=True),
-    _of_a_summary(index=True),
-    # Among the machine's results for the workload, the latest first.
-    _required("position", Integer, primary_key=True, autoincrement=False),
-    _required("version", Text),
-    _required("is_simulated", Boolean),
-    _required("is_cross_kernel", Boolean),
-    _required("is_faster", Boolean),
-    # It is its machine's first with this `is_simulated`; or the first with this `is_simulated`,
-    # `is_cross_kernel` and `test_set`.
-    _required("is_first_in_half", Boolean, server_default=false()),
-    _required("is_first_in_stratum", Boolean, server_default=false()),
-    # The columns from here to `largest_loss` are those of `Brief` in the analysis.
-    _required("is_provisional", Boolean),
-    _required("is_single_host", Boolean),
-    _required("is_inconclusive", Boolean),
-    _required("is_alternated", Boolean),
-    _required("spans_step", Boolean),
-    _required("is_doubtful_alone", Boolean),
-    _required("is_doubtful_beside_loss", Boolean),
-    _required("largest_loss", Double),
-    _required("relative", Double),
-    _required("log_relative", Double),
-    Column("low", Double),
-    Column("high", Double),
-    # How far it lies from no impact, and its `weight` for a headline.
-    _required("distance", Double),
-    _required("weight_class", Integer),
-    _required("weight", Double),
-    _required("test_count", Integer),
-    # Digests: of the whole row, its tests, its mitigations and its `traits`.
-    _required("checksum", BigInteger),
-    _required("test_set", _SORT_KEY),
-    _required("mitigations_key", BigInteger),
-    _required("traits_key", _SORT_KEY),
-    _required("machine_order", _SORT_KEY),
-    # In JSON: whom its machine's data is credited to, if anyone, and what it is filtered by.
-    Column("sources", Text),
-    _required("traits", Text),
-    Index("result_summaries_traits_index", "workload", "traits_key", "machine_pk", "version"),
-    # One for each way in which `across/rankings.py` ranks the rows.
-    Index(None, "workload", "relative"),
-    Index(None, "workload", "weight_class", "weight"),
-    Index(None, "workload", "largest_loss"),
-    Index(None, "workload", "is_faster", "relative"),
-    Index(None, "workload", "distance"),
-    Index(None, "workload", "low"),
-    Index(None, "workload", "high"),
-    *(
-        Index(
-            f"result_summaries_{flag}_index",
-            "workload",
-            "relative",
-            postgresql_where=text(flag),
-            sqlite_where=text(f"{flag} = 1"),
-        )
-        for flag in ("spans_step", "is_doubtful_alone", "is_doubtful_beside_loss")
-    ),
+    _required("content", Text),
 )
 
 permalinks = Table(

@@ -31,7 +31,7 @@ _log = logging.getLogger("spectax")
 class Summaries:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._version = summary_version()
+        self.version = summary_version()
         # So that a reader waits for a summary that is being made, and does not make it again.
         self._renewing = threading.Lock()
         self._changed = threading.Event()
@@ -45,25 +45,21 @@ class Summaries:
         With `may_lag`, a machine of very many runs keeps its earlier summary for a few seconds,
         and is named in `lagging`.
         """
-        stale = outdated(self._database, self._version)
+        stale = outdated(self._database, self.version)
         lagging = {row.id for row in stale if may_lag and (row.runs or 0) > MOST_RUNS_AWAITED}
         if lagging:
             self._missed = lagging
             self.note_change()
         unstored = self._renew([row.id for row in stale if row.id not in lagging])
         with self._database.read() as connection:
-            yield Fleet(StoredFleet(connection, self._version, unstored), lagging)
-
-    def renew_all(self) -> dict[str, StoredSummary]:
-        """Give, by machine id, the new summaries that could not be stored."""
-        return self._renew([row.id for row in outdated(self._database, self._version)])
+            yield Fleet(StoredFleet(connection, self.version, unstored), lagging)
 
     def of(self, machine_id: str) -> MachineSummary | None:
-        whole = current_summary(self._database, machine_id, self._version)
-        if whole is None:
-            made, _ = renew_summaries(self._database, [machine_id], self._version, stored_summary)
-            whole = made[machine_id].whole if made else None
-        return MachineSummary.model_validate_json(whole) if whole else None
+        content = current_summary(self._database, machine_id, self.version)
+        if content is None:
+            made, _ = renew_summaries(self._database, [machine_id], self.version, stored_summary)
+            content = made[machine_id].content if made else None
+        return MachineSummary.model_validate_json(content) if content else None
 
     def note_change(self) -> None:
         self._changed.set()
@@ -86,7 +82,7 @@ class Summaries:
     def _renew_quiet(self, before: dict[str, str], stopping: threading.Event) -> dict[str, str]:
         """Returns the revisions of the machines that are still changing."""
         missed, self._missed = self._missed, set()
-        stale = {row.id: row.revision for row in outdated(self._database, self._version)}
+        stale = {row.id: row.revision for row in outdated(self._database, self.version)}
         # A set of strings has another order in each worker, so they share the work.
         due = list({id_ for id_ in stale if before.get(id_) == stale[id_] or id_ in missed})
         for start in range(0, len(due), BATCH):
@@ -102,7 +98,7 @@ class Summaries:
         for start in range(0, len(machine_ids), BATCH):
             with self._renewing:
                 batch = machine_ids[start : start + BATCH]
-                if stale := [row.id for row in outdated(self._database, self._version, batch)]:
-                    renewed = renew_summaries(self._database, stale, self._version, stored_summary)
+                if stale := [row.id for row in outdated(self._database, self.version, batch)]:
+                    renewed = renew_summaries(self._database, stale, self.version, stored_summary)
                     unstored |= {id_: renewed.summaries[id_] for id_ in renewed.unstored}
         return unstored

@@ -27,7 +27,7 @@ class Share(Part):
     query: Text = Field(description="The page's query string. For `across`, add `workload=SLUG`.")
     view: Literal[*SHARED_VIEWS] = Field(  # type: ignore[valid-type]
         "compare",
-        description="`across`, `workload` and `workloads` all name the page `/workloads/{slug}`.",
+        description="`across` names the page `/workloads/{slug}`.",
     )
     title: Text | None = Field(None, description="The heading of its page, and its name in lists.")
     public: StrictBool = Field(

@@ -1,0 +1,91 @@
+"""A group's figure: which of its rows can be averaged together, and their mean."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import geometric_mean
+
+from spectax.analysis.fleet.briefs import Brief
+from spectax.analysis.fleet.types import Figure
+from spectax.model.phrases import count
+
+
+def commonest_tests(rows: Iterable[Brief]) -> str:
+    """The `test_set` that most machines ran. A tie goes to the larger set."""
+    ran = {(row.machine_id, row.result.test_count, row.test_set) for row in rows}
+    machines = Counter((size, test_set) for _, size, test_set in ran)
+    _, test_set = max(machines, key=lambda tests: (machines[tests], tests))
+    return test_set
+
+
+def comparable_rows(rows: Sequence[Brief], usual_tests: str) -> list[Brief]:
+    """Keep a group's rows on one set of tests, and those within one kernel if it has such."""
+    rows = [row for row in rows if not row.cross_kernel] or rows
+    is_usual = any(row.test_set == usual_tests for row in rows)
+    tests = usual_tests if is_usual else commonest_tests(rows)
+    return [row for row in rows if row.test_set == tests]
+
+
+def one_for_each_machine(groups: Sequence[Sequence[Brief]], *, alike: bool) -> list[list[Brief]]:
+    """In each group, choose each machine's latest row.
+
+    With `alike`, a machine counts with the same mitigations in as many groups as it can, and
+    then with the most mitigations. Otherwise another pair would pass for a kernel's effect.
+    """
+    if alike:
+        in_groups = Counter(key for rows in groups for key in set(map(_switches, rows)))
+        groups = [
+            sorted(rows, key=lambda row: (-in_groups[_switches(row)], -len(_switches(row)[1])))
+            for rows in groups
+        ]
+    # Of one machine's rows the first is kept.
+    return [list({row.machine_id: row for row in reversed(rows)}.values()) for rows in groups]
+
+
+def with_unlike_pairs(groups: Iterable[Sequence[Brief]]) -> set[str]:
+    """The ids of the machines that do not count with the same mitigations in all groups."""
+    seen: Mapping[str, set[tuple[str, ...]]] = defaultdict(set)
+    for rows in groups:
+        for machine_id, mitigations in map(_switches, rows):
+            seen[machine_id].add(mitigations)
+    return {machine_id for machine_id, kinds in seen.items() if len(kinds) > 1}
+
+
+def _switches(row: Brief) -> tuple[str, tuple[str, ...]]:
+    return row.machine_id, row.facets["mitigation"]
+
+
+def figure_of(
+    counted: Sequence[Brief], machines: int, usual_tests: str, unlike: set[str]
+) -> Figure:
+    """`machines` is how many the whole group has, and `unlike` is from `with_unlike_pairs`."""
+    first, ratios = counted[0], [row.result.relative for row in counted]
+    lowest, highest = min(ratios), max(ratios)
+    # Rounding must not put the mean of equal ratios outside their range.
+    relative = min(max(geometric_mean(ratios), lowest), highest)
+    inconclusive = sum(row.result.verdict == "inconclusive" for row in counted)
+    notes = []
+    if others := machines - len(counted):
+        notes.append(f"It leaves out {count(others, 'machine')} with other tests or two kernels.")
+    if first.test_set != usual_tests:
+        notes.append("It rests on other tests than most machines ran.")
+    if first.cross_kernel:
+        notes.append("It includes whatever else changed between kernels.")
+    if len({row.facets["mitigation"] for row in counted}) > 1:
+        notes.append("Its machines switched on different mitigations.")
+    elif any(row.machine_id in unlike for row in counted):
+        notes.append("Other mitigations were switched on with other kernels.")
+    if inconclusive:
+        notes.append(f"It includes {count(inconclusive, 'inconclusive result')}.")
+    return Figure(
+        relative=relative,
+        slowdown=1 / relative - 1,
+        lowest=lowest,
+        highest=highest,
+        machines=len(counted),
+        test_count=first.result.test_count,
+        provisional=any(row.result.provisional for row in counted),
+        inconclusive=inconclusive == len(counted),
+        cross_kernel=first.cross_kernel,
+        comparable=first.test_set == usual_tests,
+        note=" ".join(notes) or None,
+    )

@@ -1,1 +1,0 @@
-"""Reads one workload across machines: filtered, counted, ranked and paged by the database."""
