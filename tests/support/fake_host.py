@@ -9,7 +9,8 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from spectax.agent.campaign import control, state
+from spectax.agent.campaign import control, state, units
+from spectax.agent.campaign.installation import Installation
 from spectax.agent.campaign.measuring import Measurer, RoundSpool
 from spectax.agent.campaign.system import CampaignError, System
 from spectax.agent.host.capture import capture
@@ -63,7 +64,12 @@ class FakeHost(System):
         """What the boot loader makes of a command line that it is given."""
         self.measurer = FakeMeasurer
         self.while_measuring = lambda campaign, boot: None
+        self.inhibited_for = 0
+        """For how many more seconds of this boot a program holds an inhibitor lock."""
+        self.while_waiting = lambda: None
+        self.alarms = []
         self._kexec = None
+        self._selected = None
         self._install()
         self._come_up(release, cmdline)
 
@@ -79,6 +85,20 @@ class FakeHost(System):
             folder = "/boot/loader/entries" if self.grub else _ENTRIES
             entry = f"title Linux\nversion {release}\nlinux /vmlinuz-{release}\ninitrd /{initrd}\n"
             self.put(f"{folder}/os-{release}.conf", f"{entry}options {self.usual}\n")
+
+    def rebuild_initramfs(self):
+        """Write the usual entry anew, with the parameters that kernel-install would take."""
+        running = self.read("/proc/cmdline").split(maxsplit=1)[1]
+        self.set_usual_entry(self.read("/etc/kernel/cmdline").strip() or running)
+
+    def set_usual_entry(self, line):
+        self.put(
+            self._usual_entry, re.sub("options .*", f"options {line}", self.read(self._usual_entry))
+        )
+
+    @property
+    def _usual_entry(self):
+        return f"{'/boot/loader/entries' if self.grub else _ENTRIES}/os-{self.usual_release}.conf"
 
     def fingerprint(self):
         """Everything in /boot and /etc."""
@@ -116,6 +136,14 @@ class FakeHost(System):
         finally:
             self.unit_active = False
 
+    def run_rescue_unit(self):
+        """What systemd does when the agent has ended. The reboot tests run the real unit."""
+        mark = re.search(r"spectax\.boot=\S*", self.read("/proc/cmdline"))
+        self.unit_started = False
+        if mark and self.path(units.ARMED_BOOTS / mark[0]).exists():
+            self.path(units.ARMED_BOOTS / mark[0]).unlink()
+            self.asked = "reboot"
+
     def advance(self):
         """Let the next thing happen, which is a boot or the unit's run. False if nothing does."""
         try:
@@ -139,8 +167,10 @@ class FakeHost(System):
     def boot(self):
         by_kexec, self._kexec = self.asked == "kexec" and self._kexec, None
         once = by_kexec or (self._grub_choice() if self.grub else self._systemd_boot_choice())
-        self.asked = None
-        release, line = once or (self.usual_release, self.usual)
+        self.asked, self.inhibited_for = None, 0
+        entry = self.path(self._usual_entry)
+        usual = self._entry(entry)["options"] if entry.exists() else self.usual
+        release, line = once or (self.usual_release, usual)
         self.booted.append(line)
         if "root=/dev/nothing" in line:
             assert "panic=" in line, "the host hangs"
@@ -175,9 +205,11 @@ class FakeHost(System):
 
     def _systemd_boot_choice(self):
         variable = self.path(_EFI.format("LoaderEntryOneShot"))
+        self._selected = None
         if not variable.exists():
             return None
-        entry = self._entry(self.path(_ENTRIES) / variable.read_bytes()[4:-2].decode("utf-16-le"))
+        self._selected = self.path(_ENTRIES) / variable.read_bytes()[4:-2].decode("utf-16-le")
+        entry = self._entry(self._selected)
         variable.unlink()
         return entry["linux"].removeprefix("/vmlinuz-"), entry["options"]
 
@@ -188,6 +220,7 @@ class FakeHost(System):
         self.put("/proc/cpuinfo", "processor : 0\nmodel name : Intel(R) Xeon(R) Gold 6130\n")
         self.put("/proc/sys/kernel/hostname", "db-01")
         self.put("/proc/sys/kernel/arch", "x86_64")
+        self.put("/usr/lib/systemd/system/apt-daily-upgrade.service", "")
         self.put("/proc/uptime", "600.00 1.00")
         self.add_kernel(self.usual_release)
         if self.layout == "red hat uefi":
@@ -226,6 +259,9 @@ class FakeHost(System):
 
     def sleep(self, seconds):
         self.step(f"sleep {seconds}")
+        if self.inhibited_for > 0:
+            self.while_waiting()
+            self.inhibited_for -= seconds
 
     def is_root(self):
         return self.as_root
@@ -239,20 +275,37 @@ class FakeHost(System):
         assert self.locate(program), f"{program} is not installed"
         arguments = [str(each).removeprefix(str(self.root)) for each in arguments]
         self.step(" ".join([program, *arguments]))
-        if program in self.failing:
+        if check and program in self.failing:
             raise CampaignError(f"{program} failed: Operation not permitted")
         return getattr(self, f"_run_{program.rpartition('-')[2]}")(*arguments) or ""
 
     # The programs.
 
-    def _run_systemctl(self, verb, *_):
+    def _run_systemctl(self, verb, *arguments):
         if verb in ("reboot", "kexec"):
+            if self.inhibited_for > 0 and self.answers.get("systemd", 257) >= 257:
+                raise CampaignError("systemctl failed: Access denied due to active block inhibitor")
             self.asked = verb
+        elif verb == "start" and arguments[-1].endswith(".target"):
+            self.asked = arguments[-1].removesuffix(".target")
         elif verb in ("start", "stop"):
             self.unit_started = verb == "start"
         elif verb == "is-active":
             return "active" if self.unit_active or self.unit_started else "inactive"
         return "stopping" if self.asked else "running"
+
+    def _run_busctl(self, *_):
+        return 's "shutdown"' if self.inhibited_for > 0 else 's ""'
+
+    def _run_cat(self, *arguments):
+        assert "--priority=emerg" in arguments
+        self.alarms.append(arguments[-1])
+
+    def _run_cp(self, *arguments):
+        self.put(f"{arguments[-1]}/bin/my 100% python", "")
+
+    def _run_run(self, *arguments):
+        assert self.path(next(each for each in arguments if each.startswith("/"))).exists()
 
     def _run_probe(self, target, _):
         return self.answers[target.removeprefix("--target=")]
@@ -270,12 +323,16 @@ class FakeHost(System):
         if verb == "set-oneshot":
             return self._set_variable("LoaderEntryOneShot", argument)
         paths = sorted(self.path(_ENTRIES).glob("*.conf"), reverse=True)
+        default = self.answers.get("default", 0)
+        selected = self._selected or self.path(self._usual_entry)
         # The layout of bootctl 252.
         blocks = []
         for path in paths:
             fields = {**self._entry(path), "id": path.name, "source": f"{_ENTRIES}/{path.name}"}
-            if path == paths[self.answers.get("default", 0)]:
+            if path == (selected if default == "@saved" else paths[default]):
                 fields["title"] += " (default)"
+            if path == selected:
+                fields["title"] += " (selected)"
             blocks.append("\n".join(f"{name:>13}: {value}" for name, value in fields.items()))
         return "\n\n".join(blocks)
 
@@ -331,7 +388,9 @@ class Commands:
     def __init__(self, folder, monkeypatch):
         self._folder, self._monkeypatch = folder, monkeypatch
         self._app = build_app("campaign")
-        monkeypatch.setattr("spectax.cli.campaign.AGENT", ("/opt/my 100% python", "-m", "spectax"))
+        venv = Path("/root/.cache/pex/venv")
+        agent = Installation(venv / "bin/my 100% python", venv)
+        monkeypatch.setattr("spectax.cli.campaign.AGENT", agent)
         for name in ("SPECTAX_URL", "SPECTAX_TOKEN", "TMPDIR"):
             monkeypatch.delenv(name, raising=False)
 

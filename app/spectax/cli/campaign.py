@@ -12,6 +12,7 @@ from rich.console import Console
 
 from spectax.agent.campaign import control, wording
 from spectax.agent.campaign.cmdline import running_words, without_own
+from spectax.agent.campaign.installation import Installation
 from spectax.agent.campaign.measuring import Measurer, guess_seconds
 from spectax.agent.campaign.plan import read_campaign_plan
 from spectax.agent.campaign.preparing import prepare, require_lasting
@@ -29,8 +30,7 @@ from spectax.model.bundle import Config
 from spectax.model.errors import InputError
 
 HOST = System(Path("/"))
-AGENT = (sys.executable, "-P", "-m", "spectax")
-"""The command by which the campaign's unit runs this very installation."""
+AGENT = Installation.running()
 SUGGESTED_WORKLOADS = ["oltp", "redis"]
 FAILED = 1
 
@@ -119,7 +119,7 @@ def start(
     campaign = prepare(
         HOST, chosen, server=server, output=output, work_dir=work_dir, progress=progress
     )
-    require_lasting("Spectax's installation", Path(AGENT[0]))
+    require_lasting("Spectax's installation", AGENT.python)
     _print(wording.preview(campaign))
     if dry_run:
         typer.echo("This was a dry run, and nothing has changed.")

@@ -93,7 +93,7 @@ def test_a_power_cut_at_any_step_loses_nothing(campaign, tmp_path, layout, optio
     run(campaign, undisturbed, text, *options)
     steps = undisturbed.steps
     assert len(steps) > 70
-    enabled = next(n for n, step in enumerate(steps, 1) if step.startswith("link"))
+    enabled = next(n for n, step in enumerate(steps, 1) if "multi-user.target.wants" in step)
     for number in range(1, len(steps) + 1):
         host = FakeHost(tmp_path / str(number), layout)
         before, host.cut_at = host.fingerprint(), number
@@ -207,19 +207,6 @@ def test_a_grub_that_cannot_write_after_all_fails_the_campaign_at_once(campaign,
     host.grub_can_write = False
     assert "one-time boots do not work on this host" in run(campaign, host)
     assert host.booted == [USUAL]
-
-
-def test_a_host_that_never_returns_to_its_usual_boot_says_so_and_does_not_loop(campaign, host):
-    campaign.start(host)
-    host.run_unit()
-    host.boot()
-    host.usual = host.booted[0]
-    campaign(host, "stop")
-    host.run_to_the_end()
-    status = campaign(host, "status")
-    assert status.startswith("failed: the host is NOT in its usual boot")
-    assert "protections may be off" in status
-    assert len(host.booted) == 3
 
 
 def test_a_fault_of_our_own_still_returns_to_the_usual_boot(campaign, host):

@@ -198,6 +198,7 @@ def test_grubs_entry_quotes_every_word_and_loads_the_microcode(campaign, host):
     assert f"linux '/vmlinuz-{RELEASE}' 'root=UUID=1234' 'ro' 'quiet' '" in script
     assert f"initrd '/intel-ucode.img' '/initrd.img-{RELEASE}'" in script
     unit = host.read("/etc/systemd/system/spectax-campaign.service")
-    assert 'ExecStart="/opt/my 100%% python" "-m" "spectax" "campaign" "resume"' in unit
+    python = "/usr/local/lib/spectax-campaign/bin/my 100%% python"
+    assert f'ExecStart="{python}" "-P" "-m" "spectax" "campaign" "resume"' in unit
     host.run_to_the_end()
     assert host.fingerprint() == before

@@ -32,6 +32,11 @@ def running_words(system: System) -> list[str]:
     return [word.replace('"', "") for word in _WORD.findall(system.read("/proc/cmdline"))]
 
 
+def configured_words(system: System) -> list[str]:
+    """The running kernel's parameters, without those that the boot loader adds by itself."""
+    return [word for word in running_words(system) if name_of(word) not in _OF_THE_LOADER]
+
+
 def in_campaign_boot(system: System) -> bool:
     return any(name_of(word) == MARKER for word in running_words(system))
 

@@ -1,7 +1,7 @@
 """Starting a campaign, taking it up after a boot, and stopping it."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from http import HTTPStatus
@@ -10,12 +10,15 @@ from typing import Any
 
 from rich.console import Console
 
-from spectax.agent.campaign import state, units
+from spectax.agent.campaign import installation, state, units, usual_entries
 from spectax.agent.campaign.cmdline import in_campaign_boot
-from spectax.agent.campaign.driver import Driver, stop_reason
+from spectax.agent.campaign.driver import Driver, clear_up, stop_reason
+from spectax.agent.campaign.installation import Installation
 from spectax.agent.campaign.loaders.choice import disarm_every_loader
 from spectax.agent.campaign.measuring import Measurer
+from spectax.agent.campaign.plan import DEFAULT_REBOOT_WAIT
 from spectax.agent.campaign.preparing import require_no_campaign
+from spectax.agent.campaign.rebooting import raise_alarm, reboot
 from spectax.agent.campaign.reporting import Reporter
 from spectax.agent.campaign.state import CampaignRecord, PrivateRecord
 from spectax.agent.campaign.system import CampaignError, System
@@ -52,21 +55,23 @@ def private_record(run: Mapping[str, Any], token: str | None) -> PrivateRecord:
 
 
 def start(
-    system: System, campaign: CampaignRecord, private: PrivateRecord, agent: Sequence[str]
+    system: System, campaign: CampaignRecord, private: PrivateRecord, source: Installation
 ) -> None:
-    """Hand the campaign to systemd, which reboots. `agent` is the command that runs Spectax."""
+    """Hand the campaign to systemd, which reboots. Its unit runs a copy of `source`."""
     with state.locked(system):
         require_no_campaign(system)
         system.remove(state.STOP_FILE, state.LOG_FILE)
         with _parts(system, campaign, private) as (log, reporter):
+            agent = installation.install(system, source)
+            # The agent's copy must outlast a power cut.
+            system.sync()
             _greet_server(campaign, reporter, log)
             state.save(system, campaign)
             try:
                 system.write(state.PRIVATE_FILE, private.model_dump_json(), mode=0o600)
-                units.install(system, agent, campaign.settings.timeout_hours)
+                usual_entries.protect(system)
+                units.install(system, agent, campaign.settings)
                 _try_loader(system, campaign)
-                # The agent may have unpacked itself a moment ago, and must outlast a power cut.
-                system.sync()
                 system.run("systemctl", "start", "--no-block", units.UNIT)
             except (Exception, KeyboardInterrupt) as error:
                 # A unit left enabled would start the campaign at the next reboot, unasked.
@@ -112,9 +117,9 @@ def stop(system: System) -> CampaignRecord:
     """End the campaign, and reboot if the host is in one of its boots."""
     campaign = require_campaign(system)
     _require_root(system, "stopping")
-    if campaign.phase == "ended":
-        system.remove(state.PRIVATE_FILE)
-        units.uninstall(system)
+    if campaign.phase == "ended" and not (units.is_installed(system) or in_campaign_boot(system)):
+        clear_up(system)
+        installation.remove(system)
         return campaign
     # If a reboot is already under way, the next boot finds this.
     system.write(state.STOP_FILE, "")
@@ -130,14 +135,29 @@ def stop(system: System) -> CampaignRecord:
 def stop_without_state(system: System) -> None:
     """Like `stop`, for a campaign whose state cannot be read. Its results stay where they are."""
     _require_root(system, "stopping")
+    log = _Log(system)
+    restore_entries = usual_entries.restorer(system, log.tell)
+    system.write(state.STOP_FILE, "")
     system.run("systemctl", "stop", units.UNIT, check=False)
     with state.locked(system):
         disarm_every_loader(system)
-        system.remove(state.PRIVATE_FILE, state.STOP_FILE)
-        units.uninstall(system)
+        restore_entries()
+        clear_up(system)
+        installation.remove(system)
         system.path(state.STATE_FILE).replace(system.path(state.DAMAGED_FILE))
-    if in_campaign_boot(system):
-        system.run("systemctl", "reboot")
+    try:
+        if in_campaign_boot(system):
+            reboot(
+                system,
+                "reboot",
+                wait_seconds=DEFAULT_REBOOT_WAIT,
+                before_each_try=restore_entries,
+                tell=log.tell,
+            )
+        usual_entries.require_unmarked(system)
+    except (OSError, KeyboardInterrupt) as error:
+        raise_alarm(system, str(error) or "`campaign stop` was broken off before its reboot")
+        raise
 
 
 def upload(system: System, server: str, token: str | None) -> CampaignRecord:
@@ -172,7 +192,7 @@ def _require_root(system: System, doing: str) -> None:
 def _parts(
     system: System, campaign: CampaignRecord, private: PrivateRecord | None
 ) -> Iterator[tuple[Progress, Reporter]]:
-    """The campaign's log, and its way to the server."""
+    """The campaign's log and its way to the server, for one command."""
     log = _Log(system)
     with ExitStack() as stack:
         client = None
@@ -180,4 +200,9 @@ def _parts(
             client = stack.enter_context(
                 Client(campaign.server, private.token, attempts=ATTEMPTS, token_option=TOKEN_OPTION)
             )
-        yield log, Reporter(system, client, log.tell_once)
+        try:
+            yield log, Reporter(system, client, log.tell_once)
+        finally:
+            # The agent's copy goes last, as this process may be running from it.
+            if not units.is_installed(system):
+                installation.remove(system)

@@ -10,10 +10,11 @@ import traceback
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
-from spectax.agent.campaign import units
+from spectax.agent.campaign import units, usual_entries
 from spectax.agent.campaign.cmdline import in_campaign_boot, matches, running_words, without_secret
 from spectax.agent.campaign.effects import no_effect, report_of
 from spectax.agent.campaign.measuring import Measurer
+from spectax.agent.campaign.rebooting import RebootKind, raise_alarm, reboot
 from spectax.agent.campaign.reporting import Reporter, turn_folder
 from spectax.agent.campaign.state import (
     LOG_FILE,
@@ -48,6 +49,7 @@ class Driver:
     ) -> None:
         self._system, self._campaign = system, campaign
         self._reporter, self._tell = reporter, tell
+        self._restore_entries = usual_entries.restorer(system, tell)
 
     def resume(self, measurer: Measurer) -> None:
         """Do all that this boot is for, up to asking for the next reboot or ending the campaign."""
@@ -88,7 +90,7 @@ class Driver:
             if boot and self._arm(boot):
                 self._reporter.send(campaign)
                 save(self._system, campaign)
-                campaign.loader.reboot(self._system)
+                self._reboot(campaign.loader.reboot_kind)
                 return
 
     def _is_abandoned(self) -> bool:
@@ -206,6 +208,7 @@ class Driver:
         campaign.serial += 1
         campaign.asked_in = system.boot_id()
         self._enter("booting")
+        units.allow_rescue(system, campaign.mark)
         try:
             campaign.loader.disarm(system)
             campaign.loader.arm(system, boot.kernel, campaign.words_of(boot))
@@ -226,37 +229,65 @@ class Driver:
         try:
             campaign.loader.disarm(system)
         except OSError as error:
-            self._fail_late(f"its boot entry could not be removed: {error}")
+            self._fail_loudly(f"its boot entry could not be removed: {error}")
         try:
             self._reporter.keep(campaign)
         except OSError as error:
             self._fail_late(f"bundles are left in {campaign.spool / 'turns'}: {error}")
         shutil.rmtree(system.path(campaign.work_dir), ignore_errors=True)
-        # To ask again for a reboot that has not yet happened uses up no try.
-        is_repeated = campaign.returned_from == system.boot_id()
-        if in_campaign_boot(system) and (is_repeated or campaign.returns < TRIES):
-            if not is_repeated:
-                campaign.returns += 1
-                campaign.returned_from = system.boot_id()
-            if not self._try_to_enter("returning"):
-                # Reboots that cannot be counted could loop, so this one is made the last.
-                self._clear_up()
-            self._reporter.send(campaign)
-            self._tell("Rebooting into the usual boot.")
-            system.run("systemctl", "reboot")
-            return
+        self._restore_entries()
+        if fault := usual_entries.fault(system):
+            self._fail_loudly(fault)
         if in_campaign_boot(system):
-            self._fail_late("the host is NOT in its usual boot, although it rebooted twice")
-        self._try_to_enter("ended")
-        self._reporter.send(campaign)
-        # Again, for what the server answered.
-        self._try_to_enter("ended")
-        self._clear_up()
+            # To ask again for a reboot that has not yet happened uses up no try.
+            if campaign.returned_from == system.boot_id() or campaign.returns < TRIES:
+                self._return_to_usual_boot()
+                return
+            self._fail_loudly("the host is NOT in its usual boot, although it rebooted twice")
+        self._report_end()
+        # A boot that is still armed needs the units, to be left again.
+        if not campaign.loader.is_armed(system):
+            clear_up(system)
         self._tell(f"The campaign has {campaign.outcome}: {campaign.reason}.")
 
-    def _clear_up(self) -> None:
-        self._system.remove(PRIVATE_FILE, STOP_FILE)
-        units.uninstall(self._system)
+    def _return_to_usual_boot(self) -> None:
+        system, campaign = self._system, self._campaign
+        if campaign.returned_from != system.boot_id():
+            campaign.returns += 1
+            campaign.returned_from = system.boot_id()
+        if not self._try_to_enter("returning"):
+            # Reboots that cannot be counted could loop, so this one is made the last.
+            clear_up(system)
+        self._reporter.send(campaign)
+        self._tell("Rebooting into the usual boot.")
+        try:
+            self._reboot("reboot")
+        except OSError as error:
+            self._fail_loudly(f"the host could NOT reboot into its usual boot: {error}")
+            self._report_end()
+            raise
+
+    def _reboot(self, kind: RebootKind) -> None:
+        reboot(
+            self._system,
+            kind,
+            wait_seconds=self._campaign.settings.reboot_wait,
+            # What holds up the reboot may well be an update, which writes boot entries.
+            before_each_try=self._restore_entries,
+            tell=self._tell,
+        )
+
+    def _report_end(self) -> None:
+        self._try_to_enter("ended")
+        self._reporter.send(self._campaign)
+        # Again, for what the server answered.
+        self._try_to_enter("ended")
+
+    def _fail_loudly(self, fault: str) -> None:
+        """Add a fault that may leave the host unprotected, in this boot or a later one."""
+        self._fail_late(fault)
+        self._tell(f"warning: {fault}.")
+        raise_alarm(self._system, fault)
 
     def _fail_late(self, fault: str) -> None:
         """Add a fault to a campaign whose outcome was already decided."""
@@ -280,6 +311,13 @@ class Driver:
 
     def _turn(self, boot: Boot) -> str:
         return f"{quoted(boot.label)}, round {self._campaign.round} of {self._campaign.rounds}"
+
+
+def clear_up(system: System) -> None:
+    """Remove the campaign's secrets, and all that it has put into /etc."""
+    system.remove(PRIVATE_FILE, STOP_FILE)
+    usual_entries.release(system)
+    units.uninstall(system)
 
 
 def stop_reason(campaign: CampaignRecord) -> str:

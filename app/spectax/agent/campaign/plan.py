@@ -27,6 +27,7 @@ from spectax.model.values import squeeze
 
 DEFAULT_ROUNDS = 4
 DEFAULT_MAX_ROUNDS = 12
+DEFAULT_REBOOT_WAIT = 600
 MAX_LABEL_LENGTH = 80
 
 _PARAMETER = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.,:=/+@^-]*")
@@ -91,6 +92,8 @@ class CampaignTable(_PlanTable):
     """The seconds to wait after a boot."""
     timeout_hours: float = Field(24, gt=0, le=240, strict=True)
     """How long one boot may take to measure, after which it counts as hung."""
+    reboot_wait: int = Field(DEFAULT_REBOOT_WAIT, ge=1, le=24 * 3600, strict=True)
+    """The seconds for which another program may hold up a reboot."""
     kexec: bool = Field(False, strict=True)
 
     @model_validator(mode="after")

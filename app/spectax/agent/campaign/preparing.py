@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from spectax.agent.campaign import cmdline, units
+from spectax.agent.campaign import cmdline, units, usual_entries
 from spectax.agent.campaign.effects import report_of
 from spectax.agent.campaign.loaders.choice import find_loader
 from spectax.agent.campaign.measuring import guess_seconds
 from spectax.agent.campaign.plan import BootTable, CampaignPlan
+from spectax.agent.campaign.rebooting import require_full_reboots
 from spectax.agent.campaign.state import Boot, CampaignRecord, load
 from spectax.agent.campaign.system import CampaignError, System
 from spectax.agent.host.capture import capture
@@ -54,6 +55,8 @@ def prepare(
     if not system.is_root():
         raise CampaignError("a campaign needs root, also to check the boot loader; use sudo")
     require_no_campaign(system)
+    require_full_reboots(system)
+    usual_entries.require_unmarked(system)
     loader = find_loader(system, kexec=plan.campaign.kexec)
     for boot in boots:
         try:

@@ -120,9 +120,14 @@ class CampaignRecord(BaseModel):
     def rounds_done(self) -> int:
         return self.round - 1 if self.queue else self.round
 
+    @property
+    def mark(self) -> str:
+        """The parameter that only the latest boot that was asked for has."""
+        return f"{MARKER}={self.id}.{self.serial}"
+
     def words_of(self, boot: Boot) -> list[str]:
         """The whole command line for the latest boot that was asked for."""
-        return changed(boot.words, add=[*SAFETY_WORDS, f"{MARKER}={self.id}.{self.serial}"])
+        return changed(boot.words, add=[*SAFETY_WORDS, self.mark])
 
     def seconds_a_turn(self) -> float:
         if self.turn_seconds:

@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 PROGRAM_SECONDS = 600
+FULL_REBOOTS = {"SYSTEMCTL_SKIP_AUTO_KEXEC": "1", "SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT": "1"}
+"""Without these variables, `systemctl reboot` may skip the boot loader, or keep the kernel."""
 _ADMIN_FOLDERS = "/usr/local/sbin:/usr/sbin:/sbin:/usr/bin:/bin"
 
 
@@ -24,6 +26,10 @@ class System:
     def path(self, name: str | Path) -> Path:
         """Where an absolute path of the host is found."""
         return self.root / Path(name).relative_to("/")
+
+    def name_of(self, path: Path) -> Path:
+        """The inverse of `path`."""
+        return "/" / path.relative_to(self.root)
 
     def read(self, name: str | Path) -> str:
         """A file's text, which is empty if there is no such file."""
@@ -55,14 +61,17 @@ class System:
         return shutil.which(program, path=_ADMIN_FOLDERS) or shutil.which(program)
 
     def run(self, program: str, *arguments: str | Path, check: bool = True) -> str:
-        """Run a program, with no shell, and give its output."""
+        """Run a program, with no shell, and give its output. Without `check`, it may fail."""
         found = self.locate(program)
+        if not found and not check:
+            return ""
         if not found:
             raise CampaignError(f"{program} is not installed")
         try:
             done = subprocess.run(
                 [found, *arguments],
                 stdin=subprocess.DEVNULL,
+                env=os.environ | FULL_REBOOTS,
                 capture_output=True,
                 text=True,
                 errors="replace",
@@ -117,6 +126,10 @@ class System:
             path.unlink()
         for folder in {path.parent for path in found}:
             _sync_folder(folder)
+
+    def remove_if_empty(self, folder: Path) -> None:
+        with suppress(OSError):
+            self.path(folder).rmdir()
 
     def remove_unfinished(self, name: str | Path) -> None:
         """Remove only what a power cut left of writing a file."""

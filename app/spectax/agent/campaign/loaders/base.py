@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from pydantic import BaseModel
 
+from spectax.agent.campaign.rebooting import RebootKind
 from spectax.agent.campaign.system import CampaignError, System
 from spectax.model.phrases import listed
 
@@ -24,6 +25,9 @@ _MICROCODE = (
 
 class Loader(BaseModel, ABC):
     """A way to boot once. Its fields are kept in the campaign's state."""
+
+    reboot_kind: ClassVar[RebootKind] = "reboot"
+    """What leads into the armed boot."""
 
     @abstractmethod
     def check(self, system: System, release: str, words: Sequence[str]) -> None:
@@ -45,10 +49,6 @@ class Loader(BaseModel, ABC):
     @abstractmethod
     def disarm_any(cls, system: System) -> None:
         """Like `disarm`, for a campaign whose record is lost. The host may not have this loader."""
-
-    def reboot(self, system: System) -> None:
-        """Go into the armed boot."""
-        system.run("systemctl", "reboot")
 
 
 class KernelFiles(NamedTuple):

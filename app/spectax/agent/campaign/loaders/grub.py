@@ -123,7 +123,7 @@ class Grub(Loader):
 
     def _custom(self, system: System) -> Path:
         """custom.cfg or, if that is a link, the file that it leads to."""
-        return "/" / system.path(self.folder / "custom.cfg").resolve().relative_to(system.root)
+        return system.name_of(system.path(self.folder / "custom.cfg").resolve())
 
     def _write_custom(self, system: System, text: str) -> None:
         custom = self._custom(system)

@@ -12,6 +12,7 @@ _LOADED = "/sys/kernel/kexec_loaded"
 
 class Kexec(Loader):
     kind: Literal["kexec"] = "kexec"
+    reboot_kind = "kexec"
 
     @classmethod
     def find(cls, system: System) -> Self:
@@ -45,6 +46,3 @@ class Kexec(Loader):
     @classmethod
     def disarm_any(cls, system: System) -> None:
         cls().disarm(system)
-
-    def reboot(self, system: System) -> None:
-        system.run("systemctl", "kexec")

@@ -59,7 +59,10 @@ class SystemdBoot(Loader):
         copied = [line for line in lines if line.split()[0] in _COPIED_KEYS]
         entry = ["title Spectax campaign (this boot only)", *copied, f"options {as_line(words)}"]
         system.write(original.with_name(_ID), "\n".join(entry) + "\n")
-        if any(each.path.name == _ID and each.is_default for each in _listed(system)):
+        # With `default @saved`, bootctl calls the running entry the default. The loader itself
+        # never saves a one-time entry.
+        ours = [each for each in _listed(system) if each.path.name == _ID]
+        if any(each.is_default and not each.is_running for each in ours):
             raise CampaignError(
                 "systemd-boot would take the campaign's entry for its default; "
                 "name the default with `bootctl set-default`"
