@@ -20,6 +20,7 @@ LIBRARIES = (
     "markdown-it-py",
     "openpyxl",
     "platformdirs",
+    "psycopg",
     "pydantic",
     "rich",
     "tpchgen-cli",

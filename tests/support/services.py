@@ -25,7 +25,7 @@ http {{
     client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
     scgi_temp_path temp; uwsgi_temp_path temp;
     server {{
-        listen 127.0.0.1:{port}; root .;
+        listen 127.0.0.1:{port} {tls}; root .;
         location /private {{ auth_basic staff; auth_basic_user_file users; }}
         location /closed {{ return 403; }}
         location /moved {{ return 301 /page; }}
@@ -65,6 +65,17 @@ def listens(port):
         return client.connect_ex(("127.0.0.1", port)) == 0
 
 
+def make_certificate(folder, address="127.0.0.1"):
+    """Write server.crt, which is its own CA, and server.key."""
+    kind = ("-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes")
+    name = ("-subj", "/CN=test", "-addext", f"subjectAltName=IP:{address}")
+    files = ("-keyout", "server.key", "-out", "server.crt")
+    subprocess.run(
+        ["openssl", "req", *kind, *name, *files], cwd=folder, check=True, capture_output=True
+    )
+    return folder / "server.crt"
+
+
 @contextmanager
 def _running(argv, port, **options):
     with subprocess.Popen(list(map(str, argv)), stdout=subprocess.DEVNULL, **options) as process:
@@ -83,12 +94,12 @@ class KeyValueServer:
         self.engine, self.folder, self.port = engine, folder, free_port()
         self.programs = programs_of(engine)
 
-    def running(self, within=(), **options):
+    def running(self, within=(), arguments=(), **options):
         argv = [self.programs / f"{self.engine}-server", "--port", self.port, "--bind", "127.0.0.1"]
         settings = f'save ""\nunixsocket server.sock\nrequirepass "{PASSWORD}"\n'
         (self.folder / "server.conf").write_text(settings)
         argv.insert(1, self.folder / "server.conf")
-        return _running([*within, *argv], self.port, cwd=self.folder, **options)
+        return _running([*within, *argv, *arguments], self.port, cwd=self.folder, **options)
 
     def url(self, database=9, login=f":{PASSWORD_IN_URL}@"):
         return f"redis://{login}127.0.0.1:{self.port}/{database}"
@@ -103,15 +114,17 @@ class KeyValueServer:
 class Site:
     """nginx with the pages /page and, for the user ann, /private."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, scheme="http"):
         self.folder, self.port = folder, free_port()
-        self.address = f"http://127.0.0.1:{self.port}"
+        tls = "ssl; ssl_certificate server.crt; ssl_certificate_key server.key"
+        self.address = f"{scheme}://127.0.0.1:{self.port}"
         for page in ("page", "private"):
             (folder / page).write_text("Hello")
         hashed = base64.b64encode(hashlib.sha1(PASSWORD.encode()).digest()).decode()
         (folder / "users").write_text(f"ann:{{SHA}}{hashed}\n")
         user = "user root;" if os.geteuid() == 0 else ""
-        (folder / "nginx.conf").write_text(user + _SITE.format(port=self.port))
+        settings = _SITE.format(port=self.port, tls=tls if scheme == "https" else "")
+        (folder / "nginx.conf").write_text(user + settings)
 
     def running(self, **options):
         argv = [NGINX.locate(), "-p", ".", "-c", "nginx.conf"]

@@ -7,9 +7,11 @@ import subprocess
 import psycopg
 import pytest
 
+from spectax.agent.errors import WorkloadError
+from spectax.agent.service import processes
 from spectax.agent.service.leftovers import signature
 from spectax.agent.service.postgres import read_dsn
-from spectax.agent.workloads.sql_files import checked_data_digest
+from spectax.agent.workloads.oltp import Oltp, OltpSettings
 from spectax.model.errors import InputError
 from tests.support.agent import wait_for, worked_plan
 from tests.support.postgres import Postgres, free_port, postgres_program
@@ -27,17 +29,18 @@ BRIEF = ("--warmups=0", "--repeats=1", "--duration=1", "--clients=1", "--scales=
 
 
 class Shop(Postgres):
-    """`ann` may create databases, and `bob` may do next to nothing."""
+    """`ann` may create databases and roles, and `bob` may do next to nothing."""
 
     def fill(self):
         rules = "host all spectax 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
         (self.folder / "data" / "pg_hba.conf").write_text(rules)
         self.execute("select pg_reload_conf()")
-        self.execute(f"create role ann login createdb password $${PASSWORD}$$")
+        self.execute(f"create role ann login createdb createrole password $${PASSWORD}$$")
         self.execute(f"create role bob login password $${PASSWORD}$$")
         self.execute("create database shop owner ann")
         self.ask(
             "set role ann; create table orders as select generate_series(1, 100) id;"
+            "grant delete on orders to public;"
             # pgbench would empty or replace these, if it were let.
             "create table pgbench_history as select 1 kept;"
             "create table pgbench_accounts as select 2 kept"
@@ -54,6 +57,7 @@ class Shop(Postgres):
     def contents(self):
         queries = (
             "select datname from pg_database order by 1",
+            "select rolname from pg_roles order by 1",
             "select relname from pg_class order by 1",
             *(f"table {name}" for name in ("orders", "pgbench_history", "pgbench_accounts")),
         )
@@ -139,34 +143,78 @@ def test_the_worked_plan_runs_as_the_guide_gives_it(agent, shop):
 def test_a_query_finds_nothing_of_the_one_before_in_its_session(agent, shop):
     (agent.folder / "a.sql").write_text("create temp table sums (n int); set search_path = ''")
     (agent.folder / "b.sql").write_text("table orders")
-    agent("run", "olap", "--dsn", shop.dsn(), "--queries", ".", "--repeats=2")
+    (agent.folder / "plan.toml").write_text('[olap]\nfolder = "."\nwrites = true')
+    agent("run", "olap", "--dsn", shop.dsn(), "--plan", "plan.toml", "--repeats=2")
     [bundle] = agent.bundles()
     assert [test for test, _ in primaries(bundle)] == ["a", "b"]
 
 
-def test_pgoptions_can_keep_a_script_from_writing(agent, shop):
+@pytest.mark.parametrize("own", [("oltp", "--scripts=purge.sql"), ("olap", "--queries=.")])
+def test_the_users_database_is_read_only(agent, shop, own):
     (agent.folder / "purge.sql").write_text("delete from orders")
-    run = ("run", "olap", "--dsn", shop.dsn(), "--queries", ".")
-    done = agent(*run, code=1, PGOPTIONS="-c default_transaction_read_only=on")
-    assert "cannot execute DELETE in a read-only transaction" in done.stderr
+    dsn = shop.dsn() + "?options=-c%20default_transaction_read_only%3Doff"
+    assert "`writes = true`" in agent("run", *own, "--dsn", dsn, *BRIEF, code=1).stderr
 
 
-def test_a_dump_that_would_replace_the_users_database_is_refused(agent, shop):
-    dump = [postgres_program("pg_dump"), "--clean", shop.url("shop")]
-    (agent.folder / "plain.dump").write_bytes(subprocess.check_output(dump))
-    assert checked_data_digest("data", agent.folder / "plain.dump").startswith("#")
-    (agent.folder / "whole.dump").write_bytes(subprocess.check_output([*dump, "--create"]))
-    (agent.folder / "one.sql").write_text("select 1")
-    (agent.folder / "plan.toml").write_text('[olap]\ndata = "whole.dump"\nfolder = "."')
-    said = refusal(agent, "olap", "--dsn", shop.dsn(), "--plan", "plan.toml")
-    assert "has `DROP DATABASE`, so it could change a database other than the agent's" in said
+def test_a_connection_that_cannot_be_made_read_only_is_refused(agent, shop):
+    (agent.folder / "purge.sql").write_text("delete from orders")
+    (agent.folder / "services").write_text("[shop]\noptions=-c jit=off\n")
+    run = ("olap", "--queries=.", "--dsn", shop.dsn() + "?service=shop")
+    assert "`writes = true`" in refusal(agent, *run, PGSERVICEFILE=str(agent.folder / "services"))
 
 
-@pytest.mark.parametrize("text", ["\\c shop", "select 1;\n \\connect shop", "; Alter\nDatabase a"])
-def test_data_may_not_turn_to_another_database(tmp_path, text):
-    (tmp_path / "data.sql").write_text(text, encoding="utf-8-sig")
-    with pytest.raises(InputError, match="a database other than the agent's"):
-        checked_data_digest("data", tmp_path / "data.sql")
+def with_data(agent, text):
+    """The arguments that run one query on the tables that `text` builds."""
+    (agent.folder / "data.psql").write_text(text)
+    (agent.folder / "one.sql").write_text("delete from orders")
+    (agent.folder / "plan.toml").write_text('[olap]\ndata = "data.psql"\nfolder = "."')
+    return ("olap", "--plan", "plan.toml", *BRIEF)
+
+
+def test_a_dump_is_loaded_unless_it_would_replace_the_users_database(agent, shop):
+    dump = [postgres_program("pg_dump"), "--no-owner", shop.url("shop")]
+    agent("run", "--dsn", shop.dsn(), *with_data(agent, subprocess.check_output(dump, text=True)))
+    whole = subprocess.check_output([*dump, "--clean", "--create"], text=True)
+    (agent.folder / "whole.psql").write_text(whole)
+    done = agent("run", "--dsn", shop.url(), *with_data(agent, "\\i whole.psql"), code=1)
+    assert "must be owner of database shop" in done.stderr
+    assert len(agent.bundles()) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("reset role; /* reset */ DROP DATABASE shop;", "must be owner of database shop"),
+        ("\\connect shop\ndelete from orders;", "spectax_closed_to_data"),
+        ("\\connect shop spectax\ndrop table orders;", "must be owner of table orders"),
+    ],
+)
+def test_data_cannot_touch_another_database_even_for_a_superuser(agent, shop, text, cause):
+    assert cause in agent("run", "--dsn", shop.url(), *with_data(agent, text), code=1).stderr
+
+
+def test_data_is_refused_where_it_cannot_have_a_role_of_its_own(agent, shop):
+    shop.execute("alter role ann nocreaterole")
+    try:
+        assert "CREATEROLE" in refusal(agent, "--dsn", shop.dsn(), *with_data(agent, "select 1"))
+    finally:
+        shop.execute("alter role ann createrole")
+
+
+def test_built_in_tests_must_fit_the_disk_or_be_agreed_to(shop, tmp_path, monkeypatch):
+    def check(**settings):
+        Oltp(OltpSettings(dsn=shop.dsn(), **settings)).check(tmp_path)
+
+    check(scales=[1])
+    with pytest.raises(WorkloadError, match=r"which has [\d,.]+ free"):
+        check(scales=[100_000_000], disk_gib=1e9)
+    # A server on another host has no process here.
+    monkeypatch.setattr(processes, "matching", lambda *_: [])
+    with pytest.raises(WorkloadError, match=r"--disk-gib 5\.6"):
+        check()
+    with pytest.raises(WorkloadError, match="--disk-gib allows 5;"):
+        check(disk_gib=5)
+    check(disk_gib=5.6)
 
 
 def test_a_password_for_the_users_database_alone_gets_one_line(agent, shop):
@@ -210,7 +258,8 @@ def test_only_a_database_of_this_hosts_earlier_boot_is_cleared_away(agent, shop)
         for name in (f"{host}_00000000", "00000000_00000000", f"{host}_{boot}")
     )
     for name in (earlier_boot, other_host, this_boot):
-        shop.execute(f"create database {name} owner ann")
+        shop.execute(f"create role {name} role ann")
+        shop.execute(f"create database {name} owner {name}")
     (agent.folder / "one.sql").write_text("select 1")
     (agent.folder / "plan.toml").write_text('[olap]\ndata = "one.sql"\nfolder = "."')
     agent("run", "olap", "--dsn", shop.dsn(), "--plan", "plan.toml")
@@ -218,6 +267,7 @@ def test_only_a_database_of_this_hosts_earlier_boot_is_cleared_away(agent, shop)
     assert set(left) == {(other_host,), (this_boot,)}
     for name in (other_host, this_boot):
         shop.execute(f"drop database {name}")
+        shop.execute(f"drop role {name}")
 
 
 def test_a_query_that_hangs_is_ended_on_the_server_too(agent, shop):
@@ -252,7 +302,7 @@ def test_a_missing_right_to_a_table_gets_one_line(agent, shop):
         ("shop", {"dbname": "shop"}),
         ("postgres:///shop?host=/run/pg", {"dbname": "shop", "host": "/run/pg"}),
         (
-            "postgresql://a:p@ss@[::1]:5",
+            "postgresql://a:p%40ss@[::1]:5",
             {"user": "a", "password": "p@ss", "host": "::1", "port": "5"},
         ),
         ("postgresql://a,b:6?password=x%26y", {"host": "a,b", "port": ",6", "password": "x&y"}),
@@ -270,6 +320,7 @@ def test_both_forms_of_a_connection_string_are_read(text, keywords):
         "mysql://a:cr'et@b",
         "postgresql://a:cr'et/x@b/c",
         "postgresql://a:7/cr'et@b/c",
+        "postgresql://a:x@cr'et@b/c",
         "password=a cr'et",
     ],
 )

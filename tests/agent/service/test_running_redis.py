@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from contextlib import ExitStack
 
 import pytest
 
@@ -14,6 +15,7 @@ from tests.support.services import (
     PASSWORD_IN_URL,
     KeyValueServer,
     command_lines,
+    make_certificate,
     metric,
     primaries,
     refusal,
@@ -142,10 +144,68 @@ def test_a_user_without_the_right_to_read_the_settings_can_measure(agent, store)
     assert bundle["environment"]["redis other settings"] == "unknown"
 
 
-@one_engine
-def test_a_server_that_would_evict_the_users_keys_is_refused(agent, store):
-    store.ask("config set maxmemory 10mb")
-    try:
-        assert "could evict your keys" in refusal(agent, "--redis-url", store.url(), *BRIEF)
-    finally:
-        store.ask("config set maxmemory 0")
+@pytest.fixture
+def cache(tmp_path_factory):
+    """A Redis that evicts, with 20,000 keys of its user and 30 MiB to spare."""
+    server = KeyValueServer("redis", tmp_path_factory.mktemp("cache"))
+    settings = ("--maxmemory-policy", "allkeys-lru", "--enable-debug-command", "yes")
+    with server.running(arguments=settings):
+        server.ask("debug populate 20000 user 100")
+        server.ask(f"config set maxmemory {figure(server, 'used_memory') + 30 * 1024**2}")
+        yield server
+
+
+def figure(server, name):
+    return int(server.ask("info").partition(f"\n{name}:")[2].split()[0])
+
+
+def test_clients_buffers_count_against_maxmemory(agent, cache):
+    run = ("--redis-url", cache.url(), "--quick", *BRIEF)
+    assert "maxmemory" in refusal(agent, *run, "--clients=900")
+    agent("run", *run, "--clients=100")
+    assert (figure(cache, "evicted_keys"), cache.ask("dbsize")) == (0, "20000")
+
+
+@pytest.mark.parametrize(("spare_mib", "has_evicted"), [(2, False), (-1, True)])
+def test_the_load_stops_when_memory_runs_short(agent, cache, spare_mib, has_evicted):
+    (agent.folder / "plan.toml").write_text('[redis]\ncommands = ["get"]')
+    with agent.started("run", "--redis-url", cache.url(), "--plan=plan.toml", *ENDLESS) as process:
+        wait_for(lambda: "cmd=get" in cache.ask("client list") and benchmarks(cache))
+        cache.ask(f"config set maxmemory {figure(cache, 'used_memory') + spare_mib * 1024**2}")
+        said = process.communicate()[1]
+    assert (process.returncode, "evicted" in said) == (1, has_evicted)
+    assert (figure(cache, "evicted_keys") > 0) == has_evicted
+    assert (agent.bundles(), cache.ask("dbsize", database=9)) == ([], "0")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGCONT, signal.SIGKILL])
+def test_a_server_that_restarts_with_fewer_databases_keeps_the_users_keys(agent, tmp_path, ending):
+    server = KeyValueServer("redis", tmp_path)
+    with ExitStack() as stack:
+        with server.running():
+            process = stack.enter_context(
+                agent.started("run", "--redis-url", server.url(), *ENDLESS)
+            )
+            wait_for(lambda: "cmd=get" in server.ask("client list") and benchmarks(server))
+            process.send_signal(signal.SIGSTOP)
+        with server.running(arguments=("--databases", "1")):
+            server.ask("mset mylist mine key:000000000001 mine")
+            process.send_signal(ending)
+            assert "could not delete" in process.communicate()[1]
+            assert server.ask("mget mylist key:000000000001").split() == ["mine", "mine"]
+            assert server.ask("dbsize") == "2"
+
+
+def test_a_password_goes_only_to_a_server_whose_certificate_is_trusted(agent, tmp_path):
+    server, port = KeyValueServer("redis", tmp_path), free_port()
+    certificate = make_certificate(tmp_path)
+    files = ("--tls-cert-file", certificate, "--tls-key-file", "server.key")
+    url = f"rediss://:{PASSWORD_IN_URL}@127.0.0.1:{port}/9"
+    with server.running(arguments=("--tls-port", port, "--tls-auth-clients", "no", *files)):
+        assert "--ca-file" in refusal(agent, "--redis-url", url)
+        other_name = url.replace("127.0.0.1", "localhost")
+        assert "mismatch" in refusal(agent, "--redis-url", other_name, "--ca-file", certificate)
+        assert "cmdstat_auth:calls=1," in server.ask("info commandstats")  # This question's own.
+        agent("run", "--quick", "--redis-url", url, "--ca-file", "server.crt", *BRIEF)
+    [bundle] = agent.bundles()
+    assert all(params["tls"] for _, params in primaries(bundle))

@@ -11,6 +11,7 @@ from tests.support.services import (
     PASSWORD_IN_URL,
     Site,
     command_lines,
+    make_certificate,
     metric,
     primaries,
     refusal,
@@ -86,3 +87,19 @@ def test_each_fault_gets_one_line(agent, site):
     assert "401 Unauthorized: the user or the password is wrong" in said(f"{wrong}/private")
     assert "403 Forbidden" in said(f"{site.address}/closed")
     assert f"name the page it leads to, {site.address}/page" in said(f"{site.address}/moved")
+
+
+def test_a_secret_goes_only_to_a_site_whose_certificate_is_trusted(agent, tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("site"), "https")
+    certificate = make_certificate(site.folder)
+    private = site.address.replace("//", f"//ann:{PASSWORD_IN_URL}@") + "/private"
+    (agent.folder / "plan.toml").write_text('[nginx]\nheaders = { Cookie = "sid=1" }')
+    with site.running():
+        assert "--ca-file" in refusal(agent, "--url", private)
+        assert "--ca-file" in refusal(agent, "--url", f"{site.address}/page", "--plan=plan.toml")
+        other_name = private.replace("127.0.0.1", "localhost")
+        assert "mismatch" in refusal(agent, "--url", other_name, "--ca-file", certificate)
+        assert site.requests() == set()
+        agent("run", "--url", private, "--ca-file", certificate, *BRIEF)
+        agent("run", "--url", f"{site.address}/page", *BRIEF)
+    assert [primaries(bundle)[0][0] for bundle in agent.bundles()] == ["GET /private", "GET /page"]

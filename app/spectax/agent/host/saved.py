@@ -1,11 +1,10 @@
 """The description of another host, as `spectax host` saved it there."""
 
-import json
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from spectax.agent.errors import WorkloadError
 from spectax.agent.service.base import Sighting
@@ -66,14 +65,10 @@ class SavedHost(BaseModel):
 
 def read_saved_host(file: Path) -> SavedHost:
     try:
-        # The first release wrote no time into the file.
-        written = datetime.fromtimestamp(file.stat().st_mtime, UTC)
-        return SavedHost.model_validate(
-            {"started_at": written, **json.loads(decode(file.read_bytes()))}
-        )
+        return SavedHost.model_validate_json(decode(file.read_bytes()))
     except OSError as error:
         raise InputError("--host", f"{file} cannot be read: {error.strerror}") from None
-    except (ValidationError, ValueError, TypeError):
+    except ValueError:
         raise InputError(
             "--host", f"{file} is not the output of `spectax host`; run that on the server's host"
         ) from None

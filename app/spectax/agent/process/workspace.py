@@ -56,6 +56,7 @@ class Workspace:
         self.running: dict[int, Process] = {}
         self._orders, self._tick = orders, tick
         self._deadline: _Deadline | None = None
+        self._safety_check: Callable[[], None] = lambda: None
 
     def servers(self) -> list[int]:
         """The processes that, with their descendants, serve the next sample."""
@@ -80,6 +81,7 @@ class Workspace:
 
     def start(self, launch: Launch, *, piped: bool = False, lingers: bool = False) -> Process:
         """Start a program as the current variant, in a session of its own."""
+        self._safety_check()
         clock = mmap.mmap(-1, 8)
         mark = watchdog.new_mark() if launch.may_stray else None
         cpus = self.pinning.server if launch.is_server else self.pinning.client
@@ -135,7 +137,9 @@ class Workspace:
         """Sleep until it ends, and give the seconds for which it ran."""
         with self.ticking():
             os.waitid(os.P_PID, process.popen.pid, os.WEXITED | os.WNOWAIT)
-            return time.monotonic() - process.started
+            seconds = time.monotonic() - process.started
+        self._safety_check()
+        return seconds
 
     def reap(self, process: Process) -> Usage:
         """Collect an ended process, and end whatever it left in the background."""
@@ -226,6 +230,15 @@ class Workspace:
             yield
 
     @contextmanager
+    def guarded_by(self, check: Callable[[], None]) -> Iterator[None]:
+        """Call `check` before and after each program of the block, and each second in between."""
+        outer, self._safety_check = self._safety_check, check
+        try:
+            yield
+        finally:
+            self._safety_check = outer
+
+    @contextmanager
     def limit(self, seconds: float | None, what: str) -> Iterator[None]:
         """Fail any wait within the block once `seconds` have passed."""
         outer = self._deadline
@@ -251,10 +264,12 @@ class Workspace:
 
         is_waiting = True
 
-        def tick(*_: object) -> None:
+        def tick(*signalled: object) -> None:
             # A last signal may be handled after the wait, and must not set the timer again.
             if not is_waiting:
                 return
+            if signalled:
+                self._safety_check()
             left = TICK_SECONDS
             if self._deadline:
                 left = self._deadline.moment - time.monotonic()

@@ -1,57 +1,20 @@
 """Where passwords come from, and how addresses are parted from them."""
 
-import re
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import SplitResult, urlsplit
 
 from spectax.model.errors import InputError
 
-_URL = re.compile(
-    r"(?P<scheme>[a-z]+)://(?:(?P<user>[^:/?]*)(?::(?P<password>[^/?]*))?@)?"
-    r"(?P<hosts>[^/?@]*)(?P<path>/[^?]*)?(?:\?(?P<query>.*))?",
-    re.IGNORECASE,
-)
-_HOST = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<name>[^:\s]*))(?::(?P<port>\d{1,5}))?", re.ASCII)
 
-
-class Endpoint(NamedTuple):
-    host: str
-    port: int | None
-
-
-class Url(NamedTuple):
-    """The parts of an address. Unlike `urlsplit`, it allows several hosts, as PostgreSQL does."""
-
-    scheme: str
-    user: str
-    password: str
-    endpoints: list[Endpoint]
-    path: str
-    query: str
-
-
-def read_url(place: str, text: str, schemes: tuple[str, ...], example: str) -> Url:
-    """An address's parts."""
-    refusal = url_refusal(place, example)
-    found = _URL.fullmatch(text.strip())
-    if not found or found["scheme"].lower() not in schemes:
-        raise refusal
-    endpoints = []
-    for host in found["hosts"].split(","):
-        parts = _HOST.fullmatch(host)
-        if not parts or int(parts["port"] or 0) > 65535:
-            raise refusal
-        port = int(parts["port"]) if parts["port"] else None
-        endpoints.append(Endpoint(unquote(parts["ipv6"] or parts["name"]), port))
-    return Url(
-        scheme=found["scheme"].lower(),
-        user=unquote(found["user"] or ""),
-        password=unquote(found["password"] or ""),
-        endpoints=endpoints,
-        path=found["path"] or "",
-        query=found["query"] or "",
-    )
+def read_url(place: str, text: str, schemes: tuple[str, ...], example: str) -> SplitResult:
+    """An address's parts. Its user and password are still percent-encoded."""
+    try:
+        url = urlsplit(text.strip())
+        if url.scheme in schemes and url.port != 0:
+            return url
+    except ValueError:
+        pass
+    raise url_refusal(place, example)
 
 
 def url_refusal(place: str, example: str) -> InputError:

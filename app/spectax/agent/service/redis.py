@@ -2,6 +2,8 @@
 
 import os
 import re
+import socket
+import ssl
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -10,9 +12,9 @@ from urllib.parse import parse_qsl, unquote
 
 from spectax.agent.errors import NoAnswerError, WorkloadError
 from spectax.agent.process.launch import Launch, tool_environment
-from spectax.agent.service import processes
+from spectax.agent.service import certificates, processes
 from spectax.agent.service.base import ANSWER_SECONDS, Service, Sighting, settings_facts
-from spectax.agent.service.passwords import read_password, read_url
+from spectax.agent.service.passwords import read_password, read_url, url_refusal
 from spectax.model.errors import InputError
 
 REFUSAL = re.compile(
@@ -25,6 +27,10 @@ _PASSWORD_VARIABLES = ("REDISCLI_AUTH", "VALKEYCLI_AUTH")
 _SCHEMES = ("redis", "rediss", "valkey", "valkeys", "unix")
 _EXAMPLE = "redis://user@host:6379/9 or unix:///run/redis.sock?db=9"
 _SHOWN_SETTINGS = ("appendonly", "appendfsync", "save", "io-threads", "maxmemory")
+# Where the database cannot be selected, redis-cli says so and goes on in database 0.
+_IF_SELECTED = """answer=$("$@" select {database} </dev/null 2>&1)
+[ "$answer" = OK ] && exec "$@"
+echo "$answer"; exit 1"""
 _PRIVATE_SETTING = re.compile("pass|auth")
 
 
@@ -36,6 +42,7 @@ class RunningRedis(Service):
         address: str,
         password_file: Path | None,
         *,
+        ca_file: Path | None,
         tool: Callable[[Literal["cli", "benchmark"]], Path],
     ) -> None:
         self._tool = tool
@@ -43,40 +50,47 @@ class RunningRedis(Service):
         query = dict(parse_qsl(url.query))
         is_socket = url.scheme == "unix"
         number = query.pop("db", "" if is_socket else url.path.strip("/")) or "0"
-        hosts = [each.host for each in url.endpoints]
-        is_one_place = hosts == [""] and bool(url.path) if is_socket else len(hosts) == 1
-        if query or not is_one_place or not number.isdecimal():
-            raise InputError("--redis-url", f"should look like {_EXAMPLE}")
+        is_one_place = (
+            not url.hostname and url.path if is_socket else "," not in (url.hostname or "")
+        )
+        if query or url.fragment or not is_one_place or not number.isdecimal():
+            raise url_refusal("--redis-url", _EXAMPLE)
         self.database = int(number)
+        self._host, self._port = url.hostname or "127.0.0.1", url.port or 6379
         if is_socket:
             self.address = unquote(url.path)
             self._options = ["-s", self.address]
         else:
-            [endpoint] = url.endpoints
-            host, port = endpoint.host or "127.0.0.1", endpoint.port or 6379
-            self.address = f"{host}:{port}"
-            self._options = ["-h", host, "-p", str(port)]
-        self.uses_tls = url.scheme in ("rediss", "valkeys")
-        if self.uses_tls:
-            self._options.append("--tls")
+            self.address = f"{self._host}:{self._port}"
+            self._options = ["-h", self._host, "-p", str(self._port)]
+        self.tls = None
+        if url.scheme in ("rediss", "valkeys"):
+            self.tls = certificates.trusting("--ca-file", ca_file)
+            self._options += ["--tls", *(["--cacert", str(ca_file.absolute())] if ca_file else [])]
         in_environment = next(filter(None, map(os.environ.get, _PASSWORD_VARIABLES)), "")
-        self._password = url.password or read_password(password_file) or in_environment
-        if url.user and not self._password:
+        in_address = unquote(url.password or "")
+        self._password = in_address or read_password(password_file) or in_environment
+        if url.username and not self._password:
             raise InputError(
                 "--redis-url", "names a user; give the password in REDISCLI_AUTH or `password_file`"
             )
-        if url.user:
-            self._options += ["--user", url.user]
+        if url.username:
+            self._options += ["--user", unquote(url.username)]
         self.engine = "redis"
         """`redis` or `valkey`, once the server has answered."""
 
-    def cli(self, *command: str, script: Path | None = None) -> Launch:
-        """redis-cli in the agent's database, with one command or a file of them."""
+    def script(self, file: Path) -> Launch:
+        """Run a file of commands, unless the agent's database can no longer be selected."""
+        cli = self._cli()
+        guard = _IF_SELECTED.format(database=self.database)
+        return cli._replace(argv=["/bin/sh", "-c", guard, "sh", *cli.argv], stdin=file)
+
+    def _cli(self, *command: str) -> Launch:
         environment = tool_environment()
         if self._password:
             environment |= dict.fromkeys(_PASSWORD_VARIABLES, self._password)
         argv = [str(self._tool("cli")), *self._options, "-n", str(self.database), "--raw", *command]
-        return Launch(argv, environment=environment, stdin=script, cause=REFUSAL)
+        return Launch(argv, environment=environment, cause=REFUSAL)
 
     def benchmark(self, *arguments: str | int) -> Launch:
         """redis-benchmark in the agent's database. It takes a password only as an argument."""
@@ -90,7 +104,7 @@ class RunningRedis(Service):
 
     def ask(self, *command: str) -> str:
         """The answer to a command."""
-        launch = self.cli(*command)
+        launch = self._cli(*command)
         server = f"the server at {self.address}"
         try:
             done = subprocess.run(
@@ -118,6 +132,7 @@ class RunningRedis(Service):
 
     def info(self) -> dict[str, str]:
         """What the command INFO says, by name."""
+        self._check_certificate()
         lines = (line.partition(":") for line in self.ask("info").splitlines())
         info = {name: value for name, _, value in lines}
         if info.get("loading") == "1":
@@ -144,6 +159,19 @@ class RunningRedis(Service):
             age=age,
             kernel=kernel[1] if kernel else None,
         )
+
+    def _check_certificate(self) -> None:
+        """Redis's programs check who signed a certificate, but not whose name it bears."""
+        if not self.tls:
+            return
+        try:
+            with socket.create_connection((self._host, self._port), ANSWER_SECONDS) as connection:
+                self.tls.wrap_socket(connection, server_hostname=self._host).close()
+        except ssl.SSLCertVerificationError as error:
+            raise certificates.untrusted(self.address, error) from None
+        except OSError as error:
+            cause = error.strerror or error
+            raise NoAnswerError(f"the server at {self.address} does not answer: {cause}") from None
 
     def _settings(self) -> dict[str, str]:
         """Its settings without the passwords, or none if this user may not read them."""

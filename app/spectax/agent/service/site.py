@@ -4,15 +4,15 @@ import base64
 import http.client
 import re
 import ssl
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from spectax.agent.errors import NoAnswerError, WorkloadError
-from spectax.agent.service import processes
+from spectax.agent.service import certificates, processes
 from spectax.agent.service.base import ANSWER_SECONDS, Service, Sighting, digest
-from spectax.agent.service.passwords import read_password, read_url
+from spectax.agent.service.passwords import read_password, read_url, url_refusal
 from spectax.model.errors import InputError
 from spectax.model.phrases import cut
 from spectax.model.secrets import mask_credentials
@@ -32,22 +32,22 @@ class RunningSite(Service):
     """One server, and the pages of it that are measured."""
 
     def __init__(
-        self, addresses: Sequence[str], headers: Mapping[str, str], password_file: Path | None
+        self,
+        addresses: Sequence[str],
+        headers: Mapping[str, str],
+        password_file: Path | None,
+        ca_file: Path | None,
     ) -> None:
-        urls = [
-            read_url("--url", address.partition("#")[0], ("http", "https"), _EXAMPLE)
-            for address in addresses
-        ]
-        first = urls[0]
-        if any((url.scheme, url.endpoints) != (first.scheme, first.endpoints) for url in urls):
+        urls = [read_url("--url", address, ("http", "https"), _EXAMPLE) for address in addresses]
+        if len({(url.scheme, url.hostname, url.port) for url in urls}) > 1:
             raise InputError("--url", "names pages of several servers; measure one at a time")
-        self._endpoint, *others = first.endpoints
-        if others or not self._endpoint.host:
-            raise InputError("--url", f"should look like {_EXAMPLE}")
-        host, port = self._endpoint
-        host = f"[{host}]" if ":" in host else host.lower()
-        self._uses_tls = first.scheme == "https"
-        self.address = f"{first.scheme}://{host}:{port}" if port else f"{first.scheme}://{host}"
+        first = urls[0]
+        # An @ after the # is the rest of a password.
+        if not first.hostname or "," in first.hostname or "@" in first.fragment:
+            raise url_refusal("--url", _EXAMPLE)
+        self._host, self._port = first.hostname, first.port
+        host = f"[{self._host}]" if ":" in self._host else self._host
+        self.address = f"{first.scheme}://{host}" + (f":{first.port}" if first.port else "")
         targets = ((url.path or "/") + (f"?{url.query}" if url.query else "") for url in urls)
         self.paths = list(dict.fromkeys(quote(t, safe="%/?&=:;,@+$!*'()[]") for t in targets))
         if len(set(map(shown_path, self.paths))) < len(self.paths):
@@ -55,11 +55,16 @@ class RunningSite(Service):
         self._headers = {name.title(): value for name, value in headers.items()}
         if not all(_HEADER.fullmatch(f"{name}: {value}") for name, value in headers.items()):
             raise InputError("nginx.headers", "should be plain names, and values in ASCII")
-        if password_file and not first.user:
+        if password_file and not first.username:
             raise InputError("nginx.password_file", "needs a user in the address: http://USER@…")
-        if first.user:
-            pair = f"{first.user}:{first.password or read_password(password_file)}"
+        if first.username:
+            password = unquote(first.password or "") or read_password(password_file)
+            pair = f"{unquote(first.username)}:{password}"
             self._headers["Authorization"] = f"Basic {base64.b64encode(pair.encode()).decode()}"
+        self._tls = certificates.trusting("--ca-file", ca_file) if first.scheme == "https" else None
+        may_send_secret = self._headers or any(shown_path(path) != path for path in self.paths)
+        if self._tls and not (may_send_secret or ca_file):
+            self._tls.check_hostname, self._tls.verify_mode = False, ssl.CERT_NONE
 
     def params(self) -> dict[str, Value]:
         """What sets its requests apart. A credential counts by its name only."""
@@ -75,22 +80,22 @@ class RunningSite(Service):
         """The request as a script for wrk, whose arguments every user could read."""
         lines = [f"wrk.path = {_lua(path)}"]
         lines += [f"wrk.headers[{_lua(name)}] = {_lua(v)}" for name, v in self._headers.items()]
+        if self._tls:
+            # wrk checks no certificate, so it goes to the very address that has just shown one.
+            with self._connected(path) as connection:
+                host, port, *_ = connection.sock.getpeername()
+            peer = f"wrk.lookup({_lua(host)}, {port})[1]"
+            lines.append(f"function setup(thread) thread.addr = {peer} end")
         return "\n".join(lines)
 
     def look(self) -> Sighting:
         for path in self.paths:
-            page = self.address + shown_path(path)
-            try:
-                with closing(self._connection()) as connection:
-                    connection.connect()
-                    if path == self.paths[0]:
-                        listener = processes.listener_of(connection.sock)
-                    connection.request("GET", path, headers=self._headers)
-                    response = connection.getresponse()
-            except (OSError, http.client.HTTPException, UnicodeError) as error:
-                cause = getattr(error, "strerror", None) or " ".join(str(error).split())
-                raise NoAnswerError(f"{page} does not answer: {cut(cause, 200)}") from None
-            _require_page(page, response)
+            with self._connected(path) as connection:
+                if path == self.paths[0]:
+                    listener = processes.listener_of(connection.sock)
+                connection.request("GET", path, headers=self._headers)
+                response = connection.getresponse()
+            _require_page(self.address + shown_path(path), response)
         software = re.sub(r"[^ -~]", "", response.getheader("Server", ""))
         return Sighting(
             {"web server": cut(software, 100) or "unknown"},
@@ -99,15 +104,25 @@ class RunningSite(Service):
             may_relay=True,
         )
 
+    @contextmanager
+    def _connected(self, path: str) -> Iterator[http.client.HTTPConnection]:
+        """An open connection, over which nothing was sent. `path` is only for messages."""
+        try:
+            with closing(self._connection()) as connection:
+                connection.connect()
+                yield connection
+        except ssl.SSLCertVerificationError as error:
+            raise certificates.untrusted(self.address, error) from None
+        except (OSError, http.client.HTTPException, UnicodeError) as error:
+            cause = getattr(error, "strerror", None) or " ".join(str(error).split())
+            page = self.address + shown_path(path)
+            raise NoAnswerError(f"{page} does not answer: {cut(cause, 200)}") from None
+
     def _connection(self) -> http.client.HTTPConnection:
-        host, port = self._endpoint
-        if not self._uses_tls:
-            return http.client.HTTPConnection(host, port or 80, timeout=ANSWER_SECONDS)
-        # wrk checks no certificate, and this request only finds out what wrk will get.
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        if not self._tls:
+            return http.client.HTTPConnection(self._host, self._port or 80, timeout=ANSWER_SECONDS)
         return http.client.HTTPSConnection(
-            host, port or 443, timeout=ANSWER_SECONDS, context=context
+            self._host, self._port or 443, timeout=ANSWER_SECONDS, context=self._tls
         )
 
 

@@ -1,24 +1,33 @@
 """What `oltp` and `olap` share: a PostgreSQL that the agent starts, or one that is running."""
 
+import math
 from abc import abstractmethod
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
+from spectax.agent.errors import WorkloadError
 from spectax.agent.process.launch import Launch
 from spectax.agent.process.programs import Program
 from spectax.agent.process.workspace import Workspace
-from spectax.agent.service.postgres import PSQL_OPTIONS, RunningPostgres
+from spectax.agent.service.postgres import PSQL_OPTIONS, RunningPostgres, with_remedies
 from spectax.agent.workloads import base, postgres
-from spectax.agent.workloads.base import Workload
+from spectax.agent.workloads.base import GIB, Workload
 from spectax.agent.workloads.settings import ServerSettings, WorkloadOption, WorkloadSettings
-from spectax.agent.workloads.sql_files import checked_data_digest
+from spectax.agent.workloads.sql_files import data_digest
 from spectax.model.values import Value
 
 DSN_OPTION = WorkloadOption(
     "--dsn", key="dsn", help="a running PostgreSQL to measure.", metavar="DSN", is_address=True
+)
+DISK_OPTION = WorkloadOption(
+    "--disk-gib",
+    key="disk_gib",
+    help="the disk that the tests may fill on a running PostgreSQL.",
+    metavar="N",
+    value_type=float,
 )
 # These decide who can reach the server, and which files it writes.
 _RESERVED = (
@@ -32,6 +41,8 @@ class DatabaseSettings(WorkloadSettings):
     password_file: Path | None = None
     settings: ServerSettings = Field(default_factory=dict)
     data: Path | None = None
+    writes: bool = False
+    disk_gib: PositiveFloat | None = None
 
 
 class DatabaseWorkload(Workload):
@@ -52,11 +63,19 @@ class DatabaseWorkload(Workload):
         base.require_fitting(self, settings.settings, settings.password_file, _RESERVED)
         self._data_params: dict[str, Value] = {}
         if settings.data:
-            self._data_params["data"] = checked_data_digest(f"{self.name}.data", settings.data)
+            self._data_params["data"] = data_digest(f"{self.name}.data", settings.data)
 
     @abstractmethod
     def databases(self) -> list[str]:
         """The databases that the agent makes for its tests."""
+
+    @abstractmethod
+    def uses_own_database(self) -> bool:
+        """Whether any test runs in the database that the DSN names."""
+
+    def data_database(self) -> str | None:
+        """The database that `data` fills, if there is such a file."""
+        return self.database("data") if self.settings.data else None
 
     def database(self, suffix: str) -> str:
         """The name of a database that the agent makes."""
@@ -76,20 +95,44 @@ class DatabaseWorkload(Workload):
             return [postgres.tool(name) for name in ("psql", *tools)]
         return postgres.programs(*tools)
 
-    def check_service(self) -> None:
-        if self.service:
-            self.service.check(creates_database=bool(self.databases()))
-
-    def borrow(self, workspace: Workspace) -> AbstractContextManager[object]:
+    def check_service(self, needed_bytes: float) -> None:
+        """Refuse a running server that the tests could harm. The built-in ones need this disk."""
         if not self.service:
-            return nullcontext()
+            return
+        self.service.check(
+            creates_database=bool(self.databases()), creates_role=bool(self.settings.data)
+        )
+        if self.uses_own_database() and not self.settings.writes:
+            self.service.require_read_only()
+        if not needed_bytes:
+            return
+        free, allowed = self.service.free_bytes(), self.settings.disk_gib
+        needed = math.ceil(10 * needed_bytes / GIB) / 10
+        need = f"the built-in tests write up to {needed:g} GiB at {self.service.address}"
+        if free is not None and free < needed_bytes:
+            raise WorkloadError(f"{need}, which has {free / GIB:,.1f} free; use a smaller scale")
+        if allowed and allowed < needed:
+            raise WorkloadError(f"{need}, and --disk-gib allows {allowed:g}; use a smaller scale")
+        if free is None and not allowed:
+            raise WorkloadError(
+                f"{need}, whose free disk cannot be seen from here; if it has the room, say so "
+                f"with --disk-gib {needed:g}"
+            )
+
+    @contextmanager
+    def borrow(self, workspace: Workspace) -> Iterator[None]:
+        if not self.service:
+            yield
+            return
         purpose = f"end the sessions named {self.service.name}"
         if self.databases():
             purpose = f"drop the database {', '.join(self.databases())}"
-            if self.service.left_over:
-                workspace.run(self.service.clearing_up(self.service.left_over))
-        clearing_up = self.service.clearing_up(self.databases())
-        return workspace.undoing(clearing_up, f"{purpose} at {self.service.address}")
+            if clearing := self.service.clearing_left_overs():
+                workspace.run(clearing)
+        roles = [role] if (role := self.data_database()) else []
+        clearing = self.service.clearing_up(self.databases(), roles)
+        with workspace.undoing(clearing, f"{purpose} at {self.service.address}"), with_remedies():
+            yield
 
     def versions(self, workspace: Workspace) -> dict[str, Value]:
         if self.service:
@@ -111,7 +154,8 @@ class DatabaseWorkload(Workload):
         self, workspace: Workspace, tool: str, *arguments: str | int | Path, database: str | None
     ) -> Launch:
         if self.service:
-            return self.service.client(tool, *arguments, database=database)
+            read_only = database is None and not self.settings.writes
+            return self.service.client(tool, *arguments, database=database, read_only=read_only)
         return postgres.client(workspace, tool, *arguments, database or "postgres")
 
     def psql(self, workspace: Workspace, *arguments: str, database: str | None) -> Launch:
@@ -119,10 +163,15 @@ class DatabaseWorkload(Workload):
 
     def create_database(self, workspace: Workspace, database: str) -> None:
         # The template that is never in use, and that holds nothing of the user's.
-        statement = f"--command=create database {database} template template0"
-        workspace.run(self.psql(workspace, statement, database=None))
-        if self.service:
-            self.service.require_entry(database)
+        sql = f"create database {database} template template0"
+        if not self.service:
+            workspace.run(self.psql(workspace, f"--command={sql}", database=None))
+            return
+        if database == self.data_database():
+            sql = self.service.confining(database)
+        psql = self.service.client("psql", *PSQL_OPTIONS, database=None)
+        workspace.run(psql._replace(stdin=workspace.private_file("create.sql", sql)))
+        self.service.require_entry(database)
 
     def load(self, workspace: Workspace, script: Path, database: str) -> None:
         r"""Run a file of SQL from its own folder, where its `\copy` commands find their files."""

@@ -18,7 +18,13 @@ from spectax.agent.run.measuring import Sample, measure, serving
 from spectax.agent.service.site import RunningSite, shown_path
 from spectax.agent.workloads import base
 from spectax.agent.workloads.base import Case, Workload
-from spectax.agent.workloads.settings import Several, WorkloadOption, WorkloadSettings, one_or_more
+from spectax.agent.workloads.settings import (
+    CA_OPTION,
+    Several,
+    WorkloadOption,
+    WorkloadSettings,
+    one_or_more,
+)
 from spectax.model import workloads as slugs
 from spectax.model.errors import InputError
 from spectax.model.values import Value
@@ -75,6 +81,7 @@ class NginxSettings(WorkloadSettings):
     url: Annotated[list[str], BeforeValidator(one_or_more)] = Field([], repr=False)
     headers: dict[str, str] = Field(default_factory=dict, repr=False)
     password_file: Path | None = None
+    ca_file: Path | None = None
 
 
 def size_name(size: int) -> str:
@@ -99,6 +106,7 @@ class Nginx(Workload):
             value_type=list[str],
             is_address=True,
         ),
+        CA_OPTION,
     )
     format = "wrk"
     settings: NginxSettings
@@ -108,7 +116,9 @@ class Nginx(Workload):
     def __init__(self, settings: NginxSettings) -> None:
         super().__init__(settings)
         if settings.url:
-            self.service = RunningSite(settings.url, settings.headers, settings.password_file)
+            self.service = RunningSite(
+                settings.url, settings.headers, settings.password_file, settings.ca_file
+            )
             if "sizes" in settings.model_fields_set:
                 raise InputError("--sizes", "is for the agent's own files, and not for --url")
         elif settings.headers:

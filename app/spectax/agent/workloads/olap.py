@@ -22,6 +22,7 @@ from spectax.agent.run.measuring import Sample, used_since
 from spectax.agent.workloads import base, postgres
 from spectax.agent.workloads.base import GIB, Case
 from spectax.agent.workloads.database import (
+    DISK_OPTION,
     DSN_OPTION,
     DatabaseSettings,
     DatabaseWorkload,
@@ -76,6 +77,7 @@ class Olap(DatabaseWorkload):
             value_type=Path,
         ),
         DSN_OPTION,
+        DISK_OPTION,
     )
     format = "psql"
     settings: OlapSettings
@@ -90,7 +92,7 @@ class Olap(DatabaseWorkload):
             raise InputError("olap.data", "is for your own queries, but `folder` names none")
         self._generates = not (settings.data or (self._own and self.service))
         """Whether the queries run on the tables that tpchgen-cli fills."""
-        self._database = self.database("olap") if self._generates or settings.data else None
+        self._database = self.database("olap") if self._generates else self.data_database()
         self.setup_seconds = 3 + 60 * settings.scale if self._generates else 3
 
     def programs(self) -> list[Program]:
@@ -99,10 +101,13 @@ class Olap(DatabaseWorkload):
     def databases(self) -> list[str]:
         return [self._database] if self._database else []
 
+    def uses_own_database(self) -> bool:
+        return self._database is None
+
     def check(self, parent: Path) -> None:
-        if self._generates:
-            base.require_disk(parent, BYTES_A_SCALE * self.settings.scale + GIB / 4)
-        self.check_service()
+        needed = BYTES_A_SCALE * self.settings.scale + GIB / 4 if self._generates else 0
+        base.require_disk(parent, needed)
+        self.check_service(needed)
 
     def cases(self) -> list[Case]:
         settings = self.settings

@@ -14,7 +14,12 @@ from spectax.agent.process.workspace import Workspace
 from spectax.agent.run.measuring import Sample, measure
 from spectax.agent.workloads import base, postgres
 from spectax.agent.workloads.base import GIB, Case
-from spectax.agent.workloads.database import DSN_OPTION, DatabaseSettings, DatabaseWorkload
+from spectax.agent.workloads.database import (
+    DISK_OPTION,
+    DSN_OPTION,
+    DatabaseSettings,
+    DatabaseWorkload,
+)
 from spectax.agent.workloads.settings import Several, WorkloadOption, split_names
 from spectax.agent.workloads.sql_files import SqlFile, read_sql
 from spectax.model import workloads as slugs
@@ -80,6 +85,7 @@ class Oltp(DatabaseWorkload):
         WorkloadOption("--clients", key="clients", help="client counts."),
         WorkloadOption("--scripts", key="scripts", help="pgbench scripts: built-in, or files."),
         DSN_OPTION,
+        DISK_OPTION,
     )
     format = "pgbench"
     settings: OltpSettings
@@ -109,14 +115,18 @@ class Oltp(DatabaseWorkload):
         tables = [*self._pgbench_tables(), *self._tables_of_own_scripts()]
         return list(dict.fromkeys(each.database for each in tables if each.database))
 
+    def uses_own_database(self) -> bool:
+        return bool(self._own) and not self.settings.data
+
     def check(self, parent: Path) -> None:
         base.require_files(max(self.settings.clients))
-        if self.service:
-            self.check_service()
-            return
         # Building the primary key sorts on disk, and the log of a load is as large as the load.
         data = 1.3 * BYTES_A_SCALE * sum(self.scales)
-        base.require_disk(parent, data + min(data + GIB, postgres.MAX_WAL_GB * GIB))
+        with_log = data + min(data + GIB, postgres.MAX_WAL_GB * GIB)
+        if self.service:
+            self.check_service(with_log if self.scales else 0)
+            return
+        base.require_disk(parent, with_log)
         needed = 2 * FIXED_SCALES["memory"] * BYTES_A_SCALE
         if self.scales and "memory" in self.settings.scales and memory_bytes() < needed:
             raise WorkloadError(

@@ -17,6 +17,7 @@ from spectax.agent.workloads import base, redis_keys
 from spectax.agent.workloads.base import Case, Workload
 from spectax.agent.workloads.redis_keys import KEYS
 from spectax.agent.workloads.settings import (
+    CA_OPTION,
     ServerSettings,
     Several,
     WorkloadOption,
@@ -50,6 +51,7 @@ class RedisSettings(WorkloadSettings):
     settings: ServerSettings = Field(default_factory=dict)
     url: str | None = Field(None, repr=False)
     password_file: Path | None = None
+    ca_file: Path | None = None
 
 
 def program(kind: Literal["server", "benchmark", "cli"], engine: str | None) -> Program:
@@ -82,6 +84,7 @@ class Redis(Workload):
             metavar="URL",
             is_address=True,
         ),
+        CA_OPTION,
     )
     format = "redis-benchmark"
     settings: RedisSettings
@@ -95,6 +98,7 @@ class Redis(Workload):
             self.service = RunningRedis(
                 settings.url,
                 settings.password_file,
+                ca_file=settings.ca_file,
                 tool=lambda kind: base.path_of(program(kind, settings.engine)),
             )
         base.require_fitting(self, settings.settings, settings.password_file, _RESERVED)
@@ -111,13 +115,13 @@ class Redis(Workload):
             if {"lpush", "rpush"} & set(settings.commands):
                 deepest = max(settings.pipelines)
                 pushed = requests_for(settings.requests, deepest, max(settings.clients))
-            redis_keys.require_room(self.service, pushed=pushed)
+            redis_keys.require_room(self.service, pushed=pushed, clients=max(settings.clients))
 
     def params(self) -> dict[str, Value]:
         params = {**super().params(), **base.settings_params(self.settings.settings)}
         if (self.service.engine if self.service else self._engine) == "valkey":
             params["engine"] = "valkey"
-        if self.service and self.service.uses_tls:
+        if self.service and self.service.tls:
             params["tls"] = True
         return params
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 from pydantic import (
@@ -95,3 +96,12 @@ class WorkloadOption(NamedTuple):
     value_type: Any = str
     is_address: bool = False
     """Whether its value may hold a password."""
+
+
+CA_OPTION = WorkloadOption(
+    "--ca-file",
+    key="ca_file",
+    help="the private CA that signed the server's certificate.",
+    metavar="FILE",
+    value_type=Path,
+)
