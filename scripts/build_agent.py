@@ -83,8 +83,9 @@ def main() -> None:
             f"--constraints={ROOT / 'constraints.txt'}",
             f"--sources-directory={sources}",
             "--entry-point=spectax",
-            # The file unpacks itself once, into an environment that a campaign's unit can run.
+            # The file unpacks itself once, into an environment that a campaign can copy whole.
             "--venv",
+            "--venv-site-packages-copies",
             "--python-shebang=/usr/bin/env python3",
             "--no-emit-warnings",
             f"--output-file={TARGET}",
