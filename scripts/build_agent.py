@@ -23,6 +23,7 @@ LIBRARIES = (
     "psycopg",
     "pydantic",
     "rich",
+    "tenacity",
     "tpchgen-cli",
     "typer",
 )

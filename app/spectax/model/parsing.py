@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from spectax.model.bundle import RAW_PATTERN, SLUG_PATTERN, TEXT_PATTERN, Bundle
 from spectax.model.campaign import MAX_REASON_LENGTH, CampaignReport
+from spectax.model.concealed_tests import conceal_output, concealed_test, renames_of
 from spectax.model.errors import Fault, InputError
 from spectax.model.limits import DEFAULT_LIMITS, Limits
 from spectax.model.measurement import identify
@@ -223,6 +224,20 @@ def _scrub(bundle: Bundle) -> None:
     for result in bundle.results:
         if str in map(type, result.params.values()):
             result.params = _scrubbed(result.params)
+    conceal_names(bundle)
+
+
+def conceal_names(bundle: Bundle) -> None:
+    """Conceal the secrets in the names of its tests, and where its text repeats those names."""
+    renames = renames_of(bundle.results)
+    for result in bundle.results if renames else ():
+        result.test, result.params = concealed_test(result.workload, result.test, result.params)
+    for notice in bundle.warnings:
+        notice.message = conceal_output(notice.message, renames)
+    if isinstance(bundle.raw, dict):
+        bundle.raw = {name: conceal_output(text, renames) for name, text in bundle.raw.items()}
+    elif bundle.raw:
+        bundle.raw = conceal_output(bundle.raw, renames)
 
 
 def _scrubbed(value: Any, name: str = "") -> Any:

@@ -25,6 +25,18 @@ def test_a_tree_is_built_clean_each_time_in_a_copy(agent, tree):
     assert (tree / "out").read_text() == "the user's own build"
 
 
+def test_make_clean_follows_no_link_to_the_users_files(agent, tree):
+    kept = [agent.folder / "elsewhere" / "out", tree / "real" / "out"]
+    for name, file in zip(("outside", "inside"), kept, strict=True):
+        file.parent.mkdir()
+        file.write_text("the user's own build")
+        (tree / name).symlink_to(file.parent)
+    rules = "all:\n\ttouch outside/out inside/out\nclean:\n\trm outside/out real/out\n"
+    (tree / "Makefile").write_text(rules)
+    agent("run", "compile", "--tree", tree, "--repeats", 1)
+    assert [file.read_text() for file in kept] == ["the user's own build"] * 2
+
+
 def test_a_variant_outranks_the_makefile_and_what_make_used_is_recorded(agent, tree):
     log = agent.folder / "builds"
     rules = f"all:\n\techo $(CFLAGS) >> {log}; touch out\nclean:\n"

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 
+from tenacity import Retrying, retry_if_exception_type, wait_fixed
+
 from spectax.agent.errors import NoAnswerError, WorkloadError
 from spectax.agent.run.choice import chosen_workloads
 from spectax.agent.run.plan import Plan
@@ -26,15 +28,17 @@ def wait_for_services(plan: Plan, seconds: float = AFTER_BOOT_SECONDS) -> list[s
 def wait_for_servers(workloads: Sequence[Workload], seconds: float) -> list[str]:
     """Like `wait_for_services`, for workloads that have been chosen already."""
     deadline = time.monotonic() + seconds
+    patiently = Retrying(
+        retry=retry_if_exception_type(NoAnswerError),
+        stop=lambda _: time.monotonic() >= deadline,
+        wait=wait_fixed(_PAUSE_SECONDS),
+        reraise=True,
+    )
     faults = []
     for workload in workloads:
-        while workload.service:
-            try:
-                workload.service.look()
-            except WorkloadError as error:
-                if isinstance(error, NoAnswerError) and time.monotonic() < deadline:
-                    time.sleep(_PAUSE_SECONDS)
-                    continue
-                faults.append(f"{workload.name}: {error}")
-            break
+        try:
+            if workload.service:
+                patiently(workload.service.look)
+        except WorkloadError as error:
+            faults.append(f"{workload.name}: {error}")
     return faults

@@ -13,6 +13,7 @@ from spectax.agent.errors import NoAnswerError, WorkloadError
 from spectax.agent.service import certificates, processes
 from spectax.agent.service.base import ANSWER_SECONDS, Service, Sighting, digest
 from spectax.agent.service.passwords import read_password, read_url, url_refusal
+from spectax.model.concealing import conceal
 from spectax.model.errors import InputError
 from spectax.model.phrases import cut
 from spectax.model.secrets import mask_credentials
@@ -129,7 +130,7 @@ class RunningSite(Service):
 def shown_path(path: str) -> str:
     """A page's path as messages and bundles have it: short, and without passwords or tokens."""
     masked = mask_credentials(_QUERY_CREDENTIAL.sub(r"\1***", path))
-    return masked if len(masked) <= 200 else f"{cut(masked, 180)} {digest(masked)}"
+    return conceal(masked if len(masked) <= 200 else f"{cut(masked, 180)} {digest(masked)}")
 
 
 def _require_page(page: str, response: http.client.HTTPResponse) -> None:

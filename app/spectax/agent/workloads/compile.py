@@ -126,10 +126,29 @@ def _copy(workspace: Workspace, tree: Path) -> None:
         try:
             ignore = shutil.ignore_patterns(".git")
             shutil.copytree(tree, workspace.folder / "tree", symlinks=True, ignore=ignore)
+            _keep_links_inside(workspace.folder.resolve() / "tree", tree.resolve())
         except shutil.Error as error:
             [failures] = error.args
             _source, _destination, cause = failures[0]
             raise WorkloadError(f"{tree} cannot be copied: {cause}") from None
+
+
+def _keep_links_inside(copy: Path, tree: Path) -> None:
+    """Let no link lead out of the copy, as `make clean` would follow it to the user's files."""
+    paths = [Path(at, name) for at, folders, files in os.walk(copy) for name in folders + files]
+    for link in filter(Path.is_symlink, paths):
+        if Path(os.path.realpath(link)).is_relative_to(copy):
+            continue
+        target = Path(os.path.realpath(tree / link.relative_to(copy)))
+        link.unlink()
+        if target.is_relative_to(tree):
+            link.symlink_to(copy / target.relative_to(tree))
+        elif tree.is_relative_to(target) or copy.is_relative_to(target):
+            raise WorkloadError(f"{tree} cannot be copied: {link.name} links to all of {target}")
+        elif target.is_dir():
+            shutil.copytree(target, link, ignore_dangling_symlinks=True)
+        elif target.is_file():
+            shutil.copy2(target, link)
 
 
 def _written_since(tree: Path, stamp: Path) -> bool:
