@@ -31,6 +31,7 @@ from spectax.formats.toolkit.notices import bounded, notice, printable
 from spectax.formats.toolkit.reading import Reading, enforce_totals
 from spectax.formats.workbook import Unpacker, is_workbook
 from spectax.model.bundle import Bundle, Notice
+from spectax.model.concealed_tests import conceal_output, renames_of
 from spectax.model.errors import Fault, InputError
 from spectax.model.limits import DEFAULT_LIMITS, Limits
 from spectax.model.parsing import MAX_FAULTS, parse_bundle
@@ -275,9 +276,10 @@ def imported(file: SurveyedFile) -> ImportedFile:
     host, output = scrub_text(file.host_text), None
     if file.format != BUNDLE:
         # Colour codes can hide a secret from the scrubber, so a file that holds one loses them.
-        output = scrub_text(file.text)
+        renames = renames_of(result for run in file.runs for result in run.results)
+        output = conceal_output(scrub_text(file.text), renames)
         if output == file.text != file.original:
-            output = scrub_text(file.original)
+            output = conceal_output(scrub_text(file.original), renames)
         raw = {"host description": host, file.name: output} if host else {file.name: output}
         for bundle in file.bundles:
             bundle.raw = raw
