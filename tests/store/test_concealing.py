@@ -86,7 +86,7 @@ def test_stored_tests_lose_their_secrets_and_still_compare(client, database):
         assert import_file(client, text, **more).json()["runs"][0]["id"] == runs[0]["id"]
     upload(client, timed(2.02, PTI_ON))
     comparison = client.get(f"/api/v1/compare?{query}").json()
-    [row] = comparison["comparisons"][0]["tests"]
+    [row] = comparison["candidates"][0]["tests"]
     assert (row["test"], row["relative"]) == (NAME, pytest.approx(0.5, abs=0.01))
     with database.read() as connection:
         frozen = connection.scalars(select(metadata.tables["permalinks"].c.snapshot)).all()

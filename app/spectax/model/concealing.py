@@ -44,7 +44,7 @@ _COMMON_VALUE = re.compile(
 _TERM = re.compile(
     r"(?i:[a-z]{1,2}|sha|aes|rsa|crc|utf|ext|arm|amd|aarch|avx|sse|base|https?|ipv|tls|int|float"
     r"|python|pypy|sqlite|iperf|gcc|clang|chacha|poly|blake|bzip|cpu|node|core|test|file|run)"
-    r"\d{1,4}[kKmMgG]?"
+    r"\d{1,4}[kKmMgG]?|\d[a-z]{1,4}"
 )
 """A word with digits that is a technical term, where another could be a password."""
 _LETTERS = re.compile(r"[A-Z]?[a-z]{1,20}|[A-Z]{1,12}|[A-Z]?[a-z]{2,12}(?:[A-Z][a-z]{2,12}){1,4}")
