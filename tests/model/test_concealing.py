@@ -64,7 +64,12 @@ def test_other_names_are_left_alone(name):
 
 @pytest.mark.parametrize("template", WITH_SECRET + WITH_TOKEN)
 def test_secrets_go_and_different_tests_stay_different(template):
-    secrets = ["tulip77", "S3cr3t!x", "ghp_16C7e42F292c6912E7710c838347Ae178B4a", "9f86d081884c7d65"]
+    secrets = [
+        "tulip77",
+        "S3cr3t!x",
+        "ghp_16C7e42F292c6912E7710c838347Ae178B4a",
+        "9f86d081884c7d65",
+    ]
     secrets += ["swordfish"] if template in WITH_SECRET else []
     names = [conceal(template.format(secret)) for secret in secrets]
     assert [name for name in names if any(secret in name for secret in secrets)] == []
@@ -78,7 +83,9 @@ def test_only_the_secret_is_digested():
 
 def test_a_concealed_name_stays_as_it_is():
     chance = random.Random(1)
-    pieces = " ".join(HARMLESS_COMMANDS + WITH_SECRET + WITH_TOKEN).split() + list(string.punctuation)
+    pieces = " ".join(HARMLESS_COMMANDS + WITH_SECRET + WITH_TOKEN).split() + list(
+        string.punctuation
+    )
     for _ in range(3000):
         words = chance.choices(pieces, k=chance.randint(1, 8))
         text = "".join(word + chance.choice(["", " ", " ", " "]) for word in words)

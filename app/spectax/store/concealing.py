@@ -51,7 +51,9 @@ def conceal_stored_names(connection: Connection) -> None:
     _conceal_outputs(connection, renames_by_output)
     # A bare word, such as a parameter's value, could as well be a label or one of our own words.
     phrases = {old: new for old, new in renames.items() if not old.isalnum()}
-    for pk in connection.scalars(select(t.permalinks.c.pk).where(t.permalinks.c.digest != "")).all():
+    for pk in connection.scalars(
+        select(t.permalinks.c.pk).where(t.permalinks.c.digest != "")
+    ).all():
         _conceal_permalink(connection, pk, phrases, new_ids)
 
 
