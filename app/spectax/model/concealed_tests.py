@@ -57,7 +57,7 @@ def concealed_test(workload: str, test: str, params: Mapping[str, Value]) -> Con
 
 
 def renames_of(results: Iterable[Named]) -> dict[str, str]:
-    renames = {}
+    renames: dict[str, str] = {}
     for result in results:
         test, params = concealed_test(result.workload, result.test, result.params)
         olds, news = [result.test, *result.params.values()], [test, *params.values()]
