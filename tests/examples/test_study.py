@@ -12,5 +12,11 @@ def test_the_examples_include_a_study_that_goes_with_them(database, client):
         "| Configuration | Workload | Cost a year | Range |"
         in client.get(f"{study['url']}.md").text
     )
+    chart = client.post("/api/v1/permalinks", json={"view": "across", "query": "workload=oltp"})
+    manuscript = {"title": "Mine", "sections": [{"permalink": chart.json()["url"]}]}
+    own = client.post("/api/v1/studies", json=manuscript).json()["url"]
+    before = client.get(f"{own}.json").json()
     purge_examples(database)
     assert client.get(study["url"]).status_code == 410
+    assert client.get(f"{own}.json").json() == before
+    assert client.get(own).status_code == client.get(chart.json()["url"]).status_code == 200

@@ -22,7 +22,7 @@ def load() -> None:
 
 @commands.command()
 def remove() -> None:
-    """Remove the example runs, and the permalinks that show them."""
+    """Remove the example runs and the example study. Your own permalinks and studies stay."""
     from spectax.store.purge import purge_examples
 
     with database() as opened:

@@ -188,8 +188,8 @@ def _measured_any(workloads: Iterable[str]) -> ColumnElement[bool]:
 
 
 def unpublish(database: Database, slug: str, token: Token) -> None:
-    if not get_permalink(database, slug).public:
-        raise ConflictError("only a public chart can be taken down; a permalink is for good")
+    """Erase a permalink, public or not, as when its link has reached the wrong hands."""
+    get_permalink(database, slug)
     with database.write() as connection:
         erase_permalinks(connection, t.permalinks.c.slug == slug)
         record(connection, token, "unpublish", slug)

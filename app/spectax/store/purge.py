@@ -34,7 +34,22 @@ def purge_run(database: Database, run_id: str, token: Token) -> None:
 
 
 def purge_examples(database: Database) -> int:
-    return _for_good(database, lambda connection: _purge(connection, t.runs.c.example.is_(True)))
+    """Purge the example runs and the example study. What users shared stays, with its numbers."""
+
+    def purge(connection: Connection) -> int:
+        links, own = t.permalink_runs.c, t.permalinks.c
+        example_runs = select(t.runs.c.pk).where(t.runs.c.example)
+        of_users = select(own.pk).where(
+            own.first_version.is_(None) | own.author_token_id.is_not(None)
+        )
+        connection.execute(
+            delete(t.permalink_runs).where(
+                links.run_pk.in_(example_runs), links.permalink_pk.in_(of_users)
+            )
+        )
+        return _purge(connection, t.runs.c.example.is_(True))
+
+    return _for_good(database, purge)
 
 
 # An upload to another machine may take up a test or an output that seemed unused.

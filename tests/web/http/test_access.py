@@ -76,6 +76,8 @@ def test_by_default_a_stranger_opens_shared_links_and_nothing_else(connect, clie
     open_to_all = {folder for folder, status in statuses if status != 401}
     assert open_to_all == {"healthz", "sign-in", "static", "c", "s"}
     assert "spectax token create" in stranger.get("/").text
+    ok(connect("admin").delete(f"/api/v1/permalinks/{chart.rpartition('/')[2]}"))
+    assert stranger.get(chart).status_code == 410
 
 
 def test_only_token_holders_see_the_names_of_tokens(connect):

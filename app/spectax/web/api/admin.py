@@ -135,7 +135,7 @@ def purge_run(request: Request, run_id: str, token: AdminToken) -> None:
 
 @router.delete("/api/v1/permalinks/{slug}", status_code=204)
 def unpublish_chart(request: Request, slug: str, token: AdminToken) -> None:
-    """Take down a chart that was made public."""
+    """Take down a permalink or a public chart. Its link then answers 410."""
     permalinks.unpublish(site_of(request).database, slug, token)
 
 
