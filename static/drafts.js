@@ -53,7 +53,7 @@ function draftRow(stored) {
     stored.remove();
     listDrafts();
   });
-  const start = sections.find(({ text }) => text?.trim())?.text.replace(/^#+ .*\n/, "").trim() ?? "";
+  const start = sections.find(({ text }) => text?.trim())?.text.replace(/^#+ .*\n|\*\*/g, "").trim() ?? "";
   const about = `${sections.length} ${sections.length === 1 ? "section" : "sections"}`
     + (start && ` · ${start.slice(0, 120)}${start.length > 120 ? "…" : ""}`);
   const link = element("a", { href: `${root}/studies/new?${stored.query}` }, name);

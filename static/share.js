@@ -150,7 +150,9 @@ onClick("#share-anyway", () => {
 });
 panel?.querySelector("form").addEventListener("submit", (event) => {
   event.preventDefault();
-  share(false);
+  // A title for a public link must not give a link that names the machines.
+  if (shared.public) preview();
+  else share(false);
 });
 onClick("#reload", () => location.reload());
 onClick("#preview", preview);

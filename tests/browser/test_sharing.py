@@ -66,6 +66,9 @@ def test_the_panel_says_who_can_open_the_link_that_it_shows(page, site):
     assert press_share(page, "Publish") != private
     expect(status).to_contain_text("This link is public")
     expect(make_public).to_be_hidden()
+    page.get_by_label("Title").fill("For everyone")
+    page.get_by_label("Title").press("Enter")
+    expect(page.get_by_role("button", name="Publish")).to_be_visible()
 
 
 def test_two_tabs_keep_a_draft_each_and_studies_lists_them(page, site):
