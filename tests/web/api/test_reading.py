@@ -54,7 +54,7 @@ def test_wrong_addresses_are_refused_with_the_cause(client):
         (f"compare?{machine}&exclude_run=nothing", 404, "exclude_run"),
         (f"compare?{machine}&threshold=nan", 422, "threshold"),
         (f"compare?{machine}&since=2018-13-45", 422, "since"),
-        (f"compare?{machine}&exclude_runs={one['id']}", 422, "did you mean 'exclude_run'"),
+        (f"compare?{machine}&exclude_runs={one['id']}", 422, "exclude_runs: unknown"),
         ("runs/nothing", 404, "nothing"),
         ("runs/nothing/bundle", 404, "nothing"),
         ("runs/a%00b", 422, "NUL"),
