@@ -42,5 +42,7 @@ def test_other_content_has_another_hash(other):
     assert hashed(other) != hashed(bundle())
 
 
-def test_a_bundle_without_a_host_or_a_campaign_has_the_first_releases_hash():
-    assert hashed(bundle()) == "1:1e11c402d6af2fde7ea56f0d034dea27"
+def test_a_stored_runs_hash_is_derived_alike_again():
+    sent = bundle()
+    sent["config"]["smt"] = True
+    assert hashed(sent) == "1:1e11c402d6af2fde7ea56f0d034dea27"

@@ -53,6 +53,8 @@ def renamed(answer):
     if not isinstance(answer, dict):
         return answer
     moved = {"warning_facts", "reported", "exposed", *(["cves"] if "rows" in answer else [])}
+    if "subject" in answer and len(answer.get("changes", ())) > 2:
+        answer = answer | {"subject": answer["config"]["label"]}
     today = {name: renamed(value) for name, value in answer.items() if name not in moved}
     if facts := answer.get("warning_facts"):
         today["warnings"] = [a | b for a, b in zip(facts, answer["warnings"], strict=True)]

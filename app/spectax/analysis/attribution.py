@@ -150,7 +150,8 @@ def _steps(sides: Sequence[Tallied]) -> Iterator[_Step]:
         # Against a state that was not reported, nobody knows what changed.
         if old.reported != new.reported or off.tests.keys().isdisjoint(on.tests):
             continue
-        if new.active < old.active:
+        # SMT off is itself the mitigation, although it makes others such as STIBP needless.
+        if new.active < old.active and (new.smt is False) == (old.smt is False):
             off, on, old, new = on, off, new, old
         if changed := [change for change in changes(old, new) if change.kind != "relabelled"]:
             yield _Step(off, on, changed, tuple(_switch(change, old, new) for change in changed))

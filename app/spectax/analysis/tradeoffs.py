@@ -6,11 +6,11 @@ from pydantic import BaseModel, Field
 
 from spectax.analysis.comparison.types import AgainstBaseline, Comparison, Configuration, MachineRef
 from spectax.analysis.speed_order import speed_order
+from spectax.model.flaws import flaw, flaw_order, vectors_of
+from spectax.model.flaws.record import VECTORS, Vector
 from spectax.model.records import ConfigRecord
 from spectax.model.state import Exposure, State
-from spectax.model.state.catalog import flaw, flaw_order
 from spectax.model.state.threats import Threat, matters, vectors_for
-from spectax.model.state.vectors import VECTORS, Vector, vectors_of
 from spectax.model.state.wording import KERNEL, NOT_AFFECTED, UNKNOWN
 from spectax.model.warnings import AnyWarning
 
@@ -118,8 +118,8 @@ def _unreported(state: State, affecting: Sequence[str]) -> list[Exposure]:
             title=flaw(name).title,
             status=UNKNOWN,
             text="Not reported by this kernel, though another reports that the machine has it",
-            cves=list(flaw(name).cves),
-            vectors=vectors_of(name, f"{name}_user"),
+            cves=flaw(name).cves,
+            vectors=vectors_of(name),
         )
         for name in affecting
         if name not in state.vulnerabilities and name not in state.implied

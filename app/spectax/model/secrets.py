@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from spectax.model.flaws import FLAWS
+
 _MITIGATIONS = r"""
-    mitigations | k?pti | nok?pti | nokaiser | (no)?spec(tre)?_\w+ | ssbd | l1tf | l1d_flush | mds
-    | tsx | tsx_async_abort | srbds | mmio_stale_data | retbleed | gather_data_sampling | tsa
-    | reg_file_data_sampling | indirect_target_selection | vmscape | noibrs | noibpb | nobp | ibt
+    mitigations | k?pti | nok?pti | nokaiser | (no)?spec(tre)?_\w+ | ssbd | l1d_flush | tsx
+    | noibrs | noibpb | nobp | ibt
     | no_\w+_(flush|barrier) | rfi_flush | expoline | cfi | nosmt | smt | smt_enabled | noht
     | nopcid | noinvpcid | dis_ucode_ldr | (clear|set)cpuid | nosm[ae]p | (no)?kaslr
     | init_on_(alloc|free) | randomize_kstack_offset | hardened_usercopy | slab_nomerge | vsyscall
@@ -25,7 +26,8 @@ _PERFORMANCE = r"""
     | (kvm\w* | intel_idle | processor | cpuidle\w* | cpufreq | amd_pstate | iommu | rcu(pdate|tree)
         | workqueue | zswap | scsi_mod | kfence | arm64 | kasan)\.\w+
 """
-_KNOWN = re.compile(f"{_MITIGATIONS}|{_PERFORMANCE}", re.VERBOSE | re.ASCII)
+_NAMED_AS_FLAWS = "|".join(name for name, record in FLAWS.items() if record.off is None)
+_KNOWN = re.compile(f"{_MITIGATIONS}|{_NAMED_AS_FLAWS}|{_PERFORMANCE}", re.VERBOSE | re.ASCII)
 # A mitigation that does not exist yet will be switched like the others, and "off" is no secret.
 _SWITCH = re.compile(r"[a-z]\w{1,40}=(off|on|force|full)(,nosmt)?", re.ASCII)
 _PLAIN_VALUE = re.compile(r"[\w,.:/+^-]*", re.ASCII)

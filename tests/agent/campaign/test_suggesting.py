@@ -2,8 +2,9 @@ import tomllib
 
 import pytest
 
+from spectax.model.state.weighing import may_open, weigh
 from tests.support.fake_host import COMMAND, FakeHost
-from tests.support.hosts import MITIGATED
+from tests.support.hosts import MITIGATED, state
 
 CLEARING = "Mitigation: Clear CPU buffers; SMT vulnerable"
 SKYLAKE = {
@@ -98,3 +99,30 @@ def test_what_the_usual_parameters_open_is_said_once(campaign, tmp_path):
     assert 'May also leave open: Meltdown.\n[[boot]]\nlabel = "Meltdown off"' in text
     assert "Without IBRS. These share a mechanism" in text
     assert "Spectre v2" in text.partition("These share a mechanism")[2].partition("[[boot]]")[0]
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "stibp", "opens"),
+    [
+        ("Retpolines", "; STIBP: always-on", ["Spectre v2", "Retbleed", "VMScape"]),
+        # Intel's enhanced IBRS covers sibling threads, and the kernel does not mention STIBP.
+        ("Enhanced / Automatic IBRS", "", []),
+    ],
+)
+def test_a_boot_is_said_to_open_what_the_dashboard_then_shows(mechanism, stibp, opens):
+    texts = {
+        "spectre_v2": f"Mitigation: {mechanism}; IBPB: conditional{stibp}",
+        "retbleed": ZEN_2["retbleed"] if stibp else "Mitigation: Enhanced IBRS",
+        "vmscape": "Mitigation: IBPB before exit to userspace",
+    }
+    booted = {
+        name: text.replace("always-on", "disabled").replace(
+            "enabled with STIBP protection", "vulnerable"
+        )
+        for name, text in texts.items()
+    }
+    usual, after = (state(kernel="6.18", smt=True, vulnerabilities=t) for t in (texts, booted))
+    planned = state(kernel="6.18", cmdline="mitigations=auto,no_cross_thread")
+    cpu = "AMD EPYC 7302" if stibp else "Intel Xeon Gold 6330"
+    assert [entry.title for entry in may_open(usual, planned, cpu)] == opens
+    assert [entry.title for entry in weigh(usual, after, cpu).opens] == opens

@@ -65,9 +65,9 @@ def test_each_file(name, cpu, mechanism, figures):
 def test_lscpu_and_sysfs_of_one_boot_give_one_state():
     lscpu, sysfs = state_in("intel-tigerlake-6.2-lscpu"), state_in("intel-tigerlake-6.2-sysfs")
     assert lscpu.mitigation_key == sysfs.mitigation_key
-    # This lscpu also prints the microcode, which the vulnerability files do not tell.
-    assert [change.name for change in changes(sysfs, lscpu)] == ["microcode"]
-    assert lscpu.key == state_in("intel-tigerlake-6.2-sysfs", microcode="0xA6").key
+    # This lscpu also prints the microcode and SMT, which the vulnerability files do not tell.
+    assert [change.name for change in changes(sysfs, lscpu)] == ["microcode", "smt"]
+    assert lscpu.key == state_in("intel-tigerlake-6.2-sysfs", microcode="0xA6", smt=True).key
 
 
 def test_three_boots_of_one_machine_are_ordered_and_named():

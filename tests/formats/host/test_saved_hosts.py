@@ -45,7 +45,9 @@ def test_lscpu_and_sysfs_of_one_boot_give_one_mitigation_state():
     assert lscpu.mitigation_key == sysfs.mitigation_key
     assert len(sysfs.vulnerabilities) == 19
     assert sysfs.vulnerability("spectre_v2").mechanism == "Retpolines"
-    assert [(each.name, each.status) for each in exposure(sysfs)] == [("tsa", "partly mitigated")]
+    assert [(each.name, each.status) for each in exposure(lscpu)] == [("tsa", "partly mitigated")]
+    # It reads "STIBP: disabled", and only lscpu tells that SMT is off.
+    assert [each.name for each in exposure(sysfs) if each.assumed] == ["spectre_v2"]
     assert (lscpu.smt, lscpu.pcid) == (False, True)
 
 

@@ -66,7 +66,7 @@ def test_another_systems_words_still_tell_states_apart():
             "v10.8.5-memory-2-systems",
             14,
             "IBRS",
-            {"gather_data_sampling", "mds", "mmio_stale_data", "srbds"},
+            {"gather_data_sampling", "mds", "mmio_stale_data", "spectre_v2", "srbds"},
         ),
         ("v8.2.0-2-systems-sparse", 5, "Retpolines", set()),
         ("v8.2.0-osbench-kpti", 5, "Retpolines", set()),

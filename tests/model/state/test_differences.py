@@ -109,9 +109,9 @@ def test_a_headline_says_what_the_candidate_has(old, new, phrase):
             "default mitigations": {"cmdline": "mitigations=auto"},
         },
         {
-            "PTI off, retpoline off, PCID on": {"flags": {"pti": 0, "retp": 0, "pcid": 1}},
+            "PTI off, retpoline off": {"flags": {"pti": 0, "retp": 0, "pcid": 1}},
             "PTI, retpoline off, PCID off": {"flags": {"pti": 1, "retp": 0, "pcid": 0}},
-            "PTI, retpoline, PCID on": {"flags": {"pti": 1, "retp": 1, "pcid": 1}},
+            "PTI, retpoline": {"flags": {"pti": 1, "retp": 1, "pcid": 1}},
         },
         {
             "mitigations off": {"vulnerabilities": UNMITIGATED},
@@ -151,3 +151,20 @@ def test_names_are_distinct_even_where_nothing_shows_a_difference():
 def test_a_return_to_the_defaults_is_said_once_and_with_its_exceptions(old, new, phrase):
     before, after = (state(cmdline=words) for words in (old, new))
     assert describe(changes(before, after)).text == phrase
+
+
+def test_an_update_is_named_by_its_kernel_with_the_rest_as_changes():
+    old = state(kernel="5.4", vulnerabilities={"spectre_v2": "Mitigation: Retpolines, IBRS_FW"})
+    texts = {"spectre_v2": "Mitigation: IBRS", "retbleed": "Mitigation: IBRS"}
+    new = state(kernel="5.15", microcode="0xf0", vulnerabilities=texts)
+    assert names([old, new]) == ["kernel 5.4", "kernel 5.15"]
+    assert len(changes(old, new)) == 5
+    assert not describe(changes(old, new)).is_short
+
+
+@pytest.mark.parametrize("old", ["mitigations=off", "nopti", "spectre_bhi=off"])
+def test_an_unreported_state_is_never_the_default(old):
+    pair = [state(cmdline=old), state()]
+    assert names(pair)[1] == "mitigations not reported"
+    assert [change.phrase.endswith("not reported") for change in changes(*pair)] == [True]
+    assert not describe(changes(*pair)).is_short

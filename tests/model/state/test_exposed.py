@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
+from spectax.model.flaws.record import VECTORS
 from spectax.model.state import changes, exposure, names, weigh
-from spectax.model.state.vectors import VECTORS
 from tests.model.state.test_canonical import CONFIGS
 from tests.support.hosts import MITIGATED, UNMITIGATED, reported, state
 
@@ -32,7 +32,9 @@ def named(entries):
 def test_a_command_line_alone_tells_what_a_real_boot_opened(boot):
     cpu = boot["cpu_model"]
     stock = next(one for one in BOOTS if one["cpu_model"] == cpu and not one["cmdline"])
-    before, after = (state(vulnerabilities=one["vulnerabilities"]) for one in (stock, boot))
+    before, after = (
+        state(vulnerabilities=one["vulnerabilities"], smt=False) for one in (stock, boot)
+    )
     asked = state(kernel=boot["kernel"], cmdline=boot["cmdline"])
     worse = {
         name
@@ -109,7 +111,9 @@ def test_settings_alone_tell_what_may_open():
 )
 def test_the_blanket_switch_wins_unless_the_version_says_otherwise(kernel, still_open):
     mixed = state(kernel=kernel, cmdline="mitigations=off mds=full spectre_v2=on pti=on")
-    vulnerable = {name for name, entry in opened(mixed).items() if entry.status == "vulnerable"}
+    vulnerable = {
+        name for name, entry in opened(mixed, XEON).items() if entry.status == "vulnerable"
+    }
     assert vulnerable & {"mds", "spectre_v2", "meltdown"} == still_open
     assert mixed.key != state(kernel=kernel, cmdline="mitigations=off").key
 
@@ -133,11 +137,11 @@ def test_a_word_that_linux_does_not_obey_closes_nothing(name):
         ("spectre_bhi=off", EPYC, []),
         ("spectre_v2=on", XEON, ["CVE-2022-29900", "CVE-2022-29901"]),
         ("spectre_v2=ibrs", XEON, []),
-        ("spectre_v2_user=off", XEON, ["CVE-2017-5715"]),
+        ("spectre_v2_user=off", XEON, ["CVE-2017-5715", "CVE-2025-40300"]),
         ("nospectre_bhb", "Neoverse-N1", ["CVE-2022-23960"]),
         ("mitigations=auto,no_user_user", EPYC, ["CVE-2018-3639"]),
         ("mitigations=,no_guest_host", EPYC, ["CVE-2025-40300"]),
-        ("mitigations=,no_guest_host vmscape=on", EPYC, []),
+        ("mitigations=,no_guest_host vmscape=on", EPYC, ["CVE-2025-40300"]),
     ],
 )
 def test_a_switch_of_a_part_or_a_vector_opens_it(cmdline, cpu, cves):

@@ -65,4 +65,6 @@ def test_a_line_names_its_candidate_once():
 
 
 def test_several_changes_take_a_plural_verb():
-    assert " cost OLTP 20%" in headline(three_sides()).sentence
+    off = config("off", runs(100), vulnerabilities=PTI_OFF)
+    both = config("on", runs(80), vulnerabilities=PTI_ON, smt=False)
+    assert " cost OLTP 20%" in headline(compare(machine(off, both), threshold=2)).sentence

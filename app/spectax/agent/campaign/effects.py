@@ -5,11 +5,10 @@ from typing import Any
 
 from spectax.agent.campaign.cmdline import without_secret
 from spectax.agent.campaign.state import Boot, CampaignRecord
-from spectax.model.bundle import Config, KernelSettings, Machine
+from spectax.model.bundle import Config, Machine
 from spectax.model.phrases import joined
 from spectax.model.state import config_of
-from spectax.model.state.requests import requests_of
-from spectax.model.state.switches import target_of
+from spectax.model.state.requests import flaws_switched_by
 
 
 def report_of(host: Mapping[str, Any]) -> Config:
@@ -44,8 +43,7 @@ def _shown(report: Config) -> dict[str, object]:
 
 def _left_alone(word: str, before: Config, after: Config) -> bool:
     """Whether the word is a switch for a flaw, and the kernel reports that flaw as before."""
-    requests = requests_of(KernelSettings(cmdline=word))
-    flaws = {target_of(request.name) for request in requests}
+    flaws = flaws_switched_by(word)
     if not flaws or not flaws <= before.vulnerabilities.keys():
         return False
     return all(before.vulnerabilities[name] == after.vulnerabilities.get(name) for name in flaws)

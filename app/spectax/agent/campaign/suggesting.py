@@ -5,48 +5,16 @@ from typing import NamedTuple
 
 from spectax.agent.campaign.cmdline import name_of
 from spectax.agent.campaign.plan import BootTable
-from spectax.model.bundle import Config, KernelSettings
-from spectax.model.state import State, kernel_order, state_of
-from spectax.model.state.catalog import FLAWS, flaw
+from spectax.model.bundle import Config
+from spectax.model.flaws import FLAWS, flaw, parts_of
+from spectax.model.state import State, state_of
 from spectax.model.state.parts import is_active
-from spectax.model.state.requests import requests_of
-from spectax.model.state.switches import target_of
+from spectax.model.state.requests import BLANKET, FIRST_WITH_VECTORS, OFF, flaws_switched_by
+from spectax.model.state.versions import is_at_least
 
-_X86_SWITCHES = {
-    "meltdown": "nopti",
-    "spectre_v1": "nospectre_v1",
-    "spectre_v2": "nospectre_v2",
-    "spec_store_bypass": "spec_store_bypass_disable=off",
-    "itlb_multihit": "kvm.nx_huge_pages=off",
-    **{
-        name: f"{name}=off"
-        for name in (
-            *("retbleed", "spec_rstack_overflow", "mds", "tsx_async_abort", "mmio_stale_data"),
-            *("reg_file_data_sampling", "gather_data_sampling", "l1tf", "srbds", "tsa"),
-            *("indirect_target_selection", "vmscape"),
-        )
-    },
-}
-_SWITCHES = {
-    "x86_64": _X86_SWITCHES,
-    "aarch64": {
-        "meltdown": "kpti=0",
-        "spectre_v2": "nospectre_v2",
-        "spec_store_bypass": "ssbd=force-off",
-    },
-}
-"""The parameter that switches each flaw's mitigation off, by architecture."""
-_PART_SWITCHES = {
-    "BHI": "spectre_bhi=off",
-    "BHB": "nospectre_bhb",
-    "IBPB": "spectre_v2_user=off",
-    "STIBP": "spectre_v2_user=off",
-}
-"""The parts of Spectre v2's mitigation that have a switch of their own."""
 _SAME_MECHANISM = {"safe RET": "return thunk"}
 """Safe RET is a return thunk, and stays in place when Retbleed's is switched off."""
 
-FIRST_WITH_VECTORS = "6.17.0-rc1"
 _VECTORS = {
     "trusted users": "no_user_kernel,no_user_user",
     "trusted guests": "no_guest_host,no_guest_guest",
@@ -64,23 +32,20 @@ def suggest_boots(usual: Config, words: Sequence[str], architecture: str) -> lis
     """The boots for a host whose kernel gave this report, and has these parameters."""
     state = state_of(usual)
     stock = Suggestion(BootTable(label="stock"), "The host as it is.")
-    switches = [word for word in words if _flaws_of(word) or name_of(word) == "mitigations"]
-    if "mitigations=off" in words:
+    switches = [word for word in words if flaws_switched_by(word) or name_of(word) == BLANKET]
+    asked = state_of(Config(kernel=usual.kernel, cmdline=usual.cmdline))
+    if asked.facts.get(BLANKET) == OFF:
         on = BootTable(label="on", remove=switches)
         about = "The kernel's defaults. Suggest again in such a boot, to see each mitigation alone."
         return [stock, Suggestion(on, about)]
     off = BootTable(label="off", add=["mitigations=off"], remove=switches)
     found = [stock, Suggestion(off, "Every mitigation off.")]
-    found += _each_alone(state, words, _SWITCHES.get(architecture, {}))
-    if architecture == "x86_64" and kernel_order(usual.kernel) >= kernel_order(FIRST_WITH_VECTORS):
+    known = {name: record.off_parameters.get(architecture, "") for name, record in FLAWS.items()}
+    own = {name: word for name, word in known.items() if word and name_of(word) != BLANKET}
+    found += _each_alone(state, words, own)
+    if architecture == "x86_64" and is_at_least(usual.kernel, FIRST_WITH_VECTORS):
         found += _attack_vectors(words)
     return found
-
-
-def _flaws_of(word: str) -> set[str]:
-    """The flaws for which a parameter is a switch."""
-    requests = requests_of(KernelSettings(cmdline=word))
-    return {target_of(request.name) for request in requests} & FLAWS.keys()
 
 
 def _each_alone(state: State, words: Sequence[str], known: dict[str, str]) -> Iterator[Suggestion]:
@@ -89,7 +54,7 @@ def _each_alone(state: State, words: Sequence[str], known: dict[str, str]) -> It
         boot = BootTable(
             label=f"{names} off",
             add=[known[name] for name in group],
-            remove=[word for word in words if _flaws_of(word) & set(group)],
+            remove=[word for word in words if flaws_switched_by(word) & set(group)],
         )
         running = dict.fromkeys(each for name in group for each in _running(state, name))
         about = f"Without {' and '.join(running)}."
@@ -97,9 +62,10 @@ def _each_alone(state: State, words: Sequence[str], known: dict[str, str]) -> It
             about += " These share a mechanism, so that one switch alone would leave it running."
         yield Suggestion(boot, about)
     parts = state.vulnerability("spectre_v2").parts
-    active = [part for part in _PART_SWITCHES if part in parts and is_active(part, parts[part])]
-    for switch in dict.fromkeys(_PART_SWITCHES[part] for part in active):
-        names = " + ".join(part for part in active if _PART_SWITCHES[part] == switch)
+    active = {part for part, value in parts.items() if is_active(part, value)}
+    switchable = [part for part in parts_of("spectre_v2") if part.off and part.name in active]
+    for switch in dict.fromkeys(part.off for part in switchable):
+        names = " + ".join(part.name for part in switchable if part.off == switch)
         remove = [word for word in words if name_of(word) == name_of(switch)]
         boot = BootTable(label=f"{names} off", add=[switch], remove=remove)
         yield Suggestion(boot, f"Without the {names} part of Spectre v2's mitigation.")
@@ -130,7 +96,7 @@ def _groups(state: State, known: dict[str, str]) -> list[list[str]]:
 
 
 def _attack_vectors(words: Sequence[str]) -> Iterator[Suggestion]:
-    present = [word for word in words if name_of(word) == "mitigations"]
+    present = [word for word in words if name_of(word) == BLANKET]
     base = present[-1] if present else "mitigations=auto"
     for label, vectors in _VECTORS.items():
         if vectors not in base:

@@ -5,8 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from spectax.agent.campaign import units
-from spectax.agent.campaign.cmdline import in_campaign_boot
-from spectax.agent.campaign.outlook import may_open, open_now
+from spectax.agent.campaign.cmdline import as_line, in_campaign_boot
 from spectax.agent.campaign.plan import DEFAULT_MAX_ROUNDS, CampaignTable
 from spectax.agent.campaign.preparing import resolve_boot
 from spectax.agent.campaign.reporting import report_of
@@ -16,6 +15,9 @@ from spectax.agent.campaign.system import System
 from spectax.model.bundle import Config
 from spectax.model.campaign import PILOT_ROUNDS
 from spectax.model.phrases import count, joined, plain, quoted
+from spectax.model.secrets import scrub_cmdline
+from spectax.model.state import exposure, state_of
+from spectax.model.state.weighing import may_open
 
 _LOADERS = {"grub": "GRUB", "systemd-boot": "systemd-boot", "kexec": "kexec"}
 _ONLY_THE_BOOT_TELLS = (
@@ -33,7 +35,7 @@ def duration(seconds: float) -> str:
 def _usual_exposure(usual: Config, cpu_model: str) -> str:
     if not usual.vulnerabilities:
         return "This kernel does not report its vulnerabilities, so any of them may be open."
-    found = [f"{each.title} ({each.status})" for each in open_now(usual, cpu_model)]
+    found = [f"{each.title} ({each.status})" for each in exposure(state_of(usual), cpu_model)]
     if not found:
         return "The kernel reports no flaw as open in the usual boot."
     return f"Already open, or not known to be closed, in the usual boot: {joined(found)}."
@@ -42,8 +44,10 @@ def _usual_exposure(usual: Config, cpu_model: str) -> str:
 def _boot_exposure(usual: Config, cpu_model: str, boot: Boot) -> str:
     if not (boot.added or boot.removed) and boot.kernel == usual.kernel:
         return "Leaves open what the usual boot does."
-    opened = may_open(usual, cpu_model, kernel=boot.kernel, words=boot.words)
-    found = [each.title for each in opened]
+    planned = Config(kernel=boot.kernel, cmdline=scrub_cmdline(as_line(boot.words)))
+    if not any("nosmt" in word for word in boot.removed):
+        planned.smt = usual.smt
+    found = [each.title for each in may_open(state_of(usual), state_of(planned), cpu_model)]
     if not found:
         return "What else it leaves open cannot be told before it boots."
     return f"May also leave open: {joined(found)}."

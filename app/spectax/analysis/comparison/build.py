@@ -99,10 +99,11 @@ def _configuration(config: ConfigRecord, cpu_model: str) -> Configuration:
 def _candidate(pair: Pair, cpu_model: str) -> Candidate:
     old, new = pair.baseline.config, pair.candidate.config
     changed = changes(old.state, new.state)
+    described = description_of(changed)
     difference = weigh(old.state, new.state, cpu_model)
     return Candidate(
         config=_configuration(new, cpu_model),
-        subject=description_of(changed).text or new.label,
+        subject=described.text if described.is_short else new.label,
         changes=changed,
         cross_kernel=old.state.kernel != new.state.kernel,
         opens=difference.opens,

@@ -2,7 +2,7 @@
 
 import re
 
-from spectax.model.state.catalog import FLAWS
+from spectax.model.flaws import FLAWS
 from spectax.model.state.mechanisms import fold, mechanisms_of
 from spectax.model.values import squeeze
 

@@ -7,8 +7,8 @@ from itertools import islice
 from spectax.formats.host.fields import Field
 from spectax.formats.host.security_note import read_security_note
 from spectax.model.errors import InputError
+from spectax.model.flaws import FLAWS, file_name
 from spectax.model.limits import DEFAULT_LIMITS
-from spectax.model.state.catalog import FLAWS, file_name
 from spectax.model.state.wording import UNKNOWN, read_wording
 
 _KNOWN = re.compile(

@@ -5,11 +5,10 @@ from difflib import get_close_matches
 
 from spectax.formats.toolkit.notices import notice
 from spectax.model.bundle import KernelSettings, Notice
+from spectax.model.flaws import FLAWS
 from spectax.model.phrases import quoted
-from spectax.model.state.catalog import FLAWS
-from spectax.model.state.reconciling import BLANKET
-from spectax.model.state.requests import OFF, ON, Request, requests_of
-from spectax.model.state.switches import AUTO, effect_of, target_of
+from spectax.model.state.requests import AUTO, BLANKET, OFF, ON, Request, requests_of
+from spectax.model.state.switches import effect_of, target_of
 
 DOUBTFUL_FLAG = "doubtful-flag"
 _FEATURES = ("smt", "pcid")

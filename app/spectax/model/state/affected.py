@@ -2,13 +2,14 @@
 
 import re
 
+from spectax.model.flaws import FLAWS, PART_FLAWS, flaw
+from spectax.model.flaws.record import Flaw
 from spectax.model.state.canonical import State
-from spectax.model.state.catalog import FLAWS, PART_FLAWS, Flaw, flaw
 from spectax.model.state.exposed import entries_of, exposure
 from spectax.model.state.wording import NOT_AFFECTED, NOT_REPORTED
 
 _ALL = FLAWS | PART_FLAWS
-_NO_SIGN = (NOT_AFFECTED, NOT_REPORTED)
+_NOT_SHOWN_AFFECTED = (NOT_AFFECTED, NOT_REPORTED)
 
 
 def flaws_of(state: State, cpu_model: str) -> set[str]:
@@ -16,24 +17,27 @@ def flaws_of(state: State, cpu_model: str) -> set[str]:
     open_cves = {cve for exposed in exposure(state, cpu_model) for cve in exposed.cves}
     found = {name for name, known in _ALL.items() if open_cves.intersection(known.cves)}
     for name, entry in entries_of(state, cpu_model).items():
-        if entry.status not in _NO_SIGN:
+        if entry.status not in _NOT_SHOWN_AFFECTED:
             found.add(name)
-            parts = {part for part, value in entry.parts.items() if value.lower() not in _NO_SIGN}
+            parts = {
+                part
+                for part, value in entry.parts.items()
+                if value.lower() not in _NOT_SHOWN_AFFECTED
+            }
             found |= parts & PART_FLAWS.keys()
     return found | flaws_of(state.hypervisor, cpu_model) if state.hypervisor else found
 
 
 def flaws_called(word: str) -> list[str]:
     """Give the flaws that have this word in a name, or as a CVE with or without its `CVE-`."""
-    wanted = word.lower().strip("(),")
-    return [name for name, known in _ALL.items() if wanted in _words(name, known)]
+    term = word.lower().strip("(),")
+    return [name for name, known in _ALL.items() if term in _words(name, known)]
 
 
 def flaw_title(name: str) -> str:
-    return (PART_FLAWS.get(name) or flaw(name)).title
+    return flaw(name).title
 
 
 def _words(name: str, known: Flaw) -> set[str]:
-    numbers = [cve.removeprefix("CVE-") for cve in known.cves]
-    text = " ".join([name, known.title, known.short, *known.cves, *numbers])
+    text = " ".join([name, known.title, known.short, *known.cves, known.numbers])
     return set(re.findall(r"[\w-]+", text.lower()))

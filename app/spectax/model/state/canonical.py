@@ -2,33 +2,39 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal
 from unicodedata import normalize
 
 from spectax.model.bundle import Config, KernelSettings, Notice
-from spectax.model.state.catalog import FLAWS, flaw_order
+from spectax.model.flaws import FLAWS, flaw_order
+from spectax.model.flaws.record import Gap, Opening
 from spectax.model.state.implied import implied_by
 from spectax.model.state.parts import is_active, part_title
 from spectax.model.state.process import TITLES, is_implied, is_protected, read_process
-from spectax.model.state.reconciling import BLANKET, Findings, reconcile
-from spectax.model.state.requests import CMDLINE, FLAGS, OFF, ON, flag_value
-from spectax.model.state.switches import AUTO, target_of
+from spectax.model.state.reconciling import Findings, is_switch, reconcile
+from spectax.model.state.requests import AUTO, BLANKET, CMDLINE, FLAGS, OFF, ON, flag_value
+from spectax.model.state.switches import target_of
 from spectax.model.state.versions import kernel_name, microcode_name
-from spectax.model.state.wording import KERNEL, MITIGATED, UNREPORTED, VULNERABLE, Vulnerability
+from spectax.model.state.wording import (
+    KERNEL,
+    MITIGATED,
+    NOT_REPORTED,
+    UNREPORTED,
+    VULNERABLE,
+    Vulnerability,
+)
 from spectax.model.values import squeeze
 
-STATE_VERSION = 2
+STATE_VERSION = 3
 """The version of the keys. Raise it when a report's key changes, to have stored keys renewed."""
 
 Evidence = Literal["report", "settings", "none"]
 
 _LARGEST_CACHED = 8192
 _SETTING_TITLES = {"pti": "PTI", "ibpb": "IBPB", "stibp": "STIBP", "spectre_bhi": "BHI"}
-# The three modes of one mitigation protect ever more processes.
-_WEIGHTS = {"seccomp SSBD": 2, "SSBD": 3}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +45,7 @@ class Fact:
     title: str
     value: str
     identity: str | None
-    """What enters the key. None for a value that holds anyway unless a report says otherwise."""
+    """What enters the key. None for the usual value, such as PCID on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,11 +71,13 @@ class State:
     details: Mapping[str, Fact] = field(hash=False)
     assumed: frozenset[str]
     """The vulnerabilities that follow from `mitigations=off` alone, with no report."""
-    implied: Mapping[str, Vulnerability] = field(hash=False)
-    """What the settings may open besides, with no report. It overrides `vulnerabilities`."""
+    implied: Mapping[str, Sequence[Opening]] = field(hash=False)
+    """What the settings may open besides, of the flaws that are not reported."""
     switched: bool
     """Something asks for other mitigations than the kernel's default."""
     hypervisor: "State | None"
+    is_smt_stated: bool = field(default=False, compare=False)
+    """SMT is known from more than the wording of the vulnerabilities."""
     cmdline: str | None = field(default=None, compare=False)
     """The boot parameters as this report spelled them, or None if it gave no command line."""
 
@@ -107,6 +115,8 @@ def _state(settings: KernelSettings, host: State | None) -> State:
     label = squeeze(settings.label or "") or None
     mitigation_key = _digest({name: entry.identity for name, entry in entries.items()})
     identities = {name: fact.identity for name, fact in details.items() if fact.identity}
+    if "smt" not in found.features:
+        identities.setdefault("smt", NOT_REPORTED)
     key = _digest([mitigation_key, identities, host and host.key])
     running = list(_running(found, details))
     reported = bool(entries or found.settings or (host and host.reported))
@@ -128,8 +138,9 @@ def _state(settings: KernelSettings, host: State | None) -> State:
         details=details,
         assumed=frozenset(found.assumed),
         implied=implied_by(found),
-        switched=found.switched,
+        switched=any(map(is_switch, found.requests)),
         hypervisor=host,
+        is_smt_stated=any(request.name == "smt" for request in found.requests),
         cmdline=settings.cmdline,
     )
 
@@ -148,8 +159,6 @@ def _details(settings: KernelSettings, found: Findings) -> Iterator[tuple[str, F
         yield "kernel", Fact("kernel", "kernel", kernel, kernel)
     if microcode := microcode_name(settings.microcode or ""):
         yield "microcode", Fact("microcode", "microcode", microcode, microcode)
-    # Linux uses SMT and PCID unless told otherwise. lscpu says so and sysfs often does not, and
-    # that must not make two configurations of one boot.
     for name, is_on in sorted(found.features.items(), reverse=True):
         yield name, Fact(name, name.upper(), ON if is_on else OFF, None if is_on else OFF)
     if found.threads:
@@ -164,15 +173,15 @@ def _details(settings: KernelSettings, found: Findings) -> Iterator[tuple[str, F
 
 
 def _setting(name: str, value: str, found: Findings) -> tuple[str, Fact]:
-    is_switch = name == BLANKET or target_of(name) in FLAWS
-    is_taken = (
+    is_mitigation = name == BLANKET or target_of(name) in FLAWS
+    is_reserved = (
         name in ("kernel", "microcode", "smt", "pcid", "label")
         or name in found.vulnerabilities
         or name.startswith(("process.", "overruled.", "hypervisor.", "flags."))
     )
-    kind = "mitigation" if is_switch else "flag"
+    kind = "mitigation" if is_mitigation else "flag"
     fact = Fact(kind, _SETTING_TITLES.get(name, name), value, f"={flag_value(value)}")
-    return f"flags.{name}" if is_taken else name, fact
+    return f"flags.{name}" if is_reserved else name, fact
 
 
 def _facts(
@@ -187,8 +196,8 @@ def _facts(
             # In one wording, so that a table of configurations marks only true differences.
             parts = (f"{part} {value}".strip() for part, value in entry.parts.items())
             # A kernel can lack a mitigation that it is asked for, or the microcode that it needs.
-            is_wish = entry.status == MITIGATED and entry.origin in (FLAGS, CMDLINE)
-            verdict = "asked for" if is_wish else entry.status
+            is_only_asked = entry.status == MITIGATED and entry.origin in (FLAGS, CMDLINE)
+            verdict = "asked for" if is_only_asked else entry.status
             status = ": ".join(filter(None, (verdict, entry.mechanism)))
             facts[name] = "; ".join([status, *parts])
     if host:
@@ -209,15 +218,19 @@ def _running(found: Findings, details: Mapping[str, Fact]) -> Iterator[str]:
 
 
 def _protection(found: Findings, running: list[str], host: State | None) -> tuple[int, ...]:
-    vulnerable = sum(entry.status == VULNERABLE for entry in found.vulnerabilities.values())
-    mechanisms = sum(_WEIGHTS.get(name, 1) for name in running)
-    # Switching SMT off protects more than the STIBP that it makes needless.
+    """How well protected it is, as a key for sorting: by open flaws, mechanisms and strictness."""
+    entries = found.vulnerabilities.values()
+    vulnerable = sum(entry.status == VULNERABLE for entry in entries)
+    mechanisms = len(running)
+    # SMT off counts as one more than all that it makes needless: STIBP, and any mechanism that it
+    # replaces.
     if found.features.get("smt") is False:
-        mechanisms += 2
+        mechanisms += 2 + sum(entry.mechanism == "SMT disabled" for entry in entries)
     if found.settings.get(BLANKET) == AUTO:
         mechanisms += 1
-    modes = [value for entry in found.vulnerabilities.values() for value in entry.parts.values()]
+    modes = [value for entry in entries for value in entry.parts.values()]
     strictness = sum(mode in ("always-on", "forced", "cache flushes") for mode in modes)
+    strictness -= sum(entry.gap for entry in entries if entry.gap <= Gap.OPT_IN)
     # Of two configurations that differ in a flag of the user's own, the baseline has it off.
     flags = [flag_value(value) for value in found.settings.values()]
     own = (-vulnerable, mechanisms, strictness, flags.count(ON) - flags.count(OFF))

@@ -5,23 +5,20 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from spectax.model.flaws import PART_FLAWS, flaw, flaw_order
 from spectax.model.phrases import joined
-from spectax.model.state.canonical import NO_STATE, Fact, State
-from spectax.model.state.catalog import flaw, flaw_order
+from spectax.model.state.canonical import NO_STATE, Evidence, Fact, State
 from spectax.model.state.mechanisms import fold
 from spectax.model.state.parts import SMT, absent_value, is_active, part_phrase, part_title
 from spectax.model.state.process import is_protected
-from spectax.model.state.reconciling import BLANKET
-from spectax.model.state.requests import OFF, ON, flag_name
-from spectax.model.state.switches import AUTO
+from spectax.model.state.requests import AUTO, BLANKET, OFF, ON, flag_name
 from spectax.model.state.wording import KERNEL, NOT_AFFECTED, NOT_REPORTED, Vulnerability
 
 MAX_PHRASES = 3
-_NAMED_BY_TECHNIQUE = ("meltdown", "spectre_v2", "spec_store_bypass")
-_USUAL_TECHNIQUES = {"meltdown": "PTI", "spec_store_bypass": "SSBD"}
-_NEVER_COUNTED = ("kernel", "microcode", "smt", "pcid")
-_NO_NEWS = {NOT_REPORTED, NOT_AFFECTED}
-_LATE_PARTS = ("PBRSB", "BHI", "BHB")
+MOST_NAMED = 2
+"""The most changes that a short name spells out."""
+_ALWAYS_NAMED = ("kernel", "microcode", "smt", "pcid")
+_NOT_SHOWN_AFFECTED = {NOT_REPORTED, NOT_AFFECTED}
 
 
 class Change(BaseModel):
@@ -47,6 +44,8 @@ class Description(NamedTuple):
     plural: bool
     abridged: bool
     """It ends by counting what it does not name."""
+    is_short: bool
+    """It can stand for the new side in a headline. Otherwise, that side's own name must."""
 
 
 def changes(old: State, new: State) -> list[Change]:
@@ -61,15 +60,17 @@ def describe(changes: Sequence[Change]) -> Description:
     real = [change for change in changes if change.kind != "relabelled"] or changes
     if len(real) > MAX_PHRASES:
         # Another kernel, or SMT, must not hide among the many mitigations that are only counted.
-        real = sorted(real, key=lambda change: change.kind not in _NEVER_COUNTED)
+        real = sorted(real, key=lambda change: change.kind not in _ALWAYS_NAMED)
     phrases = list(dict.fromkeys(change.phrase or change.title for change in real))
-    shown = MAX_PHRASES - 1 + sum(change.kind in _NEVER_COUNTED for change in real)
+    shown = MAX_PHRASES - 1 + sum(change.kind in _ALWAYS_NAMED for change in real)
     if len(phrases) > shown + 1:
         text = joined([*phrases[:shown], f"{len(phrases) - shown} more"])
-        return Description(text, plural=True, abridged=True)
+        return Description(text, plural=True, abridged=True, is_short=False)
     abridged = bool(real) and real[-1].abridged
     is_blanket = any(change.name == BLANKET and not change.off for change in real)
-    return Description(joined(phrases), plural=len(phrases) > 1 or is_blanket, abridged=abridged)
+    is_unreported = any(phrase.endswith(NOT_REPORTED) for phrase in phrases)
+    is_short = 0 < len(phrases) <= MOST_NAMED and not (abridged or is_unreported)
+    return Description(joined(phrases), len(phrases) > 1 or is_blanket, abridged, is_short)
 
 
 def joined_by_plus(words: Sequence[str]) -> str:
@@ -81,9 +82,9 @@ def joined_by_plus(words: Sequence[str]) -> str:
 
 
 def technique_title(name: str, entry: Vulnerability) -> str:
-    if name in _NAMED_BY_TECHNIQUE and entry.active and entry.mechanism:
+    if flaw(name).technique and entry.active and entry.mechanism:
         return " + ".join(entry.active) if entry.recognised else entry.mechanism[:60]
-    return _USUAL_TECHNIQUES.get(name, f"{flaw(name).short} mitigation")
+    return flaw(name).technique or f"{flaw(name).short} mitigation"
 
 
 def entry_phrase(name: str, entry: Vulnerability, other: Vulnerability) -> str:
@@ -115,20 +116,20 @@ def fact_phrase(fact: Fact) -> str:
 
 def _vulnerability_changes(old: State, new: State) -> Iterator[Change]:
     smt_switched = (old.smt is False) != (new.smt is False)
-    told = (set(old.vulnerabilities) - old.assumed) | (set(new.vulnerabilities) - new.assumed)
-    for name in sorted(told, key=flaw_order):
+    stated = (set(old.vulnerabilities) - old.assumed) | (set(new.vulnerabilities) - new.assumed)
+    for name in sorted(stated, key=flaw_order):
         before, after = old.vulnerability(name), new.vulnerability(name)
         if (before.identity, before.verdict) == (after.identity, after.verdict):
             continue
-        if {before.status, after.status} <= _NO_NEWS:
+        if {before.status, after.status} <= _NOT_SHOWN_AFFECTED:
             continue
         if smt_switched and "SMT disabled" in (before.mechanism, after.mechanism):
             continue
-        yield from _entry_changes(name, before, after, smt_switched)
+        yield from _entry_changes(name, before, after, smt_switched, new.evidence)
 
 
 def _entry_changes(
-    name: str, old: Vulnerability, new: Vulnerability, smt_switched: bool
+    name: str, old: Vulnerability, new: Vulnerability, smt_switched: bool, evidence: Evidence
 ) -> Iterator[Change]:
     same_mechanism = fold(old.mechanism) == fold(new.mechanism)
     if not same_mechanism or old.verdict != new.verdict:
@@ -144,7 +145,7 @@ def _entry_changes(
         if len(set(titles)) > 1:
             phrase = f"{titles[1]} instead of {titles[0]}"
         elif new.status == NOT_REPORTED and old.origin != KERNEL:
-            phrase = f"default {title}"
+            phrase = _unset(title, evidence)
         elif kind == "relabelled":
             phrase, off = f"{title} relabelled", False
         yield Change(
@@ -162,7 +163,7 @@ def _part_changes(
     for part in {**old.parts, **new.parts}:
         before, after = (entry.parts.get(part, absent_value(name, part)) for entry in (old, new))
         values = {before.lower(), after.lower()}
-        if fold(before) == fold(after) or values <= _NO_NEWS:
+        if fold(before) == fold(after) or values <= _NOT_SHOWN_AFFECTED:
             continue
         if part == SMT and (smt_switched or NOT_REPORTED in values):
             continue
@@ -170,7 +171,7 @@ def _part_changes(
             continue
         title = f"{flaw(name).short} SMT state" if part == SMT else part_title(part)
         phrase = f"{title} {after}".strip() if part == SMT else part_phrase(part, after)
-        is_new = NOT_REPORTED in values and part in _LATE_PARTS
+        is_new = NOT_REPORTED in values and part in PART_FLAWS
         yield Change(
             name=f"{name}.{flag_name(part)}",
             old=before,
@@ -185,15 +186,19 @@ def _part_changes(
 def _fact_changes(old: State, new: State) -> Iterator[Change]:
     for name, either in {**old.details, **new.details}.items():
         before, after = old.details.get(name), new.details.get(name)
-        if (before and before.identity) == (after and after.identity):
+        if name == "smt" and None in (old.smt, new.smt) and not either.identity:
+            # A report may mention SMT only while a mitigation is on. That is no change of SMT.
+            if not (old.is_smt_stated or new.is_smt_stated):
+                continue
+        elif (before and before.identity) == (after and after.identity):
             continue
         was = before.value if before else NOT_REPORTED
         now = after.value if after else NOT_REPORTED
         if name == BLANKET and {was, now} == {AUTO, NOT_REPORTED}:
             continue
-        phrase = fact_phrase(after) if after else _lacking(either)
+        phrase = fact_phrase(after) if after else _lacking(either, new.evidence)
         exceptions = []
-        if name == BLANKET and now in (AUTO, NOT_REPORTED):
+        if name == BLANKET and now in (AUTO, NOT_REPORTED) and new.evidence != "none":
             # What is left of `mitigations=off` must not pass for the defaults.
             exceptions = [flaw(n).short for n, entry in new.vulnerabilities.items() if entry.is_off]
             phrase = "default mitigations"
@@ -215,11 +220,17 @@ def _is_off(fact: Fact) -> bool:
     return not is_protected(fact.value) if fact.kind == "process" else fact.value == OFF
 
 
-def _lacking(fact: Fact) -> str:
+def _lacking(fact: Fact, evidence: Evidence) -> str:
     if fact.kind == "process":
         return f"no {fact.title}"
-    is_setting = fact.kind in ("flag", "mitigation")
-    return f"default {fact.title}" if is_setting else f"{fact.title} {NOT_REPORTED}"
+    if fact.kind == "mitigation":
+        return _unset(fact.title, evidence)
+    return f"default {fact.title}" if fact.kind == "flag" else f"{fact.title} {NOT_REPORTED}"
+
+
+def _unset(title: str, evidence: Evidence) -> str:
+    """A mitigation that a side does not set is at its default only if that side tells anything."""
+    return f"{title} {NOT_REPORTED}" if evidence == "none" else f"default {title}"
 
 
 def _host_changes(old: State, new: State) -> Iterator[Change]:

@@ -1,15 +1,13 @@
 """What a configuration leaves open, and how well that is known."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 
 from pydantic import BaseModel, Field
 
+from spectax.model.flaws import PART_FLAWS, flaw, flaw_order, may_be_by, parts_of
+from spectax.model.flaws.record import VECTORS, Gap, Vector
 from spectax.model.state.canonical import State
-from spectax.model.state.catalog import PART_FLAWS, can_have, flaw, flaw_order
-from spectax.model.state.parts import is_active, open_parts
-from spectax.model.state.process import is_protected
-from spectax.model.state.vectors import SPECTRE_V2_USER, Vector, vectors_of
+from spectax.model.state.implied import with_openings
 from spectax.model.state.wording import KERNEL, PARTLY, UNKNOWN, VULNERABLE, Vulnerability
 
 HOST = "hypervisor."
@@ -18,13 +16,13 @@ EVIDENCE = (
     "Without a report, a vulnerability that is not listed is unknown, not closed."
 )
 
-_WORST_FIRST = (VULNERABLE, PARTLY, UNKNOWN)
-_BETWEEN_PROCESSES = {"IBPB", "STIBP"}
-# The protections of one process, by fact: the file, and the row of the attack vectors' table.
-_OF_A_PROCESS = {
-    "process.store_bypass": ("spec_store_bypass", "spec_store_bypass"),
-    "process.indirect_branch": ("spectre_v2", SPECTRE_V2_USER),
+PROCESS_FLAWS = {
+    "process.store_bypass": "spec_store_bypass",
+    "process.indirect_branch": "spectre_v2",
 }
+"""The flaw that each of a process's own protections is for."""
+
+_WORST_FIRST = (VULNERABLE, PARTLY, UNKNOWN)
 _UNPROTECTED = {
     "thread vulnerable": "The process did not opt in",
     "conditional enabled": "The process did not opt in",
@@ -39,7 +37,7 @@ class Exposure(BaseModel):
     text: str
     cves: list[str]
     assumed: bool = Field(
-        False, description="It may be open: the settings ask for that, and no report tells."
+        False, description="It may be open: the settings suggest so, and no report settles it."
     )
     vectors: list[Vector] = Field(
         [], description="By the kernel's table of attack vectors. Empty where they are not known."
@@ -60,20 +58,36 @@ def exposure(state: State, cpu_model: str = "") -> list[Exposure]:
     found += _of_the_process(state, found)
     if state.hypervisor:
         found += map(on_the_host, _exposed(state.hypervisor, cpu_model))
+    return worst_first(found)
+
+
+def worst_first(found: Iterable[Exposure]) -> list[Exposure]:
     return sorted(found, key=lambda exposed: _WORST_FIRST.index(exposed.status))
 
 
 def entries_of(state: State, cpu_model: str) -> dict[str, Vulnerability]:
     """All that is reported or follows from the settings, for the flaws that this CPU can have."""
     entries = {}
-    for name, entry in {**state.vulnerabilities, **state.implied}.items():
-        if entry.origin == KERNEL:
+    for name in sorted({*state.vulnerabilities, *state.implied}, key=flaw_order):
+        entry = state.vulnerabilities.get(name)
+        entry = with_openings(entry, state.implied.get(name, ()), cpu_model)
+        if entry and (entry.origin == KERNEL or may_be_by(cpu_model, flaw(name).makers)):
             entries[name] = entry
-        elif can_have(cpu_model, name):
-            parts = {part: v for part, v in entry.parts.items() if can_have(cpu_model, part)}
-            if parts or not entry.parts or entry.status != PARTLY:
-                entries[name] = replace(entry, parts=parts)
-    return dict(sorted(entries.items(), key=lambda item: flaw_order(item[0])))
+    return entries
+
+
+def exposure_of(name: str, entry: Vulnerability, state: State) -> Exposure:
+    """The exposure through one open flaw of `state`."""
+    depends_on_smt = entry.status == PARTLY and entry.open_parts == ["STIBP"]
+    return Exposure(
+        name=name,
+        title=flaw(name).title,
+        status=entry.status,
+        text=entry.text,
+        cves=_cves(name, entry),
+        assumed=entry.origin != KERNEL or (depends_on_smt and state.smt is None),
+        vectors=_vectors(name, entry),
+    )
 
 
 def on_the_host(entry: Exposure) -> Exposure:
@@ -82,30 +96,19 @@ def on_the_host(entry: Exposure) -> Exposure:
     )
 
 
-def opted_in(state: State) -> list[str]:
-    """The names of the exposures that are closed for the benchmark's process."""
-    return [fact for fact in _OF_A_PROCESS if is_protected(state.facts.get(fact, ""))]
-
-
 def _exposed(state: State, cpu_model: str) -> Iterator[Exposure]:
-    for name, entry in entries_of(state, cpu_model).items():
-        if entry.status in _WORST_FIRST:
-            yield Exposure(
-                name=name,
-                title=flaw(name).title,
-                status=entry.status,
-                text=entry.text,
-                cves=_cves(name, entry),
-                assumed=entry.origin != KERNEL,
-                vectors=_vectors(name, entry),
-            )
+    entries = entries_of(state, cpu_model).items()
+    return (exposure_of(name, entry, state) for name, entry in entries if entry.is_open)
 
 
 def _of_the_process(state: State, already_open: list[Exposure]) -> list[Exposure]:
     """The protections of a process that the benchmark ran without, unless they are listed."""
     found = []
-    for fact, (name, row) in _OF_A_PROCESS.items():
-        value, vectors = state.facts.get(fact, ""), vectors_of(row)
+    for fact, name in PROCESS_FLAWS.items():
+        value = state.facts.get(fact, "")
+        # A process chooses Spectre v2's parts, but not how the kernel protects itself.
+        of_parts = [vector for part in parts_of(name) for vector in part.vectors]
+        vectors = _in_order(of_parts or flaw(name).vectors)
         is_listed = any(e.name == name and set(vectors) <= set(e.vectors) for e in already_open)
         if value in _UNPROTECTED and not is_listed:
             found.append(
@@ -114,7 +117,7 @@ def _of_the_process(state: State, already_open: list[Exposure]) -> list[Exposure
                     title=f"{flaw(name).title} in the benchmark's process",
                     status=PARTLY,
                     text=f"{_UNPROTECTED[value]}: {value}",
-                    cves=list(flaw(name).cves),
+                    cves=flaw(name).cves,
                     vectors=vectors,
                 )
             )
@@ -123,7 +126,7 @@ def _of_the_process(state: State, already_open: list[Exposure]) -> list[Exposure
 
 def _cves(name: str, entry: Vulnerability) -> list[str]:
     """The CVEs that are open. Where only a part such as BHI is, they are that part's alone."""
-    opened = open_parts(name, entry.parts)
+    opened = entry.open_parts
     own = [cve for part in opened if part in PART_FLAWS for cve in PART_FLAWS[part].cves]
     if entry.status == PARTLY and opened and all(part in PART_FLAWS for part in opened):
         return own
@@ -131,14 +134,19 @@ def _cves(name: str, entry: Vulnerability) -> list[str]:
 
 
 def _vectors(name: str, entry: Vulnerability) -> list[Vector]:
-    """The flaw's vectors. The file spectre_v2 covers several rows, of which the open ones count."""
-    if name != "spectre_v2":
-        return vectors_of(name)
-    opened = set(open_parts(name, entry.parts))
-    rows = []
-    if entry.status != PARTLY or opened - _BETWEEN_PROCESSES:
-        rows.append(name)
-    has_ibpb = "IBPB" in entry.parts and is_active("IBPB", entry.parts["IBPB"])
-    if opened & _BETWEEN_PROCESSES or (entry.status != PARTLY and not has_ibpb):
-        rows.append(SPECTRE_V2_USER)
-    return vectors_of(*rows)
+    """The open vectors. A part that has its own, such as IBPB, opens only those."""
+    of_parts = {part.name: part.vectors for part in parts_of(name) if part.vectors}
+    opened = entry.open_parts
+    found: list[Vector] = ["cross_thread"] if "STIBP" in opened else []
+    if entry.status != PARTLY or not opened or set(opened) - of_parts.keys():
+        found += flaw(name).vectors
+    # A vulnerable kernel that names no parts is not known to run any.
+    unstated = Gap.CLOSED if entry.status == PARTLY or "IBPB" in entry.part_gaps else Gap.OPEN
+    for part, vectors in of_parts.items():
+        if entry.part_gaps.get(part, unstated) >= Gap.PARTIAL:
+            found += vectors
+    return _in_order(found)
+
+
+def _in_order(vectors: Iterable[Vector]) -> list[Vector]:
+    return sorted(set(vectors), key=VECTORS.index)

@@ -1,125 +1,81 @@
-"""What boot parameters may open besides the flaw that they name, where no report tells.
+"""What settings may open where no report tells. The answer errs towards open."""
 
-The rules follow Linux's arch/x86/kernel/cpu/bugs.c, and err towards open.
-"""
-
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
-from spectax.model.state.catalog import FLAWS, PART_FLAWS
-from spectax.model.state.reconciling import BLANKET, Findings
-from spectax.model.state.requests import CMDLINE, OFF, flag_value
-from spectax.model.state.vectors import SPECTRE_V2_USER, VECTORS, vectors_of
-from spectax.model.state.wording import KERNEL, PARTLY, UNKNOWN, VULNERABLE, Vulnerability
+from spectax.model.cpu import cpu_name
+from spectax.model.flaws import FLAWS, may_be_by
+from spectax.model.flaws.record import ARM, IBM, VECTORS, Flaw, Gap, Opening
+from spectax.model.state.reconciling import Findings
+from spectax.model.state.requests import BLANKET, CMDLINE, OFF, flag_value
+from spectax.model.state.wording import KERNEL, UNKNOWN, VULNERABLE, Vulnerability, status_of
 
-_V2 = "spectre_v2"
-_WORST_FIRST = (VULNERABLE, PARTLY, UNKNOWN)
-
-
-class _Opening(NamedTuple):
-    name: str
-    status: str
-    parts: Mapping[str, str] = {}
+_ACROSS_THREADS = {"SMT", "STIBP"}
 
 
-_NO_BHI = _Opening(_V2, PARTLY, {"BHI": "Vulnerable"})
-_BHI_FOR_GUESTS = _Opening(_V2, PARTLY, {"BHI": "Vulnerable, KVM: SW loop"})
-_NO_IBPB = _Opening(_V2, PARTLY, {"IBPB": "disabled"})
-_NO_STIBP = _Opening(_V2, PARTLY, {"STIBP": "vulnerable"})
-_BY_SETTING = {
-    ("spectre_bhi", OFF): _NO_BHI,
-    ("spectre_bhi", "vmexit"): _BHI_FOR_GUESTS,
-    ("spectre_bhb", OFF): _Opening(_V2, PARTLY, {"BHB": "Vulnerable"}),
-    ("spectre_v2_user", OFF): _Opening(_V2, PARTLY, {**_NO_IBPB.parts, **_NO_STIBP.parts}),
-    ("ibpb", OFF): _NO_IBPB,
-    ("stibp", OFF): _NO_STIBP,
-    ("indirect_target_selection", "vmexit"): _Opening("indirect_target_selection", PARTLY),
-    ("kvm_intel.vmentry_l1d_flush", "never"): _Opening("l1tf", PARTLY, {"VMX": "vulnerable"}),
-    ("kvm.nx_huge_pages", OFF): _Opening("itlb_multihit", VULNERABLE),
-    ("kvm.nx_huge_pages", "never"): _Opening("itlb_multihit", VULNERABLE),
-    ("entry_flush", OFF): _Opening("meltdown", PARTLY),
-    ("uaccess_flush", OFF): _Opening("meltdown", PARTLY),
-}
-# Linux weakens these mitigations as soon as the vectors named here are given up.
-_WEAKENED = (
-    ({"user_kernel"}, _BHI_FOR_GUESTS),
-    ({"guest_host"}, _NO_BHI),
-    ({"user_user", "guest_guest"}, _NO_IBPB),
-    ({"cross_thread"}, _NO_STIBP),
-    ({"user_kernel", "guest_host"}, _Opening("spec_rstack_overflow", VULNERABLE)),
-    ({"user_kernel", "user_user"}, _Opening("tsa", PARTLY)),
-    ({"guest_host", "guest_guest"}, _Opening("tsa", PARTLY)),
-    ({"user_kernel"}, _Opening("indirect_target_selection", PARTLY)),
-)
-
-
-def implied_by(found: Findings) -> dict[str, Vulnerability]:
-    """The flaws that the settings may leave more open than `found.vulnerabilities` says."""
-    implied: dict[str, Vulnerability] = {}
-    for cause, opening in _openings(found):
-        entry = implied.get(opening.name) or found.vulnerabilities.get(opening.name)
-        if entry is None or entry.origin != KERNEL:
-            implied[opening.name] = _opened(entry, opening, cause)
+def implied_by(found: Findings) -> dict[str, list[Opening]]:
+    """By flaw, the openings that the settings bring about, each with only the causes that hold."""
+    given = _given(found)
+    implied: dict[str, list[Opening]] = {}
+    for name, record in FLAWS.items() if given else ():
+        own = found.vulnerabilities.get(name)
+        if own and own.origin == KERNEL:
+            continue
+        for opening in _openings(record):
+            causes = [cause for cause in opening.causes if given.issuperset(cause.split())]
+            is_moot = found.features.get("smt") is False and _ACROSS_THREADS & {*opening.parts}
+            if causes and not is_moot and not (own and opening.overridable):
+                implied.setdefault(name, []).append(opening._replace(causes=causes))
     return implied
 
 
-def _opened(entry: Vulnerability | None, opening: _Opening, cause: str) -> Vulnerability:
-    if entry is None or entry.status not in _WORST_FIRST:
+def with_openings(
+    entry: Vulnerability | None, openings: Sequence[Opening], cpu_model: str
+) -> Vulnerability | None:
+    """`entry`, opened as far as those of the openings say that can happen on this CPU."""
+    for opening in openings:
+        is_spared = opening.spared and re.search(opening.spared, cpu_name(cpu_model), re.IGNORECASE)
+        if may_be_by(cpu_model, opening.makers) and not is_spared:
+            entry = _opened(entry, opening)
+    return entry
+
+
+def _opened(entry: Vulnerability | None, opening: Opening) -> Vulnerability:
+    if entry is None or not entry.is_open:
+        cause = opening.causes[0].replace(" ", ",")
         text = f"May be open (asked for with {cause}; not reported by the kernel)"
-        entry = Vulnerability(opening.status, text=text, origin=CMDLINE)
-    status = min(entry.status, opening.status, key=_WORST_FIRST.index)
+        entry = Vulnerability(UNKNOWN, text=text, origin=CMDLINE)
+    if opening.gap is None:
+        return entry
+    gap = entry.gap if opening.parts else max(entry.gap, opening.gap)
+    gaps = {part: max(opening.gap, entry.part_gaps.get(part, Gap.CLOSED)) for part in opening.parts}
+    status = status_of(max(gap, Gap.PARTIAL))
     verdict = VULNERABLE if status == VULNERABLE else entry.verdict
-    return replace(entry, status=status, verdict=verdict, parts={**entry.parts, **opening.parts})
+    gaps = {**entry.part_gaps, **gaps}
+    return replace(entry, status=status, verdict=verdict, gap=gap, part_gaps=gaps)
 
 
-def _openings(found: Findings) -> Iterator[tuple[str, _Opening]]:
-    """Each opening, after the words for what causes it."""
-    for name, value in found.settings.items():
-        if opening := _BY_SETTING.get((name, flag_value(value))):
-            yield f"{name}={value}", opening
+def _given(found: Findings) -> set[str]:
+    """The settings in the words of `Opening.causes`."""
+    given = {f"{name}={flag_value(value)}" for name, value in found.settings.items()}
     if any(entry.origin == KERNEL for entry in found.vulnerabilities.values()):
-        return
-    blanket = found.settings.get(BLANKET, "")
-    for opening in _by_vectors(blanket.split(",")):
-        # A flaw's own switch outranks the attack vectors.
-        if opening.parts or opening.name not in found.vulnerabilities:
-            yield f"{BLANKET}={blanket}", opening
-    if blanket == OFF and found.vulnerabilities[_V2].active:
-        # The switch that outranks it brings back neither BHI's mitigation nor, at times, IBPB.
-        yield from ((f"{BLANKET}={OFF}", opening) for opening in (_NO_BHI, _NO_IBPB, _NO_STIBP))
-    yield from _by_other_flaws(found.vulnerabilities)
+        return given - {f"{BLANKET}={OFF}"}
+    given |= {f"{each.name}={each.value}" for each in found.requests if each.origin == CMDLINE}
+    options = found.settings.get(BLANKET, "").split(",")
+    if "spectre_v2" in found.assumed:
+        given.add("spectre_v2=off")
+    given_up = {f"no_{vector}" for vector in VECTORS}
+    return given | (given_up if options == [OFF] else given_up.intersection(options))
 
 
-def _by_vectors(options: list[str]) -> Iterator[_Opening]:
-    given_up = {vector for vector in VECTORS if f"no_{vector}" in options}
-    for name in FLAWS:
-        needed_for = set(vectors_of(name))
-        # Only GDS stays mitigated for the sake of sibling threads alone.
-        if name != "gather_data_sampling":
-            needed_for.discard("cross_thread")
-        if needed_for and needed_for <= given_up:
-            yield _Opening(name, VULNERABLE)
-    yield from (opening for vectors, opening in _WEAKENED if vectors <= given_up)
-    if given_up.issuperset(vectors_of(_V2, SPECTRE_V2_USER)):
-        # Giving up every vector is `mitigations=off`.
-        yield from (_Opening(name, VULNERABLE) for name in ("itlb_multihit", "ghostwrite"))
-
-
-def _by_other_flaws(entries: Mapping[str, Vulnerability]) -> Iterator[tuple[str, _Opening]]:
-    """The mitigations that depend on the choice made for Spectre v2."""
-    asked = {name: entry for name, entry in entries.items() if entry.origin == CMDLINE}
-    if "retbleed" in asked and asked["retbleed"].mechanism == "Stuffing":
-        yield "retbleed=stuff, which not every kernel obeys", _Opening("retbleed", UNKNOWN)
-    if (spectre := asked.get(_V2)) is None:
-        return
-    cause = "the switch for Spectre v2"
-    if spectre.is_off:
-        yield cause, _Opening(_V2, VULNERABLE, dict.fromkeys(PART_FLAWS, "Vulnerable"))
-    if spectre.is_off or "LFENCE retpoline" in spectre.active:
-        yield cause, _Opening("indirect_target_selection", VULNERABLE)
-    # On Intel, the mitigation of Retbleed is IBRS. Some kernels choose it for "auto", but not
-    # for a plain "on", which names no mechanism.
-    without_ibrs = spectre.is_off or spectre.mechanism in ("Retpolines", "LFENCE", "")
-    if without_ibrs and "retbleed" not in entries:
-        yield cause, _Opening("retbleed", VULNERABLE)
+def _openings(record: Flaw) -> Iterator[Opening]:
+    """The rules that hold for every flaw, and then the record's own."""
+    if record.off_parameters:
+        vectors = [v for v in record.vectors if v != "cross_thread" or record.kept_for_siblings]
+        yield Opening([" ".join(f"no_{vector}" for vector in vectors or VECTORS)], overridable=True)
+        # Only on x86 can a flaw's own switch outrank it.
+        yield Opening([f"{BLANKET}={OFF}"], makers=IBM | ARM)
+    if record.needs_microcode:
+        yield Opening(["dis_ucode_ldr=on"])
+    yield from record.openings

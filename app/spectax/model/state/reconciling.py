@@ -1,13 +1,16 @@
 """The kernel's report, the knobs, the flags and the command line, weighed in that order."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from spectax.model.bundle import KernelSettings, Notice
-from spectax.model.state.catalog import FLAWS, file_name
+from spectax.model.flaws import FLAWS, file_name, flaw
+from spectax.model.flaws.record import Effect, Gap
 from spectax.model.state.parts import SMT
 from spectax.model.state.requests import (
+    AUTO,
+    BLANKET,
     CMDLINE,
     FLAGS,
     KNOBS,
@@ -17,7 +20,7 @@ from spectax.model.state.requests import (
     flag_value,
     requests_of,
 )
-from spectax.model.state.switches import AUTO, SwitchEffect, agrees, effect_of, target_of
+from spectax.model.state.switches import agrees, effect_of, target_of
 from spectax.model.state.versions import is_at_least
 from spectax.model.state.wording import (
     KERNEL,
@@ -30,21 +33,6 @@ from spectax.model.state.wording import (
 )
 from spectax.model.values import squeeze
 
-BLANKET = "mitigations"
-_UNSWITCHED = ("old_microcode",)
-# A flaw's own switch outranks `mitigations=off` since the attack vector controls came. A few
-# flaws may still obey it in that first series.
-_OWN_SWITCH_WINS = (6, 17)
-_OWN_SWITCH_WINS_LATER = dict.fromkeys(
-    ("spectre_v2", "spec_store_bypass", "mmio_stale_data"), (6, 18)
-)
-# Linux has no `on` for these, or takes it for "auto", so `mitigations=off` always wins.
-_NEVER_SWITCHED_ON = {
-    *("spectre_v1", "srbds", "gather_data_sampling", "itlb_multihit", "vmscape", "ghostwrite"),
-}
-# `mitigations=off` leaves these alone: they are in the firmware, or follow a module's own option.
-_SURVIVORS = {"split huge pages", "load fences", "SRSO microcode", "eIBRS"}
-
 
 @dataclass
 class Findings:
@@ -53,8 +41,8 @@ class Findings:
     """SMT and PCID, where they are known."""
     threads: int | None = None
     """The threads of a core, where there are more than two."""
-    switched: bool = False
-    """Something asks for other mitigations than the kernel's default."""
+    requests: list[Request] = field(default_factory=list)
+    """Of those for one switch, only the most trusted."""
     settings: dict[str, str] = field(default_factory=dict)
     """The requests that the rest does not already express."""
     overruled: dict[str, str] = field(default_factory=dict)
@@ -68,32 +56,32 @@ def reconcile(settings: KernelSettings) -> Findings:
     found = Findings(_reported(settings.vulnerabilities))
     if (smt := _reported_smt(found.vulnerabilities)) is not None:
         found.features["smt"] = smt
-    requests = _most_trusted(requests_of(settings), found)
+    found.requests = _most_trusted(requests_of(settings), found)
     # What turns something on goes first: `retpoline=off, ibrs=on` is IBRS, and not vulnerable.
-    for request in sorted(requests, key=_turn):
+    for request in sorted(found.requests, key=_order_of_application):
         if request.name in ("smt", "pcid") and request.value in (ON, OFF):
             _apply_feature(request, found)
         elif request.name == "smt" and re.fullmatch("[1-9][0-9]{0,2}", request.value):
             _apply_threads(request, found)
         elif request.name == BLANKET and request.value in (OFF, AUTO):
-            _apply_blanket(request, found, requests, settings.kernel or "")
+            _apply_blanket(request, found, settings.kernel or "")
         else:
             _apply_switch(request, found)
-    found.switched = any(map(_is_switch, requests))
-    if any(entry.parts.get(SMT) == "vulnerable" for entry in found.vulnerabilities.values()):
+    if _suggests_smt(found.vulnerabilities):
         found.features.setdefault("smt", True)
+    _weigh_sibling_threads(found)
     return found
 
 
-def _is_switch(request: Request) -> bool:
+def is_switch(request: Request) -> bool:
+    """Whether it asks for other mitigations than the kernel's default."""
     # The flag `pti` also comes from the CPU's flags, where it tells what runs.
     if request.value == AUTO or (request.name, request.value, request.origin) == ("pti", ON, FLAGS):
         return False
     return request.origin != KNOBS and (request.name == BLANKET or target_of(request.name) in FLAWS)
 
 
-def _turn(request: Request) -> tuple[bool, bool, int, bool]:
-    """A key that sorts requests into the order in which they are applied."""
+def _order_of_application(request: Request) -> tuple[bool, bool, int, bool]:
     trust = (KNOBS, FLAGS, CMDLINE).index(request.origin)
     return request.name == BLANKET, not request.is_binding, trust, request.value in (OFF, AUTO)
 
@@ -116,7 +104,33 @@ def _reported_smt(entries: Mapping[str, Vulnerability]) -> bool | None:
         for entry in entries.values()
         if SMT in entry.parts and not (entry.is_off and entry.parts[SMT] == "vulnerable")
     } - {"Host state unknown"}
+    if any(entry.mechanism == "SMT disabled" for entry in entries.values()):
+        return False
     return "disabled" not in said if said else None
+
+
+def _suggests_smt(entries: Mapping[str, Vulnerability]) -> bool:
+    """Whether the report has a text that Linux seldom or never prints while SMT is off."""
+    parts = {part for entry in entries.values() for part in entry.parts.items()}
+    return bool(parts & {(SMT, "vulnerable"), ("STIBP", "conditional")})
+
+
+def _weigh_sibling_threads(found: Findings) -> None:
+    """Settle what STIBP leaves open, which depends on SMT and concerns other files too."""
+    entries = found.vulnerabilities
+    spectre = entries.get("spectre_v2", UNREPORTED)
+    if (gap := spectre.part_gaps.get("STIBP")) is None:
+        return  # Linux leaves it out where Intel's enhanced IBRS runs, or SMT is inactive.
+    # Intel's enhanced IBRS covers sibling threads. AMD's automatic IBRS does not.
+    has_intel_eibrs = "eIBRS" in spectre.active and "automatic" not in spectre.text.lower().replace(
+        " ", ""
+    )
+    if has_intel_eibrs or found.features.get("smt") is False:
+        gap = Gap.CLOSED
+    entries["spectre_v2"] = spectre.with_part_gaps({"STIBP": gap})
+    for name, entry in entries.items():
+        if flaw(name).needs_stibp and entry.status != NOT_AFFECTED:
+            entries[name] = entry.with_part_gaps({"STIBP": Gap.OPEN if gap else Gap.CLOSED})
 
 
 def _most_trusted(requests: list[Request], found: Findings) -> list[Request]:
@@ -142,6 +156,8 @@ def _evidence(name: str, entry: Vulnerability) -> str:
 
 
 def _apply_feature(request: Request, found: Findings) -> None:
+    if not request.is_binding and _suggests_smt(found.vulnerabilities):
+        return
     is_on = found.features.setdefault(request.name, request.value == ON)
     if is_on != (request.value == ON) and request.is_binding:
         state = f"{request.name.upper()} {ON if is_on else OFF}"
@@ -157,20 +173,23 @@ def _apply_threads(request: Request, found: Findings) -> None:
 
 def _apply_switch(request: Request, found: Findings) -> None:
     effect = effect_of(request.name, request.value, found.vulnerabilities)
-    entry = found.vulnerabilities.get(effect.name if effect else target_of(request.name))
+    name = target_of(request.name)
+    entry = found.vulnerabilities.get(name)
     if effect is None:
         if not _is_shown(request, entry, found):
             found.settings[request.name] = request.value
     elif entry is None and effect.wording:
-        found.vulnerabilities[effect.name] = _asked(effect.name, effect.wording, request)
+        found.vulnerabilities[name] = _asked(name, effect.wording, request)
     elif (
-        entry is None or _hides_kpti(request, entry) or (agreement := agrees(effect, entry)) is None
+        entry is None
+        or _hides_kpti(request, entry)
+        or (agreement := agrees(name, effect, entry)) is None
     ):
         found.settings[request.name] = request.value
     elif not agreement and entry.origin == request.origin:
         _combine(request, effect, entry, found)
     elif not agreement:
-        _contradict(request, _evidence(effect.name, entry), found)
+        _contradict(request, _evidence(name, entry), found)
 
 
 def _hides_kpti(request: Request, entry: Vulnerability) -> bool:
@@ -190,12 +209,12 @@ def _is_shown(request: Request, entry: Vulnerability | None, found: Findings) ->
     return request.value == AUTO and entry is not None and entry.origin == KERNEL
 
 
-def _combine(request: Request, effect: SwitchEffect, entry: Vulnerability, found: Findings) -> None:
+def _combine(request: Request, effect: Effect, entry: Vulnerability, found: Findings) -> None:
     """Record a second switch of equal trust for one vulnerability, so that neither is lost."""
     if request.name == "retpoline" and effect.is_on and entry.mechanism == "IBRS":
         both = request._replace(spelling=f"ibrs=on and {request.spelling}")
         wording = "Mitigation: Retpolines and IBRS"
-        found.vulnerabilities[effect.name] = _asked(effect.name, wording, both)
+        found.vulnerabilities["spectre_v2"] = _asked("spectre_v2", wording, both)
     else:
         found.settings[request.name] = request.value
 
@@ -206,14 +225,12 @@ def _asked(name: str, wording: str, request: Request) -> Vulnerability:
     return replace(read_wording(name, wording), text=text, origin=request.origin)
 
 
-def _apply_blanket(
-    request: Request, found: Findings, requests: Sequence[Request], kernel: str
-) -> None:
+def _apply_blanket(request: Request, found: Findings, kernel: str) -> None:
     """Apply `mitigations=`, which speaks for each vulnerability that has no switch of its own."""
-    switched = {target_of(other.name) for other in requests}
+    switched = {target_of(other.name) for other in found.requests}
     reported = {n: e for n, e in found.vulnerabilities.items() if e.origin == KERNEL}
     free = {name: entry for name, entry in reported.items() if name not in switched}
-    running = [n for n, e in free.items() if e.recognised and set(e.active) - _SURVIVORS]
+    running = [n for n, e in free.items() if e.recognised and {*e.active} - {*flaw(n).survivors}]
     if request.value == AUTO:
         off = [n for n in ("meltdown", "spectre_v2") if free.get(n, UNREPORTED).is_off]
         if off and not running:
@@ -225,38 +242,32 @@ def _apply_blanket(
     elif not any(entry.status == VULNERABLE for entry in reported.values()):
         found.settings[BLANKET] = OFF
         if not reported:
-            _overrule_switches(request, found, requests, kernel)
+            _overrule_switches(request, found, kernel)
             _assume_all_off(request, found)
 
 
-def _overrule_switches(
-    blanket: Request, found: Findings, requests: Sequence[Request], kernel: str
-) -> None:
+def _overrule_switches(blanket: Request, found: Findings, kernel: str) -> None:
     """Take back the mitigations that `mitigations=off` may override on this kernel.
 
     Their switches stay as settings, since some kernels do obey them.
     """
+    taken = {target_of(request.name) for request in found.requests if request.is_taken}
     overruled = {
         name
         for name, entry in found.vulnerabilities.items()
-        if entry.active and entry.origin == blanket.origin and not _own_switch_wins(name, kernel)
+        if entry.active and entry.origin == blanket.origin
+        if name not in taken or not is_at_least(kernel, flaw(name).switch_wins_from)
     }
-    for request in requests:
+    for request in found.requests:
         if target_of(request.name) in overruled:
             found.settings[request.name] = request.value
     for name in overruled:
         del found.vulnerabilities[name]
 
 
-def _own_switch_wins(name: str, kernel: str) -> bool:
-    if name in _NEVER_SWITCHED_ON:
-        return False
-    return is_at_least(kernel, _OWN_SWITCH_WINS_LATER.get(name, _OWN_SWITCH_WINS))
-
-
 def _assume_all_off(request: Request, found: Findings) -> None:
-    for name in FLAWS:
+    for name, record in FLAWS.items():
         own = found.vulnerabilities.get(name)
-        if name not in _UNSWITCHED and (own is None or not own.active):
+        if record.off_parameters and (own is None or not own.active):
             found.vulnerabilities[name] = _asked(name, "Vulnerable", request)
             found.assumed.add(name)

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import Literal, get_args
 
+from spectax.model.flaws.record import VECTORS, Vector
 from spectax.model.state.exposed import HOST, Exposure
-from spectax.model.state.vectors import VECTORS, Vector
 from spectax.model.state.wording import UNKNOWN
 
 Threat = Literal["programs", "guests", "shared_cores", "none"]

@@ -36,6 +36,11 @@ def is_at_least(kernel: str, series: tuple[int, int]) -> bool:
     return release is not None and (int(release[1]), int(release[2])) >= series
 
 
+def is_before(kernel: str, series: tuple[int, int]) -> bool:
+    """Whether the kernel is known to be of an earlier series."""
+    return is_at_least(kernel, (0, 0)) and not is_at_least(kernel, series)
+
+
 def _natural(text: str) -> tuple[tuple[int, str], ...]:
     pieces = re.findall(r"(\d{1,18})|([a-z]+)", text)
     return tuple((int(digits or -1), letters) for digits, letters in pieces)

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import pairwise
 from unicodedata import normalize
 
-from spectax.model.state.catalog import flaw
-from spectax.model.state.mechanisms import Mechanism, fold, fold_with_places, mechanisms_of
-from spectax.model.state.parts import OLD_L1TF, SMT, StatusPart, open_parts, parts_of
+from spectax.model.flaws import flaw, parts_of
+from spectax.model.flaws.record import Gap, Mechanism, Part
+from spectax.model.state.mechanisms import fold, fold_with_places, mechanisms_of, techniques_of
+from spectax.model.state.parts import SMT
 from spectax.model.values import squeeze
 
 KERNEL = "kernel"
@@ -25,6 +26,8 @@ _VERDICTS = {
 }
 _VERDICT = re.compile(f"(?:kvm)?({'|'.join(_VERDICTS)})")
 _PHORONIX_VERDICT = re.compile(r"Mitigation of\b", re.IGNORECASE)
+# The first kernels with the file l1tf named SMT first.
+_OLD_L1TF = re.compile(r"VMX:? ?(SMT ?(?:vulnerable|disabled)),? ?L1D ?([^;]*)", re.IGNORECASE)
 _EDGES = " ,;:-"
 
 
@@ -44,6 +47,27 @@ class Vulnerability:
     recognised: bool = True
     identity: str = ""
     """A key that all spellings of one state share."""
+    gap: Gap = Gap.CLOSED
+    """What the mechanism itself leaves open, whatever its parts do."""
+    part_gaps: Mapping[str, Gap] = field(default_factory=dict)
+    """The same for each part of which it is known."""
+    is_chosen: bool = False
+    """Linux reports this only when a boot parameter says so."""
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it is open, or not known to be closed."""
+        return self.status in (VULNERABLE, PARTLY, UNKNOWN)
+
+    @property
+    def open_parts(self) -> list[str]:
+        return [part for part, gap in self.part_gaps.items() if gap >= Gap.PARTIAL]
+
+    def with_part_gaps(self, gaps: Mapping[str, Gap]) -> "Vulnerability":
+        """A copy with these parts' gaps, and the status that follows from them."""
+        gaps = {**self.part_gaps, **gaps}
+        is_partial = self.verdict == MITIGATED and max([self.gap, *gaps.values()]) >= Gap.PARTIAL
+        return replace(self, part_gaps=gaps, status=PARTLY if is_partial else self.verdict)
 
     @property
     def is_off(self) -> bool:
@@ -53,35 +77,56 @@ class Vulnerability:
 UNREPORTED = Vulnerability(NOT_REPORTED, verdict=NOT_REPORTED)
 
 
+def status_of(gap: Gap | None) -> str:
+    return {None: UNKNOWN, Gap.OPEN: VULNERABLE, Gap.PARTIAL: PARTLY}.get(gap, MITIGATED)
+
+
 @lru_cache(maxsize=1024)
 def read_wording(name: str, text: str) -> Vulnerability:
     verdict, body = _split_verdict(text)
     wording, parts = _split_parts(name, body)
     known = mechanisms_of(name).get(fold(wording)) if fold(wording) else None
-    verdict = verdict or (known.status if known else UNKNOWN)
+    # Phoronix's oldest notes have lost the verdict.
+    verdict = verdict or (status_of(known.gap) if known else UNKNOWN)
     verdict = MITIGATED if verdict == PARTLY else verdict
-    if known is None:
-        runs = (f"{flaw(name).short} mitigation",) if verdict == MITIGATED else ()
-        mechanism = Mechanism(wording if fold(wording) else "", runs)
-    else:
-        mechanism = known
-    is_partial = mechanism.status == PARTLY or bool(open_parts(name, parts))
-    details = fold(mechanism.name + "".join(f"{part}{value}" for part, value in parts.items()))
+    runs = f"{flaw(name).short} mitigation" if verdict == MITIGATED else ""
+    mechanism = known or Mechanism("", runs)
+    title = known.spellings.partition(" | ")[0] if known else wording if fold(wording) else ""
+    details = fold(title + "".join(f"{part}{value}" for part, value in parts.items()))
+    own_gap = mechanism.gap if mechanism.gap and mechanism.gap < Gap.OPEN else Gap.CLOSED
+    has_chosen_part = any(parts.get(part.name) in part.chosen for part in parts_of(name))
     return Vulnerability(
-        status=PARTLY if verdict == MITIGATED and is_partial else verdict,
-        mechanism=mechanism.name,
+        status=verdict,
+        mechanism=title,
         parts=parts,
         text=text,
         verdict=verdict,
-        active=mechanism.active,
-        recognised=known is not None or not mechanism.name,
+        active=techniques_of(mechanism),
+        recognised=known is not None or not title,
         identity=f"{'' if mechanism.relabelled else verdict}:{details}",
-    )
+        gap=Gap.OPEN if verdict == VULNERABLE else own_gap,
+        is_chosen=mechanism.chosen or has_chosen_part,
+    ).with_part_gaps(_part_gaps(name, parts))
+
+
+def _part_gaps(name: str, parts: Mapping[str, str]) -> dict[str, Gap]:
+    gaps = {part: Gap.OPEN for part, v in parts.items() if v.lower().startswith(VULNERABLE)}
+    for known in parts_of(name):
+        for spellings, gap in known.values.items():
+            if parts.get(known.name) == spellings.partition(" | ")[0]:
+                gaps[known.name] = gap
+    # A kernel that reports STIBP reports IBPB too, unless the CPU lacks it.
+    if parts.get("STIBP") == "disabled" and "IBPB" not in parts:
+        gaps["IBPB"] = Gap.OPEN
+    # Linux leaves SMT out where it is on and nothing is flushed.
+    if parts.get("VMX") == "vulnerable" and SMT not in parts:
+        gaps[SMT] = Gap.OPEN
+    return gaps
 
 
 def _split_verdict(text: str) -> tuple[str, str]:
     plain = _PHORONIX_VERDICT.sub("Mitigation:", normalize("NFC", squeeze(text)), count=1)
-    plain = OLD_L1TF.sub(r"VMX: \2, \1", plain, count=1)
+    plain = _OLD_L1TF.sub(r"VMX: \2, \1", plain, count=1)
     folded, places = fold_with_places(plain)
     if match := _VERDICT.match(folded):
         return _VERDICTS[match[1]], plain[places[match.end() - 1] + 1 :].strip(_EDGES)
@@ -107,11 +152,11 @@ def _split_parts(name: str, body: str) -> tuple[str, dict[str, str]]:
 
 def _cuts(
     name: str, body: str, folded: str, places: list[int], length: int
-) -> dict[int, tuple[StatusPart | None, int]]:
+) -> dict[int, tuple[Part | None, int]]:
     """Where each part starts in `body`, with its kind if known and its keyword's length."""
     first = places[length - 1] if length else 0
     semicolons = [i + 1 for i in range(first, len(body) - 1) if body[i] == ";"]
-    cuts: dict[int, tuple[StatusPart | None, int]] = dict.fromkeys(
+    cuts: dict[int, tuple[Part | None, int]] = dict.fromkeys(
         semicolons[:MAX_UNKNOWN_PARTS], (None, 0)
     )
     for part, match in _keywords(name, folded, length):
@@ -120,16 +165,18 @@ def _cuts(
     return cuts
 
 
-def _keywords(name: str, folded: str, start: int) -> Iterator[tuple[StatusPart, re.Match[str]]]:
+def _keywords(name: str, folded: str, start: int) -> Iterator[tuple[Part, re.Match[str]]]:
     if parts := parts_of(name):
         pattern = re.compile("|".join(f"({part.keyword})" for part in parts))
         for match in pattern.finditer(folded, start):
             yield parts[(match.lastindex or 1) - 1], match
 
 
-def _read_part(text: str, known: StatusPart | None, keyword_length: int) -> tuple[str, str]:
+def _read_part(text: str, known: Part | None, keyword_length: int) -> tuple[str, str]:
     if known:
         value = text[keyword_length:].strip(_EDGES)
-        return known.name, known.values.get(fold(value), value)
+        spellings = [each.split(" | ") for each in (*known.values, "Vulnerable", "on | ")]
+        same = (each[0] for each in spellings if fold(value) in map(fold, each))
+        return known.name, next(same, value)
     name, _, value = text.strip(_EDGES).partition(" ")
     return name.rstrip(":"), value

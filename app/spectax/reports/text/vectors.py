@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
+from spectax.model.flaws import flaw
 from spectax.model.phrases import joined
 from spectax.model.state import Exposure
-from spectax.model.state.exposed import HOST
+from spectax.model.state.exposed import HOST, PROCESS_FLAWS
 from spectax.model.state.threats import Threat, answer_of
 from spectax.model.state.wording import PARTLY
 
@@ -21,23 +22,6 @@ NO_VECTORS = "Who could attack whom through it is not known here, so it counts a
 
 _PAGES = "https://docs.kernel.org/admin-guide/hw-vuln/"
 VECTORS_PAGE = f"{_PAGES}attack_vector_controls.html"
-_OWN_PAGES = {
-    "gather_data_sampling": "gather_data_sampling",
-    "indirect_target_selection": "indirect-target-selection",
-    "itlb_multihit": "multihit",
-    "l1tf": "l1tf",
-    "mds": "mds",
-    "mmio_stale_data": "processor_mmio_stale_data",
-    "old_microcode": "old_microcode",
-    "process.indirect_branch": "spectre",
-    "reg_file_data_sampling": "reg-file-data-sampling",
-    "spec_rstack_overflow": "srso",
-    "spectre_v1": "spectre",
-    "spectre_v2": "spectre",
-    "srbds": "special-register-buffer-data-sampling",
-    "tsx_async_abort": "tsx_async_abort",
-    "vmscape": "vmscape",
-}
 _RUNNING: dict[Threat, str] = {
     "programs": "untrusted programs or containers",
     "guests": "untrusted guests",
@@ -87,7 +71,8 @@ def anchor(entry: Exposure) -> str:
 
 def kernel_page(entry: Exposure) -> str:
     """The flaw's own page in the kernel's guide or, if it has none, that of the vectors."""
-    own = _OWN_PAGES.get(entry.name.removeprefix(HOST))
+    name = entry.name.removeprefix(HOST)
+    own = flaw(PROCESS_FLAWS.get(name, name)).page
     return f"{_PAGES}{own}.html" if own else VECTORS_PAGE
 
 

@@ -39,11 +39,9 @@ def restore(database: Database, file: IO[bytes]) -> Counter[str]:
     counts: Counter[str] = Counter()
     with database.write() as connection:
         _require_no_runs(connection, database.embedded)
-        is_first_format = False
         labels: dict[str, list[str | None]] = {}
         for number, entry in _entries(file):
             if isinstance(entry, archive.Header):
-                is_first_format = entry.version == 1
                 continue
             if isinstance(entry, archive.MachineEntry):
                 labels |= {config.id: config.labels for config in entry.configs}
@@ -56,9 +54,8 @@ def restore(database: Database, file: IO[bytes]) -> Counter[str]:
                 message = f"this {entry.kind} {cause}; {_UNTOUCHED}"
                 raise InputError(f"archive, line {number}", message) from None
             counts[entry.kind] += 1
-        if is_first_format:
-            # Its runs were grouped by the first rule for configurations.
-            regroup(connection, labels)
+        # An earlier rule may have grouped its runs.
+        regroup(connection, labels)
         # The planner still takes the tables for empty.
         connection.exec_driver_sql("ANALYZE" if not database.embedded else "PRAGMA optimize")
     return counts
