@@ -21,7 +21,7 @@ from bench.figures import heading, interleave, ratios, show, show_target
 from bench.resources import cpu_seconds
 from tests.support.postgres import Postgres
 
-RELEASE = "4681eca"
+RELEASE = "3cdb67a"
 UPLOADS = 100
 """How many uploads each server gets in a round."""
 PAGES = 20
@@ -39,7 +39,7 @@ class UploadCost(NamedTuple):
 
 def compare_with(revision: str, postgres: Postgres, rounds: int) -> None:
     with (
-        _unpacked(revision) as source,
+        unpacked(revision) as source,
         running_spectax(postgres.new_database(), PYTHONPATH=str(source)) as earlier,
         running_spectax(postgres.new_database()) as current,
     ):
@@ -67,7 +67,7 @@ def compare_with(revision: str, postgres: Postgres, rounds: int) -> None:
 
 
 @contextmanager
-def _unpacked(revision: str) -> Iterator[Path]:
+def unpacked(revision: str) -> Iterator[Path]:
     """Unpack a commit, and give the folder that holds its package."""
     with tempfile.TemporaryDirectory(prefix="spectax-against-") as folder:
         archive = f"{folder}/source.tar"
