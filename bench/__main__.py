@@ -10,6 +10,7 @@ from bench.archives import measure_archives
 from bench.growth import measure_growth
 from bench.history import measure_history
 from bench.largest import measure_largest
+from bench.nights import measure_memory, measure_newest_kernel, measure_year
 from bench.peers import measure_peers
 from bench.phone import measure_phone
 from bench.readers import measure_readers
@@ -23,6 +24,9 @@ PARTS: dict[str, Part] = {
     "against": lambda postgres, options: compare_with(options.against, postgres, options.rounds),
     "peers": lambda postgres, options: measure_peers(postgres, options.rounds),
     "growth": lambda postgres, options: measure_growth(postgres, options.rounds),
+    "newest-kernel": lambda postgres, options: measure_newest_kernel(postgres, options.rounds),
+    "year": lambda postgres, options: measure_year(postgres, options.rounds, options.against),
+    "nights-memory": lambda postgres, _: measure_memory(postgres),
     "history": lambda postgres, options: measure_history(postgres, options.rounds),
     "shapes": lambda postgres, options: measure_shapes(postgres, options.rounds),
     "studies": lambda postgres, options: measure_studies(postgres, options.rounds),

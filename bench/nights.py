@@ -28,10 +28,10 @@ _YEAR_VIEWS = {
     "the comparison": "/compare?machine={}",
     "History by test": "/compare/history?of=tests&machine={}",
 }
-# Each copy has 1% of noise in its mean. It keeps the first night's samples, which no view here reads.
+# Each copy has 1% of noise in its mean. Its samples are the first night's, and go unread.
 _COPY_FIRST_NIGHT = """
-    INSERT INTO results
-        (run_pk, machine_pk, test_pk, mean, relative_variance, opening, position, n, outliers, samples)
+    INSERT INTO results (run_pk, machine_pk, test_pk, mean,
+        relative_variance, opening, position, n, outliers, samples)
     SELECT run.pk, result.machine_pk, test_pk, mean * (1 + 0.035 * (random() - 0.5)),
         relative_variance, opening, position, n, outliers, samples
     FROM runs run

@@ -86,7 +86,7 @@ def campaigns_on_hosts(random, hosts):
         old, new = _rounds(random, levels, host=f"h{number}")
         factor = float(np.exp(random.normal(0, 0.01)))
         for one in new:
-            one.measurements = [m._replace(mean=m.mean * factor) for m in one.measurements]
+            one.measurements.figures["mean"] *= factor
         sides[0].extend(old)
         sides[1].extend(new)
     return sides

@@ -14,7 +14,7 @@ from spectax.model.bundle import Bundle, Config, Result
 from spectax.model.cpu import cpu_key, cpu_name
 from spectax.model.measurement import measure
 from spectax.model.parsing import check_bundle
-from spectax.model.records import ConfigRecord, MachineRecord, RunRecord, run_record
+from spectax.model.records import ConfigRecord, MachineRecord, Measurements, RunRecord, run_record
 from spectax.model.state import names, state_of
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -34,7 +34,9 @@ def run(*measurements, boot=None, **fields):
     """A run, later than every one built before. `fields` are those of `RunRecord`."""
     serial = next(_serial)
     usual = {"id": f"run-{serial}", "measured_at": START + timedelta(seconds=serial)}
-    return RunRecord(**{**usual, **fields}, measurements=list(measurements), boot_id=boot)
+    return RunRecord(
+        **{**usual, **fields}, measurements=Measurements.of(measurements), boot_id=boot
+    )
 
 
 def boots(samples_by_boot, **fields):

@@ -1,13 +1,62 @@
 """A machine's stored results, in the shape that an analysis takes."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from spectax.model.bundle import Bundle, CampaignRound, Notice
 from spectax.model.identity import host_key
-from spectax.model.measurement import Measurement, measure
+from spectax.model.measurement import Measurement, Test, measure
 from spectax.model.state import State, state_of
 from spectax.model.values import Value
+
+FIGURES = np.dtype([("n", int), ("mean", float), ("relative_variance", float), ("outliers", int)])
+"""The fields of a `Measurement` but its test."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Measurements:
+    """A run's measurements, in an array, as a machine may have a million."""
+
+    tests: tuple[Test, ...]
+    figures: NDArray[np.void]
+    """The `FIGURES` of each test."""
+
+    @classmethod
+    def of(cls, measurements: Sequence[Measurement]) -> Self:
+        tests = tuple(one.test for one in measurements)
+        return cls(tests, np.array([one[1:] for one in measurements], FIGURES))
+
+    def __len__(self) -> int:
+        return len(self.tests)
+
+    def __getitem__(self, index: int) -> Measurement:
+        return Measurement(self.tests[index], *self.figures[index].tolist())
+
+    def __iter__(self) -> Iterator[Measurement]:
+        for test, figures in zip(self.tests, self.figures.tolist(), strict=True):
+            yield Measurement(test, *figures)
+
+    @property
+    def samples(self) -> int:
+        return int(self.figures["n"].sum())
+
+    @property
+    def workloads(self) -> frozenset[str]:
+        return _workloads(self.tests)
+
+
+NO_MEASUREMENTS = Measurements.of([])
+
+
+@lru_cache(maxsize=64)
+def _workloads(tests: tuple[Test, ...]) -> frozenset[str]:
+    return frozenset(test.workload for test in tests)
 
 
 @dataclass(slots=True)
@@ -15,7 +64,8 @@ class RunRecord:
     id: str
     measured_at: datetime
     """When it started or, if the bundle did not say, when it was uploaded."""
-    measurements: list[Measurement] = field(default_factory=list)
+    measurements: Measurements = NO_MEASUREMENTS
+    """Every run has some, but the store loads them only for the runs that need them."""
     boot_id: str | None = None
     interleaved: bool | str = False
     simulated: bool = False
@@ -50,6 +100,16 @@ class MachineRecord:
     configs: list[ConfigRecord] = field(default_factory=list)
     pinned_baseline: str | None = None
 
+    @property
+    def runs(self) -> list[RunRecord]:
+        return [run for config in self.configs for run in config.runs]
+
+
+def tests_of(runs: Iterable[RunRecord]) -> list[Test]:
+    """Each spelling of a test once, in the order in which they first appear."""
+    test_lists = dict.fromkeys(run.measurements.tests for run in runs)
+    return list(dict.fromkeys(test for tests in test_lists for test in tests))
+
 
 def hardware_facts(hardware: dict[str, Value] | str) -> dict[str, Value]:
     return {"hardware": hardware} if isinstance(hardware, str) else hardware
@@ -67,7 +127,7 @@ def run_record(run_id: str, bundle: Bundle) -> RunRecord:
         id=run_id,
         measured_at=bundle.started_at or datetime.now(UTC),
         dated=bundle.started_at is not None,
-        measurements=[measure(result) for result in bundle.results],
+        measurements=Measurements.of([measure(result) for result in bundle.results]),
         boot_id=bundle.boot_id,
         interleaved=bundle.interleaved,
         host=bundle.machine.host and host_key(bundle.machine.host),

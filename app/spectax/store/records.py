@@ -1,35 +1,26 @@
-"""Loads the records that an analysis takes. It reads means and variances, never samples."""
+"""Loads the records that an analysis takes: first the runs, then the results of those that count.
+
+It reads means and variances, never samples.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Container, Sequence
-from datetime import datetime
+from collections.abc import Collection, Container, Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from sqlalchemy import Connection, bindparam, select, union_all
 
 from spectax.model.bundle import CampaignRound, Notice
 from spectax.model.errors import InputError, NotFoundError
 from spectax.model.identity import host_key
-from spectax.model.measurement import Measurement
-from spectax.model.records import MachineRecord, RunRecord, hardware_facts
+from spectax.model.records import FIGURES, MachineRecord, Measurements, RunRecord, hardware_facts
 from spectax.model.repeats import repeat_notice
 from spectax.store.configs import config_records
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
-from spectax.store.db.connection import AnyRow, Database
+from spectax.store.db.connection import AnyRow
+from spectax.store.db.packing import Packed, row_type
 from spectax.store.ingest.known_tests import find_tests
-
-
-class RunFilter(NamedTuple):
-    since: datetime | None = None
-    until: datetime | None = None
-    excluded: Collection[str] = ()
-    campaigns: Collection[str] = ()
-    """If any are given, only their runs count."""
-    excluded_hosts: Collection[str] = ()
-
-
-ALL_RUNS = RunFilter()
 
 
 class Loaded(NamedTuple):
@@ -39,20 +30,19 @@ class Loaded(NamedTuple):
     """Today's id for each configuration id that was given, which may be an alias."""
 
 
-ROWS_AT_ONCE = 5_000
-
-_RUN_FIELDS = ("pk", "id", "config_pk", "measured_at", "boot_id", "result_count")
-_MEASURED_FIELDS = ("n", "mean", "relative_variance", "outliers")
+_RUN_FIELDS = ("id", "config_pk", "measured_at", "boot_id", "header", "findings", "repeats")
 _RUNS = (
-    select(*(t.runs.c[name] for name in (*_RUN_FIELDS, "header", "findings", "repeats")))
+    select(*(t.runs.c[name] for name in _RUN_FIELDS))
     .where(among(t.runs.c.config_pk, "configs"), t.runs.c.withdrawn_at.is_(None))
     .order_by(t.runs.c.pk)
 )
-_SUMMARIES = (
-    select(*(t.results.c[name] for name in ("run_pk", "test_pk", *_MEASURED_FIELDS)))
-    .where(among(t.results.c.run_pk, "runs"))
-    .order_by(t.results.c.run_pk, t.results.c.position)
-)
+_FIGURES = list(FIGURES.names or ())
+_RESULT_COLUMNS = [t.results.c[name] for name in ("position", "test_pk", *_FIGURES)]
+_RESULT_TYPE = row_type(_RESULT_COLUMNS)
+_RESULTS = select(
+    t.runs.c.id,
+    select(Packed(*_RESULT_COLUMNS)).where(t.results.c.run_pk == t.runs.c.pk).scalar_subquery(),
+).where(among(t.runs.c.id, "ids"))
 _CONFIGS = (
     select(
         *(t.configs.c[name] for name in ("pk", "id", "machine_pk", "settings", "pinned")),
@@ -77,42 +67,67 @@ _BY_ALIAS = (
 )
 
 
-def load_machine(
-    database: Database,
+def load_runs(
+    connection: Connection,
     machine_id: str | None = None,
     config_ids: Sequence[str] = (),
     all_configs: bool = True,
-    runs: RunFilter = ALL_RUNS,
 ) -> Loaded:
-    """Load the machine that the ids name, with the runs of all or of the named configurations."""
-    with database.read() as connection:
-        if machine_id:
-            rows = connection.execute(_OF_MACHINES, {"ids": [machine_id]}).all()
-            if not rows and (kept := merged_into(connection, machine_id)):
-                rows = connection.execute(_OF_MACHINES, {"ids": [kept]}).all()
-            if not rows:
-                raise NotFoundError(f"machine: no machine has the id {machine_id!r}")
-        else:
-            rows = connection.execute(_SIBLINGS, {"id": config_ids[0]}).all()
-        found = {row.id: row for row in rows if row.id in config_ids}
-        found |= resolve_configs(connection, [given for given in config_ids if given not in found])
-        owners = {row.machine_id for row in (*rows[:1], *found.values())}
-        if len(owners) > 1:
-            raise InputError(
-                "config",
-                "these configurations belong to different machines, and a comparison is always "
-                "on one machine: across machines only ratios meet",
-            )
-        rows = rows or connection.execute(_OF_MACHINES, {"ids": [*owners]}).all()
-        wanted = None if all_configs else [row.pk for row in found.values()]
-        [machine] = _machines(connection, rows, wanted, runs)
-        _check_run_ids(connection, runs.excluded)
+    """Load the machine that the ids name, with the runs of all or of the named configurations.
+
+    The runs have no measurements until they are given to `load_results`.
+    """
+    if machine_id:
+        rows = connection.execute(_OF_MACHINES, {"ids": [machine_id]}).all()
+        if not rows and (kept := merged_into(connection, machine_id)):
+            rows = connection.execute(_OF_MACHINES, {"ids": [kept]}).all()
+        if not rows:
+            raise NotFoundError(f"machine: no machine has the id {machine_id!r}")
+    else:
+        rows = connection.execute(_SIBLINGS, {"id": config_ids[0]}).all()
+    found = {row.id: row for row in rows if row.id in config_ids}
+    found |= resolve_configs(connection, [given for given in config_ids if given not in found])
+    owners = {row.machine_id for row in (*rows[:1], *found.values())}
+    if len(owners) > 1:
+        raise InputError(
+            "config",
+            "these configurations belong to different machines, and a comparison is always "
+            "on one machine: across machines only ratios meet",
+        )
+    rows = rows or connection.execute(_OF_MACHINES, {"ids": [*owners]}).all()
+    wanted = None if all_configs else [row.pk for row in found.values()]
+    [machine] = _machines(connection, rows, wanted)
     return Loaded(machine, {given: row.id for given, row in found.items()})
 
 
+def load_results(connection: Connection, runs: Iterable[RunRecord]) -> None:
+    """Fill in the measurements of those runs that have none yet."""
+    waiting = [run for run in runs if not run.measurements]
+    if not waiting:
+        return
+    # Runs that have the same tests share one tuple of them.
+    test_lists: dict[bytes, list[int]] = {}
+    found = {}
+    for run_id, packed in connection.execute(_RESULTS, {"ids": list({run.id for run in waiting})}):
+        rows = np.frombuffer(packed, _RESULT_TYPE)
+        rows = rows.take(rows["position"].argsort())
+        key = rows["test_pk"].tobytes()
+        if key not in test_lists:
+            test_lists[key] = rows["test_pk"].tolist()
+        found[run_id] = key, rows[_FIGURES].astype(FIGURES)
+    by_pk = find_tests(connection, {pk for pks in test_lists.values() for pk in pks})
+    tests = {key: tuple(by_pk[pk] for pk in pks) for key, pks in test_lists.items()}
+    for run in waiting:
+        key, figures = found[run.id]
+        run.measurements = Measurements(tests[key], figures)
+
+
 def load_machines(connection: Connection, machine_ids: Collection[str]) -> list[MachineRecord]:
+    """Load the machines with all their runs and results."""
     rows = connection.execute(_OF_MACHINES, {"ids": list(machine_ids)}).all()
-    return _machines(connection, rows, None, ALL_RUNS)
+    machines = _machines(connection, rows, None)
+    load_results(connection, (run for machine in machines for run in machine.runs))
+    return machines
 
 
 def merged_into(connection: Connection, machine_id: str) -> str | None:
@@ -145,10 +160,7 @@ def resolve_configs(connection: Connection, config_ids: Sequence[str]) -> dict[s
 
 
 def _machines(
-    connection: Connection,
-    config_rows: Sequence[AnyRow],
-    config_pks: list[int] | None,
-    runs: RunFilter,
+    connection: Connection, config_rows: Sequence[AnyRow], config_pks: list[int] | None
 ) -> list[MachineRecord]:
     by_machine: defaultdict[str, list[AnyRow]] = defaultdict(list)
     for row in config_rows:
@@ -159,8 +171,10 @@ def _machines(
         configs.update({row.pk: record for row, record in zip(rows, records, strict=True)})
         pinned = next((row.id for row in rows if row.pinned), None)
         machines.append(MachineRecord(machine_id, rows[0].name, rows[0].cpu_model, records, pinned))
-    for config_pk, run in _load_runs(connection, config_pks or [*configs], runs):
-        configs[config_pk].runs.append(run)
+    run_rows = connection.execute(_RUNS, {"configs": config_pks or [*configs]}).all()
+    counted = {row.id for row in run_rows}
+    for row in run_rows:
+        configs[row.config_pk].runs.append(_run(row, counted))
     return machines
 
 
@@ -172,46 +186,16 @@ def stored_warnings(row: AnyRow, counted: Container[str]) -> list[Notice]:
     ]
 
 
-def _load_runs(
-    connection: Connection, config_pks: list[int], wanted: RunFilter
-) -> list[tuple[int, RunRecord]]:
-    query = _RUNS
-    if wanted.since:
-        query = query.where(t.runs.c.measured_at >= wanted.since)
-    if wanted.until:
-        query = query.where(t.runs.c.measured_at <= wanted.until)
-    if wanted.campaigns:
-        query = query.where(
-            among(t.runs.c.campaign_id, [name.lower() for name in wanted.campaigns])
-        )
-    excluded, excluded_hosts = set(wanted.excluded), set(map(host_key, wanted.excluded_hosts))
-    rows = connection.execute(query, {"configs": config_pks}).all()
-    rows = [row for row in rows if row.id not in excluded and _host(row) not in excluded_hosts]
-    counted = {row.id for row in rows}
-    runs = {row.pk: _run(row, counted) for row in rows}
-    # A cursor costs round trips, but the driver's copy of a large answer would stay resident.
-    large = sum(row.result_count for row in rows) > 2 * ROWS_AT_ONCE
-    found = connection.execute(
-        _SUMMARIES, {"runs": [*runs]}, execution_options={"stream_results": large}
-    )
-    for results in found.partitions(ROWS_AT_ONCE):
-        tests = find_tests(connection, {result.test_pk for result in results})
-        for run_pk, test_pk, n, mean, variance, outliers in results:
-            measurement = Measurement(tests[test_pk], n, mean, variance, outliers)
-            runs[run_pk].measurements.append(measurement)
-    return [(row.config_pk, runs[row.pk]) for row in rows]
-
-
 def _run(row: AnyRow, counted: Container[str]) -> RunRecord:
     header = row.header
-    campaign = header.get("campaign")
+    campaign, host = header.get("campaign"), header["machine"].get("host")
     return RunRecord(
         id=row.id,
         measured_at=row.measured_at,
         dated=header.get("started_at") is not None,
         boot_id=row.boot_id,
         interleaved=header.get("interleaved", False),
-        host=_host(row),
+        host=host_key(host) if host else None,
         campaign=campaign and CampaignRound(**campaign),
         simulated=header.get("simulated", False),
         source=header.get("source"),
@@ -221,12 +205,7 @@ def _run(row: AnyRow, counted: Container[str]) -> RunRecord:
     )
 
 
-def _host(row: AnyRow) -> str | None:
-    name = row.header["machine"].get("host")
-    return host_key(name) if name else None
-
-
-def _check_run_ids(connection: Connection, run_ids: Collection[str]) -> None:
+def check_run_ids(connection: Connection, run_ids: Collection[str]) -> None:
     """Refuse an unknown id, which would leave in the run that the user means to leave out."""
     if not run_ids:
         return

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
+from spectax.analysis.comparison.recent import only_runs
 from spectax.analysis.comparison.types import Comparison
 from spectax.analysis.rounds import rounds_needed
 from spectax.model.campaign import (
@@ -19,7 +20,7 @@ from spectax.model.campaign import (
 from spectax.model.records import ConfigRecord
 from spectax.reports.display import Display
 from spectax.store.campaigns import StoredCampaign, get_campaign, reported_labels
-from spectax.store.records import RunFilter, load_machine
+from spectax.store.records import load_results, load_runs
 from spectax.views.base import Context, Source
 from spectax.views.toolkit.compare_query import CompareQuery
 from spectax.views.toolkit.compared import Compared, compare_machine
@@ -137,9 +138,11 @@ def _item(stored: StoredCampaign, base_url: str) -> CampaignItem:
 def _compared(source: Source, stored: StoredCampaign) -> Compared | None:
     if not (stored.machine_id and stored.last_measured_at):
         return None
-    its_runs = RunFilter(campaigns=[stored.id])
-    machine = load_machine(source.database, stored.machine_id, runs=its_runs).machine
-    if not any(config.runs for config in machine.configs):
+    with source.database.read() as connection:
+        whole = load_runs(connection, stored.machine_id).machine
+        machine = only_runs(whole, lambda run: bool(run.campaign and run.campaign.id == stored.id))
+        load_results(connection, machine.runs)
+    if not machine.runs:
         return None
     return compare_machine(machine, CompareQuery.model_validate({}), source.settings.max_configs)
 

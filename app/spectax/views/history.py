@@ -79,7 +79,7 @@ class HistoryView(MachineView):
     result_type = History
     snapshot_type = FrozenHistory
     # A series follows a configuration to those that it became with each update.
-    needs_all_configs = True
+    needs_whole_history = True
 
     result: History
 

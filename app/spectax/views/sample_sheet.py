@@ -8,7 +8,7 @@ from spectax.analysis.comparison.filter import row_filter
 from spectax.analysis.order import id_of, order_of, ref_of
 from spectax.analysis.stats.tally import UNKNOWN_BOOT, boot_of
 from spectax.model.measurement import Test
-from spectax.model.records import ConfigRecord, RunRecord
+from spectax.model.records import ConfigRecord, RunRecord, tests_of
 from spectax.model.units import convert
 from spectax.reports.render.spreadsheet import Cells, csv_lines, spreadsheet
 from spectax.reports.text.words import params_text
@@ -51,8 +51,7 @@ class SampleSheet:
             hidden_params=query.hide_param,
         )
         runs = [run for config in compared.configs for run in config.runs]
-        spellings = dict.fromkeys(one.test for run in runs for one in run.measurements)
-        shown = [test for test in spellings if is_shown(ref_of(test))]
+        shown = [test for test in tests_of(runs) if is_shown(ref_of(test))]
         self._tests = set(shown)
         # Runs may spell one test in different units, which a notebook would average unawares.
         self._units = {id_of(test): test.unit for test in reversed(shown)}
@@ -99,7 +98,7 @@ class SampleSheet:
                 yield _Batch(config, runs)
 
     def _read(self, batch: _Batch) -> list[RunSamples]:
-        tests = {one.test for run in batch.runs.values() for one in run.measurements}
+        tests = set(tests_of(batch.runs.values()))
         found = get_samples(self._database, [*batch.runs], tests & self._tests)
         places = {run_id: place for place, run_id in enumerate(batch.runs)}
         return sorted(found, key=lambda one: (places[one.run_id], order_of(one.test)))

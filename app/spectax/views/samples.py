@@ -12,7 +12,7 @@ from spectax.analysis.order import id_of, refer
 from spectax.analysis.stats.tally import boot_of, hosts_of, mean_of
 from spectax.model.errors import NotFoundError
 from spectax.model.measurement import outliers_among
-from spectax.model.records import ConfigRecord
+from spectax.model.records import ConfigRecord, tests_of
 from spectax.model.units import convert
 from spectax.reports.charts.samples import samples_chart
 from spectax.reports.display import Display
@@ -77,14 +77,14 @@ class SamplesView(View):
         self._arguments = arguments
         self._compared = compared = load_comparison(source, arguments.read(CompareQuery))
         test = _find_test(compared.whole, arguments.in_path["test_id"])
+        runs = [run for config in compared.configs for run in config.runs]
+        spellings = {spelling for spelling in tests_of(runs) if id_of(spelling) == test.id}
         measured = {
-            run.id: measurement
-            for config in compared.configs
-            for run in config.runs
-            for measurement in run.measurements
-            if id_of(measurement.test) == test.id
+            run.id: run.measurements[index]
+            for run in runs
+            for index, spelling in enumerate(run.measurements.tests)
+            if spelling in spellings
         }
-        spellings = {measurement.test for measurement in measured.values()}
         self._stored = get_samples(source.database, measured, spellings)
         means = {run_id: measurement.mean for run_id, measurement in measured.items()}
         self._odd_hosts = {
@@ -94,7 +94,7 @@ class SamplesView(View):
             if row.id == test.id
             for host in row.odd_hosts
         }
-        sampled_runs = [run for c in compared.configs for run in c.runs if run.id in measured]
+        sampled_runs = [run for run in runs if run.id in measured]
         is_pool = len(hosts_of(sampled_runs)) > 1
         configs = []
         for config in compared.configs:

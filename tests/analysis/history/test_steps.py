@@ -7,6 +7,7 @@ import pytest
 
 from spectax.analysis.history import steps as steps_module
 from spectax.analysis.history.detection import find_shifts
+from spectax.model.records import Measurements
 from tests.analysis.history.rates import share_with_steps, steps_in
 from tests.support.nightly import day, nightly, nightly_runs
 from tests.support.records import config, machine
@@ -59,7 +60,7 @@ def test_a_change_that_is_undone_is_two_steps():
 def test_one_test_of_many_has_a_step_of_its_own():
     old, new = nightly_runs([1] * 30, tests=40)
     for run in new[20:]:
-        run.measurements[7] = run.measurements[7]._replace(mean=run.measurements[7].mean * 0.85)
+        run.measurements.figures["mean"][7] *= 0.85
     [step] = steps_in(sides(old, new))
     assert (step.test.test, step.at) == ("test 7", day(20))
 
@@ -69,12 +70,13 @@ def test_a_new_test_or_unit_is_no_step():
     for run in new[15:]:
         first, second = run.measurements
         in_ms = replace(first.test, unit="ms", spelling="in ms")
-        run.measurements = [
+        changed = [
             first._replace(test=in_ms, mean=first.mean * 1000),
             second._replace(mean=second.mean * 2),
         ]
+        run.measurements = Measurements.of(changed)
     for run in (*old[:15], *new[:15]):
-        del run.measurements[1]
+        run.measurements = Measurements.of([run.measurements[0]])
     assert steps_in(sides(old, new)) == []
 
 

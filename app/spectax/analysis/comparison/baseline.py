@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from spectax.model.records import ConfigRecord, MachineRecord
+from spectax.model.records import ConfigRecord, MachineRecord, tests_of
 from spectax.model.state import kernel_order
 
 _ALL_OFF = re.compile(
@@ -38,7 +38,7 @@ def default_baseline(machine: MachineRecord) -> ConfigRecord | None:
 
 
 def _sharing(configs: Sequence[ConfigRecord]) -> list[ConfigRecord]:
-    tests = [{m.test.key for run in config.runs for m in run.measurements} for config in configs]
+    tests = [{test.key for test in tests_of(config.runs)} for config in configs]
     holders = Counter(key for keys in tests for key in keys)
     return [
         config

@@ -89,7 +89,7 @@ def _configuration(config: ConfigRecord, cpu_model: str) -> Configuration:
         hosts=len(hosts_of(runs)),
         boots=count_boots(runs),
         runs=len(runs),
-        samples=sum([measurement.n for run in runs for measurement in run.measurements]),
+        samples=sum(run.measurements.samples for run in runs),
         run_ids=[run.id for run in runs],
         measured_at=max((run.measured_at for run in runs), default=None),
         simulated=any(run.simulated for run in runs),

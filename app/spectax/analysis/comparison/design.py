@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Literal
 
 from spectax.analysis.comparison.pair import Pair
+from spectax.analysis.stats.pairing import is_pool
 from spectax.analysis.stats.ratio import Ratio
 from spectax.analysis.stats.tally import UNKNOWN_BOOT, Tallied, Tally
 from spectax.model import warnings as w
@@ -18,26 +19,43 @@ UNEQUAL_BOOTS = 3
 Reason = Literal["other-hosts", "incomplete-rounds", "outside-rounds"]
 
 
-def order_warnings(pair: Pair) -> Iterator[AnyWarning]:
+def designs_of(pair: Pair) -> list[Ratio]:
+    """One ratio for all the tests that rest on the same runs, and are paired in the same way."""
+    alike = {
+        (
+            one.baseline.batch,
+            one.candidate.batch,
+            one.estimate.paired_by,
+            one.estimate.interleaved,
+        ): one
+        for one in pair.ratios
+    }
+    return list(alike.values())
+
+
+def order_warnings(designs: Sequence[Ratio]) -> Iterator[AnyWarning]:
     if any(
         _one_after_the_other(ratio.baseline, ratio.candidate)
-        for ratio in pair.ratios
+        for ratio in designs
         if ratio.estimate.rebooted and not ratio.estimate.interleaved and not _in_rounds(ratio)
     ):
         yield w.Circumstance(kind="not-alternated")
 
 
-def design_warnings(pair: Pair) -> Iterator[AnyWarning]:
-    yield from _hosts([ratio for ratio in pair.ratios if _is_pool(ratio)])
-    on_one_host = [ratio for ratio in pair.ratios if not _is_pool(ratio)]
+def design_warnings(pair: Pair, designs: Sequence[Ratio]) -> Iterator[AnyWarning]:
+    if in_pools := [ratio for ratio in designs if _is_pool(ratio)]:
+        yield from _hosts(in_pools)
+        if odd := {host for test in pair.tests for host in test.odd_hosts}:
+            yield w.OddHosts(hosts=FirstFew.of(sorted(odd)))
+    on_one_host = [ratio for ratio in designs if not _is_pool(ratio)]
     yield from _boots(on_one_host)
-    yield from _left_out(pair.baseline, [(ratio, ratio.baseline) for ratio in pair.ratios])
-    yield from _left_out(pair.candidate, [(ratio, ratio.candidate) for ratio in pair.ratios])
+    yield from _left_out(pair.baseline, [(ratio, ratio.baseline) for ratio in designs])
+    yield from _left_out(pair.candidate, [(ratio, ratio.candidate) for ratio in designs])
     yield from _not_paired(on_one_host)
 
 
 def _is_pool(ratio: Ratio) -> bool:
-    return len(ratio.baseline.hosts | ratio.candidate.hosts) > 1
+    return is_pool(ratio.baseline, ratio.candidate)
 
 
 def _in_rounds(ratio: Ratio) -> bool:
@@ -49,14 +67,14 @@ def _in_rounds(ratio: Ratio) -> bool:
 
 
 def _rounds(side: Tally) -> set[Hashable]:
-    return {run.campaign for run, _ in side.entries}
+    return {run.campaign for run in side.runs}
 
 
 def _one_after_the_other(old: Tally, new: Tally) -> bool:
     """Whether all of one side's runs are known to have started before all of the other's."""
-    if not all(run.dated for side in (old, new) for run, _ in side.entries):
+    if not all(run.dated for side in (old, new) for run in side.runs):
         return False
-    old_times, new_times = ([run.measured_at for run, _ in side.entries] for side in (old, new))
+    old_times, new_times = ([run.measured_at for run in side.runs] for side in (old, new))
     return max(old_times) < min(new_times) or max(new_times) < min(old_times)
 
 
@@ -64,18 +82,16 @@ def _hosts(ratios: Sequence[Ratio]) -> Iterator[AnyWarning]:
     if any(ratio.estimate.paired_by != "hosts" for ratio in ratios):
         yield w.Circumstance(kind="like-hosts")
     sides = [side for ratio in ratios for side in (ratio.baseline, ratio.candidate)]
-    fewest = min((len(side.hosts) for side in sides), default=ENOUGH_HOSTS)
+    fewest = min(len(side.batch.hosts) for side in sides)
     if fewest < ENOUGH_HOSTS:
         yield w.FewHosts(fewest=fewest, enough=ENOUGH_HOSTS)
-    if any(run.host is None for side in sides for run, _ in side.entries):
+    if any(run.host is None for side in sides for run in side.runs):
         yield w.Circumstance(kind="unknown-host")
-    if odd := {host for ratio in ratios for host in ratio.odd_hosts}:
-        yield w.OddHosts(hosts=FirstFew.of(sorted(odd)))
 
 
 def _boots(ratios: Sequence[Ratio]) -> Iterator[AnyWarning]:
     apart = [
-        (ratio, sorted((len(ratio.baseline.boots), len(ratio.candidate.boots))))
+        (ratio, sorted((len(ratio.baseline.batch.boots), len(ratio.candidate.batch.boots))))
         for ratio in ratios
         if not ratio.estimate.interleaved
     ]
@@ -87,7 +103,7 @@ def _boots(ratios: Sequence[Ratio]) -> Iterator[AnyWarning]:
         few, many = unequal[0]
         yield w.UnequalBoots(fewer=few, more=many)
     sides = [side for ratio, _ in apart for side in (ratio.baseline, ratio.candidate)]
-    if any(UNKNOWN_BOOT in side.boots and len(side.boots) > 1 for side in sides):
+    if any(UNKNOWN_BOOT in side.batch.boots and len(side.batch.boots) > 1 for side in sides):
         yield w.Circumstance(kind="unknown-boot")
 
 
@@ -99,10 +115,10 @@ def _left_out(side: Tallied, used: Sequence[tuple[Ratio, Tally]]) -> Iterator[An
         whole = side.tests[kept.test.key]
         if kept is whole:
             continue
-        kept_ids = {run.id for run, _ in kept.entries}
-        hosts = {run.host for run, _ in kept.entries}
-        campaigns = {run.campaign.id for run, _ in kept.entries if run.campaign}
-        for run in (run for run, _ in whole.entries if run.id not in kept_ids):
+        kept_ids = {run.id for run in kept.runs}
+        hosts = {run.host for run in kept.runs}
+        campaigns = {run.campaign.id for run in kept.runs if run.campaign}
+        for run in (run for run in whole.runs if run.id not in kept_ids):
             if run.host not in hosts and (run.host or _is_pool(ratio)):
                 found["other-hosts"].add(run.host)
             elif run.campaign and run.campaign.id in campaigns:
@@ -125,7 +141,7 @@ def _not_paired(ratios: Sequence[Ratio]) -> Iterator[AnyWarning]:
         for ratio in ratios
         if not ratio.estimate.interleaved and not ratio.estimate.paired_by
     ]
-    if any(all(any(run.interleaved for run, _ in t.entries) for t in sides) for sides in apart):
+    if any(all(any(run.interleaved for run in t.runs) for t in sides) for sides in apart):
         yield w.Circumstance(kind="not-paired")
     if any(len(_rounds(old) & _rounds(new) - {None}) > 1 for old, new in apart):
         yield w.Circumstance(kind="rounds-not-paired")

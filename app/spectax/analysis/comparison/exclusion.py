@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
+from spectax.analysis.comparison.recent import with_runs
 from spectax.analysis.order import id_of
 from spectax.model.measurement import Test
 from spectax.model.records import MachineRecord, RunRecord
@@ -26,14 +27,14 @@ def without_tests(machine: MachineRecord, tests: Iterable[str]) -> MachineRecord
 
     @cache
     def marked(test: Test) -> Test:
-        if is_named(test, excluded):
-            return replace(test, primary=False)
-        return test
+        return replace(test, primary=False) if is_named(test, excluded) else test
+
+    @cache
+    def all_marked(tests: tuple[Test, ...]) -> tuple[Test, ...]:
+        return tuple(map(marked, tests))
 
     def marked_run(run: RunRecord) -> RunRecord:
-        return replace(
-            run, measurements=[m._replace(test=marked(m.test)) for m in run.measurements]
-        )
+        measured = run.measurements
+        return replace(run, measurements=replace(measured, tests=all_marked(measured.tests)))
 
-    configs = [replace(config, runs=[*map(marked_run, config.runs)]) for config in machine.configs]
-    return replace(machine, configs=configs)
+    return with_runs(machine, lambda config: map(marked_run, config.runs))

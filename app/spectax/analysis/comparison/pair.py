@@ -71,7 +71,7 @@ def _naming(old: Tally, new: Tally) -> dict[str, Any]:
         "unit": test.unit,
         "better": test.better,
         # True is only the default, while someone chose false.
-        "primary": False not in old.primary and False not in new.primary,
+        "primary": test.primary and new.test.primary and not (old.disputed or new.disputed),
     }
 
 
@@ -91,18 +91,18 @@ def _test(ratio: Ratio, effect: EffectFields) -> TestResult:
         mean=ratio.mean,
         baseline_side=_side(old, old.mean),
         side=_side(new, ratio.mean),
-        odd_hosts=ratio.odd_hosts if old.hosts or new.hosts else [],
+        odd_hosts=ratio.odd_hosts if old.batch.hosts or new.batch.hosts else [],
     )
 
 
 def _side(tally: Tally, mean: float) -> Side:
-    basis, units, variance, _ = tally.spread
+    basis, units, variance, _, _ = tally.spread
     reach = critical(units - 1) * math.sqrt(variance) if variance else 0.0
     bounded = reach and mean * (1 + reach) < math.inf
     return Side(
-        hosts=len(tally.hosts),
-        boots=len(tally.boots),
-        runs=len(tally.entries),
+        hosts=len(tally.batch.hosts),
+        boots=len(tally.batch.boots),
+        runs=len(tally.runs),
         samples=tally.samples,
         basis=basis,
         low=mean * max(0.0, 1 - reach) if bounded else None,

@@ -1,4 +1,4 @@
-"""Narrowing a machine to some kernels, or to its latest boots."""
+"""Narrowing a machine to some of its runs. None of this needs their measurements."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
@@ -8,7 +8,11 @@ from spectax.analysis.history.lineage import lineage_of, lineages
 from spectax.analysis.history.nights import by_night
 from spectax.analysis.stats.tally import UNKNOWN_BOOT, boot_of
 from spectax.model.records import ConfigRecord, MachineRecord, RunRecord
+from spectax.model.repeats import RepeatNotice
 from spectax.model.state.versions import kernel_name
+
+NIGHTS_AROUND = 30
+"""Steps in a period are sought in so many nights before and after it too."""
 
 
 def kernel_key(kernel: str) -> str:
@@ -43,6 +47,48 @@ def latest_boots(machine: MachineRecord, boots: int | None) -> MachineRecord:
     if boots is None:
         return machine
     return with_runs(machine, lambda config: _of_latest_boots(config.runs, boots))
+
+
+def only_runs(machine: MachineRecord, counts: Callable[[RunRecord], bool]) -> MachineRecord:
+    """The machine with the runs that count. To repeat a run that does not count is no fault."""
+    kept = {run.id for run in machine.runs if counts(run)}
+
+    def without_stale_repeats(run: RunRecord) -> RunRecord:
+        warnings = [
+            notice
+            for notice in run.warnings
+            if not isinstance(notice, RepeatNotice) or notice.earlier_run_id in kept
+        ]
+        return run if len(warnings) == len(run.warnings) else replace(run, warnings=warnings)
+
+    return with_runs(machine, lambda c: (without_stale_repeats(r) for r in c.runs if r.id in kept))
+
+
+def around(compared: MachineRecord, whole: MachineRecord) -> MachineRecord:
+    """The part of `whole` in which to seek the steps that the runs of `compared` may span.
+
+    It has the lineages of those runs, through their period and some nights on either side.
+    """
+    times = [run.measured_at for run in compared.runs]
+    if len(times) in (0, len(whole.runs)):
+        return compared
+    first, last = min(times), max(times)
+    start, end = first, last
+    measured, followed = {config.id for config in compared.configs if config.runs}, set[str]()
+    for lineage in lineages(whole.configs):
+        if any(config.id in measured for config in lineage):
+            followed |= {config.id for config in lineage}
+            runs = [run for config in lineage for run in config.runs]
+            before = by_night(run for run in runs if run.measured_at < first)[-NIGHTS_AROUND:]
+            after = by_night(run for run in runs if run.measured_at > last)[:NIGHTS_AROUND]
+            start = min(start, before[0][0].measured_at) if before else start
+            end = max(end, after[-1][-1].measured_at) if after else end
+
+    def near(config: ConfigRecord) -> list[RunRecord]:
+        runs = config.runs if config.id in followed else []
+        return [run for run in runs if start <= run.measured_at <= end]
+
+    return with_runs(whole, near)
 
 
 def with_runs(

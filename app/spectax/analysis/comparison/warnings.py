@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
-from spectax.analysis.comparison.design import design_warnings, order_warnings
+from spectax.analysis.comparison.design import design_warnings, designs_of, order_warnings
 from spectax.analysis.comparison.pair import Pair
 from spectax.analysis.comparison.surroundings import surroundings
 from spectax.analysis.comparison.types import TestResult
@@ -24,13 +24,14 @@ LONGEST_MESSAGE = 500
 
 def warnings_of(pair: Pair) -> list[AnyWarning]:
     old, new = pair.baseline.config, pair.candidate.config
-    old_runs = _runs_behind(old, [ratio.baseline for ratio in pair.ratios])
-    new_runs = _runs_behind(new, [ratio.candidate for ratio in pair.ratios])
+    designs = designs_of(pair)
+    old_runs = _runs_behind(old, [ratio.baseline for ratio in designs])
+    new_runs = _runs_behind(new, [ratio.candidate for ratio in designs])
     return [
         *_coverage(pair),
-        *order_warnings(pair),
+        *order_warnings(designs),
         *_bounded(surroundings(old, old_runs, new, new_runs)),
-        *design_warnings(pair),
+        *design_warnings(pair, designs),
         *_values(pair),
         *_simulated([*old_runs, *new_runs]),
         *_bounded([*_uploaded(new, new_runs), *_uploaded(old, old_runs)]),
@@ -39,7 +40,7 @@ def warnings_of(pair: Pair) -> list[AnyWarning]:
 
 def _runs_behind(config: ConfigRecord, tallies: Sequence[Tally]) -> list[RunRecord]:
     """The runs that the tallies rest on. A warning about any other run explains nothing here."""
-    used = {run.id for tally in tallies for run, _ in tally.entries}
+    used = {run.id for tally in tallies for run in tally.runs}
     return [run for run in config.runs if run.id in used]
 
 
@@ -67,7 +68,8 @@ def _values(pair: Pair) -> Iterator[AnyWarning]:
     if disputed := [
         test
         for ratio, test in zip(pair.ratios, pair.tests, strict=True)
-        if not test.primary and (True in ratio.baseline.primary or True in ratio.candidate.primary)
+        if not test.primary
+        and any(side.test.primary or side.disputed for side in (ratio.baseline, ratio.candidate))
     ]:
         yield _odd_tests("primary", disputed)
 

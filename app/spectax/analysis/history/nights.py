@@ -50,7 +50,7 @@ def nights_of(lineage: Lineage) -> list[Night]:
             runs,
             start=runs[0].measured_at,
             end=runs[-1].measured_at,
-            workloads={m.test.workload for run in runs for m in run.measurements},
+            workloads={name for run in runs for name in run.measurements.workloads},
         )
         for config in lineage
         for runs in by_night(config.runs)

@@ -11,6 +11,7 @@ from spectax.analysis.history.detection import LEAST_NIGHTS, Numbers
 from spectax.analysis.history.nights import Night, PairedNight
 from spectax.analysis.history.tracks import Track
 from spectax.analysis.stats.pairing import hosts_to_pair
+from spectax.analysis.stats.results import results_of
 from spectax.analysis.stats.tally import hosts_of
 from spectax.model.measurement import Test
 from spectax.model.records import RunRecord
@@ -127,24 +128,17 @@ def _cell_means(values: Numbers, cells: NDArray[np.int_], size: int) -> Numbers:
 
 
 def _log_values(groups: Sequence[Sequence[RunRecord]]) -> tuple[list[Test], Numbers]:
-    """Each group's mean logarithm of each test, signed so that higher is better.
-
-    This runs with every comparison, so it touches each measurement as little as it can.
-    """
-    measurements = [m for runs in groups for run in runs for m in run.measurements]
-    counts = [sum([len(run.measurements) for run in runs]) for runs in groups]
-    places: dict[str, int] = {}
-    spelled = [places.setdefault(m.test.spelling, len(places)) for m in measurements]
-    _, firsts = np.unique(spelled, return_index=True)
-    spellings = [measurements[first].test for first in firsts]
+    """Each group's mean logarithm of each test, signed so that higher is better."""
+    spellings, spelled, run_index, figures = results_of([run for runs in groups for run in runs])
+    group_of_run = np.repeat(np.arange(len(groups)), [len(runs) for runs in groups])
     # As in a comparison, a test is secondary if any run says so.
     by_key = {test.key: test for test in sorted(spellings, key=lambda test: not test.primary)}
     column_of = {key: column for column, key in enumerate(by_key)}
     columns = np.array([column_of[test.key] for test in spellings], int)[spelled]
     scales = np.array([convert(1.0, test.unit, by_key[test.key].unit) for test in spellings])
     signs = np.array([1 if test.better == "higher" else -1 for test in by_key.values()])
-    cells = np.repeat(np.arange(len(groups)), counts) * len(by_key) + columns
+    cells = group_of_run[run_index] * len(by_key) + columns
     with np.errstate(all="ignore"):
-        logs = np.log([m.mean for m in measurements]) + np.log(scales)[spelled]
+        logs = np.log(figures["mean"]) + np.log(scales)[spelled]
     means = _cell_means(logs, cells, len(groups) * len(by_key))
     return list(by_key.values()), means.reshape(len(groups), len(by_key)) * signs

@@ -88,11 +88,10 @@ def spanned(
 def _spans(step: Step, *sides: ConfigRecord) -> bool:
     def ran(after: bool) -> bool:
         return any(
-            measurement.test.workload == step.workload
+            step.workload in run.measurements.workloads
             for side in sides
             for run in side.runs
             if (run.measured_at >= step.at) == after
-            for measurement in run.measurements
         )
 
     return ran(after=False) and ran(after=True)

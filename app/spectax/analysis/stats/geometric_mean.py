@@ -4,6 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
+import numpy as np
+
 from spectax.analysis.stats.interval import Error, Estimate, NoInterval, Scatter, unpaired_error
 from spectax.analysis.stats.ratio import WEAKEST_FIRST, Ratio
 from spectax.analysis.stats.tally import ROUNDING, Spread, mean_of
@@ -49,13 +51,18 @@ def _unpaired_error(ratios: Sequence[Ratio], log_ratio: float) -> Error | NoInte
 
 def _clustered(tests: Sequence[tuple[int, Spread]]) -> Scatter:
     """One side's variance, with its weakest basis and its smallest number of units."""
+    of_samples = sum(spread.variance for _, spread in tests if spread.basis == "samples")
+    alike: dict[tuple[str, tuple[str, ...]], list[tuple[int, Spread]]] = defaultdict(list)
+    for sign, spread in tests:
+        if spread.names:
+            alike[spread.basis, spread.names].append((sign, spread))
     sums: dict[tuple[str, str], float] = defaultdict(float)
-    of_samples = 0.0
-    for sign, (basis, n, variance, shares) in tests:
-        if basis == "samples":
-            of_samples += variance
-        for unit, share in shares.items():
-            sums[basis, unit] += sign / math.sqrt(n * (n - 1)) * (share - 1)
+    for (basis, names), own in alike.items():
+        signs = np.array([[sign] for sign, _ in own])
+        deviations = signs * (np.array([spread.shares for _, spread in own]) - 1)
+        n = len(names)
+        for name, total in zip(names, deviations.sum(axis=0).tolist(), strict=True):
+            sums[basis, name] += total / math.sqrt(n * (n - 1))
     squares = of_samples + math.hypot(*sums.values()) ** 2
     return Scatter(
         basis=min((spread.basis for _, spread in tests), key=WEAKEST_FIRST.index),

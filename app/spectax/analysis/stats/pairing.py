@@ -11,13 +11,13 @@ from collections.abc import Set as AbstractSet
 from typing import NamedTuple
 
 from spectax.analysis.comparison.types import PairedBy
-from spectax.analysis.stats.tally import Entry, Tally, boot_of, mean_of
+from spectax.analysis.stats.tally import Tally, boot_of, mean_of
 from spectax.model.records import RunRecord
 
 ENOUGH_SHARED_HOSTS = 3
 """With fewer, pairing would give up the other hosts for an interval of one degree of freedom."""
 
-Groups = dict[Hashable, list[Entry]]
+Groups = dict[Hashable, list[RunRecord]]
 """A side's runs by their group at one level. Those that are in none stand under None."""
 
 
@@ -46,22 +46,26 @@ class Level(NamedTuple):
     """The groups to pair, which are none if the sides cannot be paired at this level."""
 
 
+def is_pool(old: Tally, new: Tally) -> bool:
+    return len(old.batch.hosts | new.batch.hosts) > 1
+
+
 def match(old: Tally, new: Tally) -> Match:
     """Pair by host in a pool. On one host, pair by boot, or else by round."""
-    if len(old.hosts | new.hosts) < 2:
+    if not is_pool(old, new):
         return _on_one_host(old, new)
     ours, theirs = _groups(old, _HOSTS), _groups(new, _HOSTS)
     shared = _HOSTS.shared(ours, theirs)
     each = [
-        _on_one_host(old.narrowed(entries), new.narrowed(theirs[host]))
-        for host, entries in ours.items()
+        _on_one_host(old.narrowed(runs), new.narrowed(theirs[host]))
+        for host, runs in ours.items()
         if host in shared
     ]
     if len(each) < 2:
         return each[0] if each else Match(old, new)
     paired = _paired(
-        old.narrowed([entry for host in each for entry in host.baseline.entries]),
-        new.narrowed([entry for host in each for entry in host.candidate.entries]),
+        old.narrowed([run for host in each for run in host.baseline.runs]),
+        new.narrowed([run for host in each for run in host.candidate.runs]),
         _HOSTS,
         interleaved=all(host.interleaved for host in each),
     )
@@ -76,9 +80,9 @@ def hosts_to_pair(ours: AbstractSet[Hashable], theirs: AbstractSet[Hashable]) ->
 
 
 def _on_one_host(old: Tally, new: Tally) -> Match:
+    if not old.batch.has_rounds:
+        return Match(old, new)
     for level in (_BOOTS, _ROUNDS):
-        if not any(level.group_of(run) for run, _ in old.entries):
-            continue
         if shared := level.shared(_groups(old, level), _groups(new, level)):
             sides = _within(old, level, shared), _within(new, level, shared)
             if paired := _paired(*sides, level, interleaved=level is _BOOTS):
@@ -88,18 +92,18 @@ def _on_one_host(old: Tally, new: Tally) -> Match:
 
 def _groups(side: Tally, level: Level) -> Groups:
     groups: Groups = defaultdict(list)
-    for run, measurement in side.entries:
-        groups[level.group_of(run)].append((run, measurement))
+    for run in side.runs:
+        groups[level.group_of(run)].append(run)
     return dict(groups)
 
 
 def _within(side: Tally, level: Level, groups: set[Hashable]) -> Tally:
-    return side.narrowed([(run, m) for run, m in side.entries if level.group_of(run) in groups])
+    return side.narrowed([run for run in side.runs if level.group_of(run) in groups])
 
 
 def _paired(old: Tally, new: Tally, level: Level, interleaved: bool) -> Match | None:
     """Pair sides that have the same groups. None if their units give no independent log ratios."""
-    if level is _BOOTS and len(old.boots) == 1:
+    if level is _BOOTS and len(old.batch.boots) == 1:
         return Match(old, new, interleaved=True)
     ours, theirs = _shares(old, level), _shares(new, level)
     # A unit that measured zero has no log ratio.
@@ -111,16 +115,16 @@ def _paired(old: Tally, new: Tally, level: Level, interleaved: bool) -> Match | 
 
 def _shares(side: Tally, level: Level) -> dict[Hashable, float]:
     """Each unit's value ÷ the side's mean. Empty if a boot spans several rounds."""
+    spread = side.spread
+    shares: dict[Hashable, float] = dict(zip(spread.names, spread.shares.tolist(), strict=True))
     if level is _HOSTS:
-        return dict(side.spread.shares.items())
+        return shares
     boots: dict[Hashable, set[str]] = defaultdict(set)
-    for run, _ in side.entries:
+    for run in side.runs:
         boots[level.unit_of(run)].add(boot_of(run))
-    if side.spread.basis != "boots" or sum(map(len, boots.values())) > len(side.boots):
+    if spread.basis != "boots" or sum(map(len, boots.values())) > len(side.batch.boots):
         return {}
-    return {
-        unit: mean_of([side.spread.shares[boot] for boot in own]) for unit, own in boots.items()
-    }
+    return {unit: mean_of([shares[boot] for boot in own]) for unit, own in boots.items()}
 
 
 def _in_both(ours: Groups, theirs: Groups) -> set[Hashable]:
@@ -155,13 +159,13 @@ def _shared_rounds(ours: Groups, theirs: Groups) -> set[Hashable]:
     in_rounds = _runs(side[group] for side in (ours, theirs) for group in shared)
     ended = max(run.measured_at for run in in_rounds)
     measured_since = all(
-        any(run.measured_at > ended for run, _ in side.get(None, ())) for side in (ours, theirs)
+        any(run.measured_at > ended for run in side.get(None, ())) for side in (ours, theirs)
     )
     return set() if measured_since else shared
 
 
-def _runs(groups: Iterable[list[Entry]]) -> list[RunRecord]:
-    return [run for entries in groups for run, _ in entries]
+def _runs(groups: Iterable[list[RunRecord]]) -> list[RunRecord]:
+    return [run for runs in groups for run in runs]
 
 
 def _host_of(run: RunRecord) -> Hashable:

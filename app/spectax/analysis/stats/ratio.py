@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from spectax.analysis.comparison.types import Basis
 from spectax.analysis.stats.interval import Error, Estimate, NoInterval, Scatter, unpaired_error
-from spectax.analysis.stats.pairing import Match, match
-from spectax.analysis.stats.tally import Tallied, Tally, far, mean_of, variance_of_mean
+from spectax.analysis.stats.pairing import Match, is_pool, match
+from spectax.analysis.stats.tally import Tallied, Tally, mean_of, variance_of_mean
+from spectax.model.measurement import outliers_among
 from spectax.model.units import convert
 
 LARGEST_RATIO = 1e15
@@ -35,7 +36,9 @@ class Ratio(NamedTuple):
         found = {host for outliers in sides if outliers for host in outliers.hosts}
         if self.estimate.paired_by == "hosts":
             top = max(self.by_unit.values())
-            found |= {*far({str(host): math.exp(v - top) for host, v in self.by_unit.items()})}
+            ratios = {str(host): math.exp(value - top) for host, value in self.by_unit.items()}
+            odd = set(outliers_among([*ratios.values()]))
+            found |= {host for host, ratio in ratios.items() if ratio in odd}
         return sorted(found)
 
 
@@ -78,16 +81,15 @@ def _estimate(relative: float, matched: Match, log_ratios: list[float]) -> Estim
     else:
         error = unpaired_error(math.log(relative), _scatter(old), _scatter(new))
     bases = old.spread.basis, new.spread.basis
-    is_pool = len(old.hosts | new.hosts) > 1
     return Estimate(
         relative,
         error,
         # Where one side has several hosts, their spread stands for the other's too.
         basis="hosts" if "hosts" in bases else min(bases, key=WEAKEST_FIRST.index),
-        rebooted=old.rebooted and new.rebooted,
+        rebooted=old.batch.rebooted and new.batch.rebooted,
         interleaved=matched.interleaved,
         paired_by=matched.paired_by,
-        single_host=is_pool and min(len(old.hosts), len(new.hosts)) < 2,
+        single_host=is_pool(old, new) and min(len(old.batch.hosts), len(new.batch.hosts)) < 2,
     )
 
 

@@ -1,13 +1,21 @@
-"""A configuration's value for each test, and how well it is known."""
+"""A configuration's value for each test, and how well it is known.
+
+A value is a mean of means: of hosts, of each host's boots, and of each boot's runs.
+"""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from spectax.analysis.comparison.types import Basis, Outliers
-from spectax.model.measurement import OUTLIER_MIN_VALUES, Measurement, Test, outliers_among
+from spectax.analysis.stats.results import results_of
+from spectax.model.measurement import OUTLIER_MIN_VALUES, Test, outliers_among
 from spectax.model.records import ConfigRecord, RunRecord
 from spectax.model.units import convert
 
@@ -18,9 +26,7 @@ UNKNOWN_HOST = ""
 ROUNDING = 1e-24
 """A relative variance below this is the rounding of floats, not a spread."""
 
-Entry = tuple[RunRecord, Measurement]
-RunValues = dict[str, dict[str, float]]
-"""One host's values, by boot and run."""
+Numbers = NDArray[np.float64]
 
 
 class Spread(NamedTuple):
@@ -30,52 +36,177 @@ class Spread(NamedTuple):
     units: int
     variance: float
     """Of the mean, ÷ mean²: by the delta method, the variance of its logarithm."""
-    shares: dict[str, float]
-    """Each host's, boot's or run's value ÷ the mean. Empty for samples, which no tests share."""
+    names: tuple[str, ...] = ()
+    """Of the hosts, boots or runs. Samples have none, as no two tests share a sample."""
+    shares: Numbers = np.empty(0)
+    """The value of each of those ÷ the mean."""
 
 
-NO_SPREAD = Spread("none", 1, 0.0, {})
+NO_SPREAD = Spread("none", 1, 0.0)
+
+
+class _Table(NamedTuple):
+    """Arrays with a row for each test and a column for each run."""
+
+    values: Numbers
+    """In the unit of the row's test."""
+    figures: NDArray[np.void]
+    disputes: NDArray[np.bool_]
+    """The run disagrees with the row's test on whether it is primary."""
+
+
+class Batch:
+    """Tests that ran in the same runs. They share hosts and boots, and are tallied together."""
+
+    def __init__(self, runs: list[RunRecord], tests: list[Test], table: _Table) -> None:
+        self.runs, self._tests, self._table = runs, tests, table
+        self.hosts = hosts_of(runs)
+        """Those that its runs name."""
+        self._is_pool = len(self.hosts) > 1
+        self._columns: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        """Of the runs, by host and boot."""
+        for column, run in enumerate(runs):
+            host = run.host if self._is_pool and run.host else UNKNOWN_HOST
+            self._columns[host][boot_of(run)].append(column)
+        self.boots = tuple(
+            f"{host}/{boot}" if self._is_pool else boot
+            for host, boots in self._columns.items()
+            for boot in boots
+        )
+        self.rebooted = len(set(self.boots) - {UNKNOWN_BOOT}) >= 2
+        """It has two known boots. The unknown boot may be one of the known ones."""
+        self.has_rounds = any(run.interleaved or run.campaign for run in runs)
+        self._narrowed: dict[tuple[str, ...], list[Tally]] = {}
+
+    def tallies(self) -> list["Tally"]:
+        by_boot = [runs for boots in self._columns.values() for runs in boots.values()]
+        in_order = self._table.values[:, [column for runs in by_boot for column in runs]]
+        of_boots = _means(in_order, [len(runs) for runs in by_boot])
+        of_hosts = _means(of_boots, [len(boots) for boots in self._columns.values()])
+        means = _means(of_hosts, [len(self._columns)])
+        columns = zip(
+            self._tests,
+            means[:, 0].tolist(),
+            self._table.figures["n"].sum(axis=1).tolist(),
+            self._spreads(means, of_hosts, of_boots),
+            self._outliers(of_hosts, of_boots),
+            map(bool, self._table.disputes.sum(axis=1).tolist()),
+            strict=True,
+        )
+        return [
+            Tally(test, self, row, mean, samples, spread, outliers, disputed)
+            if 0 < mean < math.inf
+            else Tally(test, self, row, mean, samples, NO_SPREAD, None, disputed)
+            for row, (test, mean, samples, spread, outliers, disputed) in enumerate(columns)
+        ]
+
+    def narrowed(self, runs: list[RunRecord]) -> list["Tally"]:
+        """The tallies of some of its runs."""
+        run_ids = tuple(run.id for run in runs)
+        if run_ids not in self._narrowed:
+            column_of = {run.id: column for column, run in enumerate(self.runs)}
+            columns = [column_of[run_id] for run_id in run_ids]
+            table = _Table._make(array[:, columns] for array in self._table)
+            self._narrowed[run_ids] = Batch(runs, self._tests, table).tallies()
+        return self._narrowed[run_ids]
+
+    def _spreads(self, means: Numbers, of_hosts: Numbers, of_boots: Numbers) -> list[Spread]:
+        if self._is_pool:
+            return _spreads("hosts", tuple(self._columns), of_hosts, means)
+        if len(self.boots) > 1:
+            return _spreads("boots", self.boots, of_boots, means)
+        if len(self.runs) > 1:
+            return _spreads("runs", tuple(run.id for run in self.runs), self._table.values, means)
+        only = self._table.figures[:, 0]
+        return list(map(_sample_spread, only["n"].tolist(), only["relative_variance"].tolist()))
+
+    def _outliers(self, of_hosts: Numbers, of_boots: Numbers) -> list[Outliers | None]:
+        runs: dict[int, list[str]] = defaultdict(list)
+        boots: dict[int, list[str]] = defaultdict(list)
+        hosts: dict[int, list[str]] = defaultdict(list)
+        first_boot = 0
+        for its_boots in self._columns.values():
+            for columns in its_boots.values():
+                for row, column in _far_cells(self._table.values, columns):
+                    runs[row].append(self.runs[column].id)
+            names = dict(enumerate(its_boots, first_boot))
+            for row, column in _far_cells(of_boots, list(names)):
+                boots[row].append(names[column] or "unknown")
+            first_boot += len(its_boots)
+        names = dict(enumerate(self._columns))
+        for row, column in _far_cells(of_hosts, list(names)):
+            if names[column] != UNKNOWN_HOST:
+                hosts[row].append(names[column])
+        return [
+            Outliers(samples=samples, runs=runs[row], boots=boots[row], hosts=hosts[row])
+            if samples or row in runs or row in boots or row in hosts
+            else None
+            for row, samples in enumerate(self._table.figures["outliers"].sum(axis=1).tolist())
+        ]
 
 
 @dataclass(slots=True)
 class Tally:
     test: Test
     """As its first run spelled it, which sets the unit."""
-    entries: list[Entry]
+    batch: Batch
+    row: int
+    """Its place among the batch's tests."""
     mean: float
     """Infinite if a run's value is out of range in that unit."""
-    hosts: set[str]
-    """Those that its runs name."""
-    boots: dict[str, float]
     samples: int
     spread: Spread
     outliers: Outliers | None
-    primary: set[bool]
-    """Both values if its runs disagree."""
+    disputed: bool
+    """Its runs disagree on whether it is primary."""
 
     @property
-    def rebooted(self) -> bool:
-        """Whether it has two known boots. The unknown boot may be one of the known ones."""
-        return len(self.boots.keys() - {UNKNOWN_BOOT}) >= 2
+    def runs(self) -> list[RunRecord]:
+        return self.batch.runs
 
-    def narrowed(self, entries: list[Entry]) -> "Tally":
-        """The tally of some of its entries."""
-        return self if len(entries) == len(self.entries) else _tally(self.test, entries)
+    def narrowed(self, runs: list[RunRecord]) -> "Tally":
+        """The tally of some of its runs."""
+        return self if len(runs) == len(self.runs) else self.batch.narrowed(runs)[self.row]
 
 
 class Tallied(NamedTuple):
     config: ConfigRecord
     tests: dict[str, Tally]
+    """By the test's key."""
 
 
 def tally(config: ConfigRecord) -> Tallied:
-    entries: dict[str, list[Entry]] = defaultdict(list)
-    for run in config.runs:
-        for measurement in run.measurements:
-            entries[measurement.test.key].append((run, measurement))
-    return Tallied(
-        config, {key: _tally(_first_test(found), found) for key, found in entries.items()}
-    )
+    tallies = (one for batch in _batches(config.runs) for one in batch.tallies())
+    return Tallied(config, {one.test.key: one for one in tallies})
+
+
+def _batches(runs: Sequence[RunRecord]) -> Iterator[Batch]:
+    spellings, spelling_index, run_index, figures = results_of(runs)
+    if not spellings:
+        return
+    firsts: dict[str, tuple[int, Test]] = {}
+    numbers, scales, disputes = [], [], []
+    for spelling in spellings:
+        number, first = firsts.setdefault(spelling.key, (len(firsts), spelling))
+        numbers.append(number)
+        scales.append(1.0 if spelling is first else convert(1.0, spelling.unit, first.unit))
+        disputes.append(spelling.primary != first.primary)
+    with np.errstate(over="ignore"):
+        values = figures["mean"] * np.array(scales)[spelling_index]
+    flat = _Table(values, figures, np.array(disputes)[spelling_index])
+
+    # Sorted by test, each test's results are one stretch, in the order of their runs.
+    test_index = np.array(numbers)[spelling_index]
+    by_test = test_index.argsort(kind="stable")
+    runs_by_test, ends = run_index[by_test], np.bincount(test_index).cumsum().tolist()
+    alike: dict[bytes, dict[int, Test]] = defaultdict(dict)
+    for (_, test), start, end in zip(firsts.values(), [0, *ends], ends, strict=False):
+        alike[runs_by_test[start:end].tobytes()][start] = test
+    for their_runs, tests in alike.items():
+        indexes = np.frombuffer(their_runs, run_index.dtype).tolist()
+        cells = by_test[np.add.outer(list(tests), np.arange(len(indexes)))]
+        table = _Table._make(array.take(cells) for array in flat)
+        yield Batch([runs[index] for index in indexes], list(tests.values()), table)
 
 
 def boot_of(run: RunRecord) -> str:
@@ -95,11 +226,6 @@ def count_boots(runs: Sequence[RunRecord]) -> int:
     return len({(run.host if is_pool else None, boot_of(run)) for run in runs})
 
 
-def _first_test(entries: Sequence[Entry]) -> Test:
-    _, measurement = entries[0]
-    return measurement.test
-
-
 def mean_of(values: Sequence[float]) -> float:
     try:
         return math.fsum(values) / len(values)
@@ -114,87 +240,39 @@ def variance_of_mean(values: Sequence[float], centre: float) -> float:
     return variance if variance > ROUNDING else 0.0
 
 
-def _tally(first: Test, entries: list[Entry]) -> Tally:
-    named_hosts = {run.host for run, _ in entries if run.host}
-    is_pool = len(named_hosts) > 1
-    values: dict[str, RunValues] = defaultdict(lambda: defaultdict(dict))
-    primary = {first.primary}
-    samples = odd_samples = 0
-    for run, (test, n, value, _, outliers) in entries:
-        if test is not first:
-            value = convert(value, test.unit, first.unit)
-            primary.add(test.primary)
-        host = run.host if is_pool and run.host else UNKNOWN_HOST
-        values[host][run.boot_id or boot_of(run)][run.id] = value
-        samples += n
-        odd_samples += outliers
-    by_host = {host: _means(its_boots) for host, its_boots in values.items()}
-    hosts = _means(by_host)
-    mean = mean_of([*hosts.values()])
-    if is_pool:
-        boots = {f"{host}/{boot}": v for host, own in by_host.items() for boot, v in own.items()}
-    else:
-        boots = by_host[UNKNOWN_HOST]
-    in_range = 0 < mean < math.inf
-    if not in_range:
-        spread = NO_SPREAD
-    elif is_pool:
-        spread = _spread("hosts", hosts, mean)
-    elif len(boots) > 1:
-        spread = _spread("boots", boots, mean)
-    elif len(entries) > 1:
-        [runs] = values[UNKNOWN_HOST].values()
-        spread = _spread("runs", runs, mean)
-    else:
-        [(_, only)] = entries
-        spread = _sample_spread(only)
-    may_have_outliers = in_range and (odd_samples or len(entries) >= OUTLIER_MIN_VALUES)
-    return Tally(
-        test=first,
-        entries=entries,
-        mean=mean,
-        hosts=named_hosts,
-        boots=boots,
-        samples=samples,
-        spread=spread,
-        outliers=_outliers(odd_samples, values, by_host, hosts) if may_have_outliers else None,
-        primary=primary,
-    )
+def _means(values: Numbers, sizes: list[int]) -> Numbers:
+    """In each row, the means of groups of neighbouring columns, which have these sizes."""
+    if len(sizes) == values.shape[1]:
+        return values
+    # A power of two keeps the sums within a float's range, and changes no digit.
+    scale = np.where(values.max(axis=1, keepdims=True) > 1e290, 2.0**-32, 1.0)
+    starts = [0, *accumulate(sizes[:-1])]
+    means: Numbers = np.add.reduceat(values * scale, starts, axis=1) / sizes / scale
+    return means
 
 
-def _means(groups: dict[str, dict[str, float]]) -> dict[str, float]:
-    return {name: mean_of([*members.values()]) for name, members in groups.items()}
+def _spreads(basis: Basis, names: tuple[str, ...], values: Numbers, means: Numbers) -> list[Spread]:
+    n = len(names)
+    with np.errstate(all="ignore"):
+        shares = values / means
+    variances = np.square(shares - 1).sum(axis=1) / (n * (n - 1))
+    return [
+        Spread(basis, n, variance if variance > ROUNDING else 0.0, names, own)
+        for variance, own in zip(variances.tolist(), shares, strict=True)
+    ]
 
 
-def _spread(basis: Basis, values: dict[str, float], mean: float) -> Spread:
-    shares = {unit: value / mean for unit, value in values.items()}
-    return Spread(basis, len(shares), variance_of_mean([*shares.values()], 1.0), shares)
-
-
-def _sample_spread(measurement: Measurement) -> Spread:
-    if measurement.n < 2:
+def _sample_spread(n: int, relative_variance: float) -> Spread:
+    if n < 2:
         return NO_SPREAD
-    variance = measurement.relative_variance / measurement.n
-    return Spread("samples", measurement.n, variance if variance > ROUNDING else 0.0, {})
+    variance = relative_variance / n
+    return Spread("samples", n, variance if variance > ROUNDING else 0.0)
 
 
-def _outliers(
-    samples: int,
-    values: dict[str, RunValues],
-    boots_by_host: dict[str, dict[str, float]],
-    hosts: dict[str, float],
-) -> Outliers | None:
-    odd_runs = [run for own in values.values() for runs in own.values() for run in far(runs)]
-    odd_boots = [boot or "unknown" for own in boots_by_host.values() for boot in far(own)]
-    odd_hosts = [host for host in far(hosts) if host != UNKNOWN_HOST]
-    if samples or odd_runs or odd_boots or odd_hosts:
-        return Outliers(samples=samples, runs=odd_runs, boots=odd_boots, hosts=odd_hosts)
-    return None
-
-
-def far(values: dict[str, float]) -> list[str]:
-    """The units whose values are outliers among these."""
-    if len(values) < OUTLIER_MIN_VALUES:
-        return []
-    odd = set(outliers_among([*values.values()]))
-    return [unit for unit, value in values.items() if value in odd]
+def _far_cells(values: Numbers, columns: list[int]) -> Iterator[tuple[int, int]]:
+    """The row and column of each value that is an outlier among these columns of its row."""
+    if len(columns) < OUTLIER_MIN_VALUES:
+        return
+    for row, own in enumerate(values[:, columns].tolist()):
+        if odd := set(outliers_among(own)):
+            yield from ((row, at) for at, value in zip(columns, own, strict=True) if value in odd)

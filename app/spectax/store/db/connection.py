@@ -12,6 +12,7 @@ from sqlalchemy import URL, Connection, Row, Select, Table, create_engine, event
 from sqlalchemy.dialects import postgresql, sqlite
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
+from spectax.store.db.packing import add_to_sqlite
 from spectax.store.db.urls import postgres_options, sqlite_path
 
 AnyRow = Row[*tuple[Any, ...]]
@@ -158,6 +159,7 @@ def _drop_if_closed(connection: Any, *_: object) -> None:
 
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    add_to_sqlite(connection)
     connection.execute("PRAGMA foreign_keys = ON")
     # A purged run must not linger in free pages.
     connection.execute("PRAGMA secure_delete = ON")

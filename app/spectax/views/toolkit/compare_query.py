@@ -82,9 +82,16 @@ _SINCE = Filter(_period("since", time.min), drops_runs=True)
 _UNTIL = Filter(_period("until", time.max), drops_runs=True)
 _LATEST = Filter(_latest, drops_runs=True)
 _KERNEL = Filter(only("kernel"), drops_runs=True, spelled=kernel_name)
-_EXCLUDE_RUN = Filter(_without_runs, drops_runs=True)
-_EXCLUDE_HOST = Filter(_without_hosts, drops_runs=True, spelled=host_key)
-_CAMPAIGN = Filter(only("the runs of campaign"), drops_runs=True, spelled=str.lower)
+_EXCLUDE_RUN = Filter(_without_runs, drops_runs=True, of_run=lambda run: run.id, excludes=True)
+_EXCLUDE_HOST = replace(
+    _EXCLUDE_RUN, words=_without_hosts, of_run=lambda run: run.host, spelled=host_key
+)
+_CAMPAIGN = Filter(
+    only("the runs of campaign"),
+    drops_runs=True,
+    of_run=lambda run: run.campaign.id if run.campaign else None,
+    spelled=str.lower,
+)
 _EXCLUDE_TEST = Filter(_without_tests, offered_by=lambda test: [test.test, test.id])
 
 

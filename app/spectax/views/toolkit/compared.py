@@ -1,25 +1,29 @@
 """The loading of a comparison. Every view of one machine starts here."""
 
+from functools import partial
 from typing import NamedTuple, Self
 
 from spectax.analysis.comparison.baseline import default_baseline
 from spectax.analysis.comparison.build import compare
 from spectax.analysis.comparison.exclusion import without_tests
-from spectax.analysis.comparison.recent import latest_boots, on_kernels
+from spectax.analysis.comparison.recent import around
 from spectax.analysis.comparison.types import Comparison
 from spectax.analysis.history.steps import TrackSteps, find_steps, spanned
 from spectax.model.errors import InputError
 from spectax.model.records import ConfigRecord, MachineRecord
 from spectax.model.warnings import AnyWarning, NothingLeft, TooManyConfigs
 from spectax.reports.text.warnings import worded
-from spectax.store.records import RunFilter, load_machine
+from spectax.store.records import check_run_ids, load_results, load_runs
 from spectax.views.base import Source
 from spectax.views.toolkit.compare_query import CompareQuery
 from spectax.views.toolkit.narrowing import (
+    LoadResults,
     drops_runs,
     row_filter_warnings,
     rows_shown,
     run_filter_warnings,
+    runs_chosen,
+    runs_compared,
 )
 
 
@@ -33,7 +37,7 @@ class Compared(NamedTuple):
     left_out: list[AnyWarning]
     """The warnings of what the filters, or the limit on configurations, left out."""
     history: MachineRecord
-    """With the runs among which steps are sought, which no period, kernel or `latest` limits."""
+    """With the runs among which steps are sought, which reach beyond those compared."""
     steps: list[TrackSteps]
     """Of the candidates' histories, whether or not the compared runs span them."""
 
@@ -48,56 +52,53 @@ class Compared(NamedTuple):
         return self._replace(whole=_in_upload_order(self.whole), shown=_in_upload_order(self.shown))
 
 
-def load_comparison(source: Source, query: CompareQuery, all_configs: bool = False) -> Compared:
-    """`all_configs` loads the runs of those configurations too that the query does not name."""
+def load_comparison(source: Source, query: CompareQuery, whole_history: bool = False) -> Compared:
+    """With `whole_history`, steps are sought in all configurations and at all dates."""
     named = list(dict.fromkeys(filter(None, [query.baseline, *query.config])))
     if not (query.machine or named):
         raise InputError("machine", "give machine=ID, or baseline=ID and config=ID")
     source.settings.enforce("max_configs", len(named), "config", "configurations")
-    all_configs = all_configs or not (query.baseline and query.config)
-    runs = RunFilter(
-        since=query.since,
-        until=query.until,
-        excluded=query.exclude_run,
-        campaigns=query.campaign,
-        excluded_hosts=query.exclude_host,
-    )
-    machine, ids = load_machine(source.database, query.machine, named, all_configs, runs)
-    unfiltered = None
-    if any(runs):
-        unfiltered = load_machine(source.database, query.machine, named, all_configs).machine
-    # An id in the address may be that of a configuration that was since joined to another.
-    current = {
-        "baseline": ids.get(query.baseline or ""),
-        "config": [ids[config_id] for config_id in query.config],
-    }
-    query = query.model_copy(update=current)
-    return compare_machine(machine, query, source.settings.max_configs, unfiltered)
+    all_configs = whole_history or not (query.baseline and query.config)
+    with source.database.read() as connection:
+        machine, ids = load_runs(connection, query.machine, named, all_configs)
+        check_run_ids(connection, query.exclude_run)
+        # An id in the address may be that of a configuration that was since joined to another.
+        current = {
+            "baseline": ids.get(query.baseline or ""),
+            "config": [ids[config_id] for config_id in query.config],
+        }
+        return compare_machine(
+            machine,
+            query.model_copy(update=current),
+            source.settings.max_configs,
+            load=partial(load_results, connection),
+            whole_history=whole_history,
+        )
 
 
 def compare_machine(
-    machine: MachineRecord,
+    unfiltered: MachineRecord,
     query: CompareQuery,
     most_configs: int,
-    unfiltered: MachineRecord | None = None,
+    load: LoadResults = lambda _: None,
+    whole_history: bool = False,
 ) -> Compared:
-    """Compare a machine whose runs are loaded already, from the store or from local files.
-
-    `unfiltered` is the machine with all its runs, if the loading left any out.
-    """
-    loaded = without_tests(machine, query.exclude_test)
-    machine = latest_boots(on_kernels(loaded, query.kernel, query.baseline), query.latest)
+    """Compare a machine from the store or from local files. `load` gets the runs that count."""
+    chosen = runs_chosen(unfiltered, query)
+    machine = runs_compared(chosen, query)
+    # A step is no less real where a period leaves too few nights to find it again.
+    history = chosen if whole_history else around(machine, chosen)
+    load([*machine.runs, *history.runs])
+    machine = without_tests(machine, query.exclude_test)
+    history = without_tests(history, query.exclude_test)
     candidates = query.config
     left_out: list[AnyWarning] = []
     if not candidates:
         candidates, left_out = _latest_if_too_many(machine, query.baseline, most_configs)
     whole = compare(machine, query.baseline, candidates, query.threshold)
     if drops_runs(query):
-        left_out += run_filter_warnings(query, whole, unfiltered or loaded)
-    # A step is no less real where a period leaves too few nights to find it again.
-    if unfiltered and not (query.exclude_run or query.exclude_host or query.campaign):
-        loaded = without_tests(unfiltered, query.exclude_test)
-    steps = find_steps(loaded.configs, whole.baseline.id, {c.config.id for c in whole.candidates})
+        left_out += run_filter_warnings(query, whole, unfiltered, load)
+    steps = find_steps(history.configs, whole.baseline.id, {c.config.id for c in whole.candidates})
     _warn_of_steps(whole, machine, steps)
     left_out += row_filter_warnings(query, whole, rows_shown(whole, query))
     if NothingLeft(of="runs") in left_out:
@@ -105,7 +106,7 @@ def compare_machine(
         whole.warnings = [one for one in whole.warnings if one.kind != "no-candidates"]
     whole.warnings = [*left_out, *whole.warnings]
     whole = worded(whole)
-    return Compared(query, machine, whole, rows_shown(whole, query), left_out, loaded, steps)
+    return Compared(query, machine, whole, rows_shown(whole, query), left_out, history, steps)
 
 
 def _warn_of_steps(whole: Comparison, machine: MachineRecord, steps: list[TrackSteps]) -> None:

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 
 from spectax.analysis.comparison.types import TestRef
 from spectax.model.phrases import listed, quoted
+from spectax.model.records import RunRecord
 from spectax.model.values import squeeze
 
 MOST_NAMED = 10
@@ -32,6 +33,10 @@ class Filter:
     """It can leave a configuration without runs, and so change the default baseline."""
     offered_by: Callable[[TestRef], Iterable[str]] | None = None
     """For a filter that names tests: the values that match a test. Any other value is reported."""
+    of_run: Callable[[RunRecord], str | None] | None = None
+    """For a filter that names runs: the value that matches a run. Any other value is reported."""
+    excludes: bool = False
+    """The runs that it names are left out. Otherwise only they count."""
     spelled: Callable[[str], str] = squeeze
     """Brings a value to the form in which a permalink keeps it."""
 

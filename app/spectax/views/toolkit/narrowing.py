@@ -1,21 +1,49 @@
-"""What the filters did to a comparison that its reader would not expect."""
+"""Applying a query's filters, and warning of what they did that a reader would not expect."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
-from spectax.analysis.comparison.baseline import default_baseline
+from spectax.analysis.comparison.baseline import default_baseline, mitigation_order
 from spectax.analysis.comparison.filter import select
-from spectax.analysis.comparison.recent import kernel_key, on_kernels
-from spectax.analysis.comparison.types import Comparison, TestRef
+from spectax.analysis.comparison.recent import kernel_key, latest_boots, on_kernels, only_runs
+from spectax.analysis.comparison.types import Comparison, Configuration, TestRef
 from spectax.analysis.history.lineage import lineage_of, lineages
-from spectax.model.records import MachineRecord
+from spectax.model.records import MachineRecord, RunRecord
 from spectax.model.warnings import AnyWarning, BaselineSwapped, FirstFew, NoMatch, NothingLeft
 from spectax.reports.text.warnings import worded
 from spectax.views.toolkit.compare_query import CompareQuery
-from spectax.views.toolkit.filters import filters_of, values_of
+from spectax.views.toolkit.filters import Filter, filters_of, values_of
+
+LoadResults = Callable[[Iterable[RunRecord]], None]
+"""Fills in the measurements of those runs that have none yet."""
 
 
 def drops_runs(query: CompareQuery) -> bool:
     return any(filters_of(type(query))[argument].drops_runs for argument in values_of(query))
+
+
+def runs_chosen(machine: MachineRecord, query: CompareQuery) -> MachineRecord:
+    """The machine after the filters that name runs."""
+    for argument, values in values_of(query).items():
+        declared = filters_of(type(query))[argument]
+        if declared.of_run:
+            machine = only_runs(machine, partial(_passes, declared, set(values)))
+    return machine
+
+
+def runs_compared(chosen: MachineRecord, query: CompareQuery) -> MachineRecord:
+    """The machine after the filters that pick a part of its history."""
+    since, until = query.since, query.until
+    if since:
+        chosen = only_runs(chosen, lambda run: run.measured_at >= since)
+    if until:
+        chosen = only_runs(chosen, lambda run: run.measured_at <= until)
+    return latest_boots(on_kernels(chosen, query.kernel, query.baseline), query.latest)
+
+
+def _passes(declared: Filter, values: set[str], run: RunRecord) -> bool:
+    assert declared.of_run
+    return (declared.of_run(run) in values) != declared.excludes
 
 
 def rows_of(comparison: Comparison) -> list[TestRef]:
@@ -61,40 +89,46 @@ def narrowed_further(frozen: Comparison, query: CompareQuery) -> Comparison:
 
 
 def run_filter_warnings(
-    query: CompareQuery, whole: Comparison, unfiltered: MachineRecord
+    query: CompareQuery, whole: Comparison, unfiltered: MachineRecord, load: LoadResults
 ) -> Iterator[AnyWarning]:
     """Warn if leaving runs out left nothing, changed the baseline, or named what is not there."""
     sides = [config for config in whole.configurations if config.runs]
     had_sides = sum(bool(config.runs) for config in unfiltered.configs) > 1
     if had_sides and (len(sides) < 2 or not whole.baseline.runs):
         yield NothingLeft(of="runs")
-    # Each kernel has its own usual baseline.
-    usual = default_baseline(on_kernels(unfiltered, query.kernel))
     # A pinned baseline that has no runs has a warning of its own.
-    by_default = query.baseline is None and unfiltered.pinned_baseline is None
-    if (
-        by_default
-        and usual
-        and usual.runs
-        and usual.id != whole.baseline.id
-        and whole.baseline.runs
-    ):
-        # The same mitigations after an update are no other baseline.
-        lineage = lineage_of(usual.id, lineages(unfiltered.configs))
-        if all(config.id != whole.baseline.id for config in lineage):
-            yield BaselineSwapped(usual=usual.label, baseline=whole.baseline.label)
-    runs = [run for config in unfiltered.configs for run in config.runs]
-    offered = {
-        "exclude_run": {run.id for run in runs},
-        "exclude_host": {run.host for run in runs if run.host},
-        "campaign": {run.campaign.id for run in runs if run.campaign},
-    }
+    if query.baseline is None and unfiltered.pinned_baseline is None and whole.baseline.runs:
+        yield from _swapped(query, whole.baseline, unfiltered, load)
     given = values_of(query)
+    for argument, values in given.items():
+        if of_run := filters_of(type(query))[argument].of_run:
+            offered = set(map(of_run, unfiltered.runs))
+            if strays := [value for value in values if value not in offered]:
+                yield NoMatch(argument=argument, values=FirstFew.of(strays))
     kernels = {kernel_key(config.state.kernel) for config in unfiltered.configs}
-    offered["kernel"] = {one for one in given.get("kernel", ()) if kernel_key(one) in kernels}
-    for argument, own in offered.items():
-        if strays := sorted(set(given.get(argument, ())) - own):
-            yield NoMatch(argument=argument, values=FirstFew.of(strays))
+    if strays := [
+        kernel for kernel in given.get("kernel", ()) if kernel_key(kernel) not in kernels
+    ]:
+        yield NoMatch(argument="kernel", values=FirstFew.of(strays))
+
+
+def _swapped(
+    query: CompareQuery, baseline: Configuration, unfiltered: MachineRecord, load: LoadResults
+) -> Iterator[BaselineSwapped]:
+    # Each kernel has its own usual baseline.
+    machine = on_kernels(unfiltered, query.kernel)
+    least = min((config for config in machine.configs if config.runs), key=mitigation_order)
+    if least.id == baseline.id:
+        return
+    # The same mitigations after an update are no other baseline.
+    alike = {config.id for config in lineage_of(baseline.id, lineages(unfiltered.configs))}
+    if least.id in alike:
+        return
+    # Only their tests tell whether the least mitigated configuration would have been chosen.
+    load(machine.runs)
+    usual = default_baseline(machine)
+    if usual and usual.id not in alike:
+        yield BaselineSwapped(usual=usual.label, baseline=baseline.label)
 
 
 def respelled(query: CompareQuery, whole: Comparison) -> dict[str, list[str]]:

@@ -19,14 +19,14 @@ class MachineView(SharedView):
     """A view that starts from a comparison, and so takes all of its filters."""
 
     query_type: ClassVar[type[CompareQuery]] = CompareQuery
-    needs_all_configs: ClassVar[bool] = False
-    """It needs the runs of configurations that the query does not name."""
+    needs_whole_history: ClassVar[bool] = False
+    """It needs the runs of all dates, and of configurations that the query does not name."""
 
     def __init__(self, source: Source, arguments: Arguments) -> None:
         self._source, self._arguments = source, arguments
         self._display = arguments.read(Display)
         query = arguments.read(self.query_type)
-        self._compared = load_comparison(source, query, self.needs_all_configs)
+        self._compared = load_comparison(source, query, self.needs_whole_history)
 
     def filter_values(self) -> FilterValues:
         return values_of(self._compared.query)

@@ -11,7 +11,7 @@ from spectax.store import curation, events, permalinks, pooling, purge
 from spectax.store.db.paging import DEFAULT_LIMIT, Page
 from spectax.store.events import Event
 from spectax.store.machines import MachineDetail, get_machine
-from spectax.store.records import load_machine
+from spectax.store.records import load_results, load_runs
 from spectax.web.api.runs import Limit
 from spectax.web.http.access import AdminToken
 from spectax.web.imports.joining import join_doubts
@@ -116,7 +116,9 @@ def state_flags(request: Request, config_id: str, body: Flags, token: AdminToken
 @router.get("/api/v1/configs/{config_id}/join")
 def doubt_join(request: Request, config_id: str, into: str, _: AdminToken) -> JoinDoubts:
     """Say whether the numbers of two configurations speak against joining them."""
-    machine, ids = load_machine(site_of(request).database, None, [config_id, into], False)
+    with site_of(request).database.read() as connection:
+        machine, ids = load_runs(connection, config_ids=[config_id, into], all_configs=False)
+        load_results(connection, machine.runs)
     return JoinDoubts(warnings=join_doubts(machine, ids[config_id], ids[into]))
 
 
