@@ -27,7 +27,7 @@ from spectax.analysis.stats.interval import (
     judge,
 )
 from spectax.analysis.stats.ratio import NoRatio, Ratio, ratio_of
-from spectax.analysis.stats.tally import Tallied, Tally, mean_of
+from spectax.analysis.stats.tally import Spread, Tallied, Tally, mean_of
 
 
 class Pair(NamedTuple):
@@ -40,27 +40,51 @@ class Pair(NamedTuple):
     workloads: list[WorkloadResult]
 
 
+class Judged(NamedTuple):
+    """The tests that give a ratio, with an interval and an effect for each, and the others."""
+
+    ratios: list[Ratio]
+    intervals: list[Interval | NoInterval]
+    effects: list[EffectFields]
+    skipped: list[Skipped]
+
+
 def pair_up(baseline: Tallied, candidate: Tallied, threshold: float) -> Pair:
+    ratios, found, effects, skipped = judge_tests(baseline, candidate, threshold)
+    tests = list(map(_test, ratios, effects))
+    workloads = _workloads(ratios, tests, skipped, found, threshold)
+    return Pair(baseline, candidate, ratios, tests, skipped, workloads)
+
+
+def judge_tests(baseline: Tallied, candidate: Tallied, threshold: float) -> Judged:
     ratios, skipped = [], []
     either = candidate.tests | baseline.tests
     for tally in sorted(either.values(), key=lambda tally: order_of(tally.test)):
         ratio = ratio_of(tally.test.key, baseline, candidate)
         if isinstance(ratio, NoRatio):
             lone = _lone_value(tally, baseline, candidate)
-            skipped.append(Skipped(**_naming(tally, tally), reason=ratio.reason, lone=lone))
+            skipped.append(Skipped(**naming(tally, tally), reason=ratio.reason, lone=lone))
         else:
             ratios.append(ratio)
     found = intervals([ratio.estimate for ratio in ratios])
     correction = benjamini_hochberg(found)
-    tests = [
-        _test(ratio, judge(ratio.estimate, interval, correction, threshold))
+    effects = [
+        judge(ratio.estimate, interval, correction, threshold)
         for ratio, interval in zip(ratios, found, strict=True)
     ]
-    workloads = _workloads(ratios, tests, skipped, found, threshold)
-    return Pair(baseline, candidate, ratios, tests, skipped, workloads)
+    return Judged(ratios, found, effects, skipped)
 
 
-def _naming(old: Tally, new: Tally) -> dict[str, Any]:
+def bounds_of(mean: float, spread: Spread) -> tuple[float, float] | tuple[None, None]:
+    """The 95% interval of one side's mean."""
+    reach = critical(spread.units - 1) * math.sqrt(spread.variance) if spread.variance else 0.0
+    if reach and mean * (1 + reach) < math.inf:
+        return mean * max(0.0, 1 - reach), mean * (1 + reach)
+    return None, None
+
+
+def naming(old: Tally, new: Tally) -> dict[str, Any]:
+    """The fields of a `TestRef`."""
     test = old.test
     return {
         "id": id_of(test),
@@ -85,7 +109,7 @@ def _lone_value(tally: Tally, baseline: Tallied, candidate: Tallied) -> LoneValu
 def _test(ratio: Ratio, effect: EffectFields) -> TestResult:
     old, new = ratio.baseline, ratio.candidate
     return TestResult(
-        **_naming(old, new),
+        **naming(old, new),
         **effect,
         baseline_mean=old.mean,
         mean=ratio.mean,
@@ -96,17 +120,15 @@ def _test(ratio: Ratio, effect: EffectFields) -> TestResult:
 
 
 def _side(tally: Tally, mean: float) -> Side:
-    basis, units, variance, _, _ = tally.spread
-    reach = critical(units - 1) * math.sqrt(variance) if variance else 0.0
-    bounded = reach and mean * (1 + reach) < math.inf
+    low, high = bounds_of(mean, tally.spread)
     return Side(
         hosts=len(tally.batch.hosts),
         boots=len(tally.batch.boots),
         runs=len(tally.runs),
         samples=tally.samples,
-        basis=basis,
-        low=mean * max(0.0, 1 - reach) if bounded else None,
-        high=mean * (1 + reach) if bounded else None,
+        basis=tally.spread.basis,
+        low=low,
+        high=high,
         outliers=tally.outliers,
     )
 

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import groupby, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spectax.analysis.comparison.build import config_ref, machine_ref
-from spectax.analysis.comparison.pair import Pair, pair_up
-from spectax.analysis.comparison.types import Effect, Side, TestRef, TestResult, WorkloadResult
+from spectax.analysis.comparison.pair import bounds_of, judge_tests, naming, pair_up
+from spectax.analysis.comparison.types import Effect, TestRef
 from spectax.analysis.history.circumstances import is_update
 from spectax.analysis.history.nights import Night, PairedNight, first_measurement
 from spectax.analysis.history.tracks import Track
@@ -26,8 +26,8 @@ from spectax.analysis.history.types import (
     Step,
     Update,
 )
-from spectax.analysis.order import fingerprint, refer
-from spectax.analysis.stats.tally import Tallied, tally
+from spectax.analysis.order import fingerprint, id_of
+from spectax.analysis.stats.tally import Spread, Tallied, tally
 from spectax.model.records import ConfigRecord, MachineRecord
 from spectax.model.state import changes, kernel_order
 from spectax.model.units import convert
@@ -37,6 +37,7 @@ MOST_POINTS = 60
 """With more nights than this, a point joins several. It never joins across a step or an update."""
 
 Nights = tuple[PairedNight, ...]
+Fields = dict[str, Any]
 
 
 class Scope(NamedTuple):
@@ -48,9 +49,55 @@ class Scope(NamedTuple):
     """None stands for every test."""
 
 
-class _PairedPeriod(NamedTuple):
-    period: Period
-    pair: Pair
+class _Subject(NamedTuple):
+    """What a series follows."""
+
+    workload: str
+    test_key: str | None
+
+
+class _Points:
+    """Makes the points of a history. All the points of some nights come from one comparison."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._made: dict[Nights, dict[_Subject, HistoryPoint]] = {}
+        self.periods: dict[str, Period] = {}
+        self.tests: dict[str, TestRef] = {}
+        """By key, as their first point has them. A tool may change its unit later."""
+
+    def of(self, nights: Nights) -> dict[_Subject, HistoryPoint]:
+        if nights not in self._made:
+            old = _tallied([night.baseline for night in nights])
+            new = _tallied([night.candidate for night in nights])
+            period = _period(nights, old.config, new.config)
+            self.periods[period.id] = period
+            make = self._of_tests if self._scope.of == "tests" else self._of_workloads
+            place = {"at": period.at, "kernel": period.kernel, "period_id": period.id}
+            self._made[nights] = {
+                subject: HistoryPoint(**fields, **place) for subject, fields in make(old, new)
+            }
+        return self._made[nights]
+
+    def _of_workloads(self, old: Tallied, new: Tallied) -> Iterator[tuple[_Subject, Fields]]:
+        for row in pair_up(old, new, self._scope.threshold).workloads:
+            names = (*Effect.model_fields, "test_count", "test_set")
+            yield _Subject(row.workload, None), {name: getattr(row, name) for name in names}
+
+    def _of_tests(self, old: Tallied, new: Tallied) -> Iterator[tuple[_Subject, Fields]]:
+        judged, wanted = judge_tests(old, new, self._scope.threshold), self._scope.test_ids
+        for ratio, effect in zip(judged.ratios, judged.effects, strict=True):
+            test = ratio.baseline.test
+            if wanted is not None and id_of(test) not in wanted:
+                continue
+            if test.key not in self.tests:
+                self.tests[test.key] = TestRef(**naming(ratio.baseline, ratio.candidate))
+            scale = convert(1.0, test.unit, self.tests[test.key].unit)
+            values = {
+                "baseline_value": _side_mean(ratio.baseline.mean * scale, ratio.baseline.spread),
+                "value": _side_mean(ratio.mean * scale, ratio.candidate.spread),
+            }
+            yield _Subject(test.workload, test.key), {**effect, **values}
 
 
 def history(
@@ -61,22 +108,19 @@ def history(
     scope: Scope,
 ) -> History:
     """`steps` are given, since they are found among all runs, whatever the filters leave."""
-    compared: dict[Nights, _PairedPeriod] = {}
+    points = _Points(scope)
     series: list[HistorySeries] = []
     used: dict[str, ConfigRecord] = {}
     for track in tracks:
         # Workloads that ran in the same nights break at the same steps, and so share the work.
         breaks = sorted({step.at for step in steps if _is_of(step, track)})
-        for workload in track.nights.keys() & scope.workloads:
+        for workload in sorted(track.nights.keys() & scope.workloads):
             groups = _grouped(track.nights[workload], breaks, scope.by)
-            for nights in groups:
-                if nights not in compared:
-                    compared[nights] = _compare(nights, scope.threshold)
-                    used |= {side.config.id: side.config for side in nights[0]}
-            series += _series(track, workload, [compared[nights] for nights in groups], scope)
+            used |= {side.config.id: side.config for nights in groups for side in nights[0]}
+            series += _series(track, workload, groups, points)
     series.sort(key=lambda one: (workload_order(one.workload), one.position))
     shown = {point.period_id for one in series for point in one.points}
-    periods = {one.period.id: one.period for one in compared.values() if one.period.id in shown}
+    periods = [points.periods[period_id] for period_id in shown]
     sides = sorted(used.values(), key=lambda config: config.position)
     runs = [run for config in sides for run in config.runs]
     nights_shown = [
@@ -91,7 +135,7 @@ def history(
         baseline=config_ref([baseline, *of_baseline][-1], machine.cpu_model),
         configs=[config_ref(config, machine.cpu_model) for config in sides],
         series=series,
-        periods=sorted(periods.values(), key=lambda period: (period.at, period.id)),
+        periods=sorted(periods, key=lambda period: (period.at, period.id)),
         steps=[step for step in steps if _is_shown(step, tracks, scope)],
         updates=_updates(nights_shown),
         nights=max(map(len, nights_shown), default=0),
@@ -152,78 +196,45 @@ def _tallied(nights: Sequence[Night]) -> Tallied:
     return tally(replace(nights[0].config, runs=runs))
 
 
-def _compare(nights: Nights, threshold: float) -> _PairedPeriod:
-    old = _tallied([night.baseline for night in nights])
-    new = _tallied([night.candidate for night in nights])
-    baseline_run_ids, run_ids = ([run.id for run in side.config.runs] for side in (old, new))
-    period = Period(
+def _period(nights: Nights, old: ConfigRecord, new: ConfigRecord) -> Period:
+    baseline_run_ids, run_ids = ([run.id for run in side.runs] for side in (old, new))
+    return Period(
         id=fingerprint([*baseline_run_ids, *run_ids]),
         at=nights[0].candidate.start,
         until=nights[-1].candidate.end,
         nights=len(nights),
-        kernel=new.config.state.kernel,
-        microcode=new.config.state.microcode,
-        baseline_id=old.config.id,
-        config_id=new.config.id,
+        kernel=new.state.kernel,
+        microcode=new.state.microcode,
+        baseline_id=old.id,
+        config_id=new.id,
         baseline_run_ids=baseline_run_ids,
         run_ids=run_ids,
     )
-    return _PairedPeriod(period, pair_up(old, new, threshold))
 
 
 def _series(
-    track: Track, workload: str, compared: Sequence[_PairedPeriod], scope: Scope
+    track: Track, workload: str, groups: Sequence[Nights], points: _Points
 ) -> list[HistorySeries]:
-    found: dict[str | None, HistorySeries] = {}
-
-    def series_of(test: TestRef | None) -> HistorySeries:
-        key = test.id if test else None
-        if key not in found:
-            found[key] = HistorySeries(
-                label=track.label,
-                position=track.candidate[0].position,
-                workload=workload,
-                test=refer(test) if test else None,
-                points=[],
-            )
-        return found[key]
-
-    for period, pair in compared:
-        if scope.of == "workloads":
-            for row in pair.workloads:
-                if row.workload == workload:
-                    series_of(None).points.append(_workload_point(period, row))
-            continue
-        for test in pair.tests:
-            if test.workload == workload and (scope.test_ids is None or test.id in scope.test_ids):
-                own = series_of(test)
-                own.points.append(_test_point(period, test, (own.test or test).unit))
-    return list(found.values())
+    by_test = defaultdict(list)
+    for nights in groups:
+        for subject, point in points.of(nights).items():
+            if subject.workload == workload:
+                by_test[subject.test_key].append(point)
+    return [
+        HistorySeries(
+            label=track.label,
+            position=track.candidate[0].position,
+            workload=workload,
+            test=points.tests[key] if key else None,
+            points=own,
+        )
+        for key, own in by_test.items()
+    ]
 
 
-def _point(period: Period, effect: Effect) -> HistoryPoint:
-    fields = {name: getattr(effect, name) for name in Effect.model_fields}
-    return HistoryPoint(**fields, at=period.at, kernel=period.kernel, period_id=period.id)
-
-
-def _workload_point(period: Period, row: WorkloadResult) -> HistoryPoint:
-    point = _point(period, row)
-    point.test_count, point.test_set = row.test_count, row.test_set
-    return point
-
-
-def _test_point(period: Period, test: TestResult, unit: str) -> HistoryPoint:
-    """`unit` is that of the series, as a tool may change its own."""
-    scale = convert(1.0, test.unit, unit)
-
-    def measured(mean: float, side: Side) -> SideMean:
-        low, high = side.low and side.low * scale, side.high and side.high * scale
-        return SideMean(mean=mean * scale, low=low, high=high)
-
-    point = _point(period, test)
-    point.baseline_value = measured(test.baseline_mean, test.baseline_side)
-    point.value = measured(test.mean, test.side)
-    return point
+def _side_mean(mean: float, spread: Spread) -> SideMean:
+    low, high = bounds_of(mean, spread)
+    return SideMean(mean=mean, low=low, high=high)
 
 
 def _updates(series: Sequence[Sequence[PairedNight]]) -> list[Update]:
