@@ -167,7 +167,7 @@ def _results(chosen: Sequence[Paired], listing: _Listing) -> dict[str, list[Pair
 def _latest(side: Tallied) -> dict[str, datetime]:
     latest: dict[str, datetime] = {}
     for test in side.tests.values():
-        moment = max(run.measured_at for run, _ in test.entries)
+        moment = max(run.measured_at for run in test.runs)
         latest[test.test.workload] = max(moment, latest.get(test.test.workload, moment))
     return latest
 
