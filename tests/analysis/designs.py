@@ -15,6 +15,7 @@ from spectax.analysis.stats.tally import tally
 from spectax.model.bundle import CampaignRound
 from spectax.model.campaign import PILOT_ROUNDS
 from spectax.model.measurement import Measurement
+from spectax.model.records import Measurements
 from tests.support.records import config, result, run
 
 TRUTH = 0.9
@@ -86,7 +87,8 @@ def campaigns_on_hosts(random, hosts):
         old, new = _rounds(random, levels, host=f"h{number}")
         factor = float(np.exp(random.normal(0, 0.01)))
         for one in new:
-            one.measurements.figures["mean"] *= factor
+            scaled = [m._replace(mean=m.mean * factor) for m in one.measurements]
+            one.measurements = Measurements.of(scaled)
         sides[0].extend(old)
         sides[1].extend(new)
     return sides

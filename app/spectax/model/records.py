@@ -4,10 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
+from struct import Struct
 from typing import Self
-
-import numpy as np
-from numpy.typing import NDArray
 
 from spectax.model.bundle import Bundle, CampaignRound, Notice
 from spectax.model.identity import host_key
@@ -15,36 +13,39 @@ from spectax.model.measurement import Measurement, Test, measure
 from spectax.model.state import State, state_of
 from spectax.model.values import Value
 
-FIGURES = np.dtype([("n", int), ("mean", float), ("relative_variance", float), ("outliers", int)])
-"""The fields of a `Measurement` but its test."""
+FIGURES = {"n": "q", "mean": "d", "relative_variance": "d", "outliers": "q"}
+"""The fields of a `Measurement` but its test, each with its type as `struct` and numpy spell it."""
+_PACKED = Struct("".join(FIGURES.values()))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Measurements:
-    """A run's measurements, in an array, as a machine may have a million."""
+    """A run's measurements, packed, as a machine may have a million."""
 
     tests: tuple[Test, ...]
-    figures: NDArray[np.void]
-    """The `FIGURES` of each test."""
+    figures: bytes
+    """The `FIGURES` of one test after another."""
 
     @classmethod
     def of(cls, measurements: Sequence[Measurement]) -> Self:
         tests = tuple(one.test for one in measurements)
-        return cls(tests, np.array([one[1:] for one in measurements], FIGURES))
+        return cls(tests, b"".join(_PACKED.pack(*one[1:]) for one in measurements))
 
     def __len__(self) -> int:
         return len(self.tests)
 
     def __getitem__(self, index: int) -> Measurement:
-        return Measurement(self.tests[index], *self.figures[index].tolist())
+        return Measurement(
+            self.tests[index], *_PACKED.unpack_from(self.figures, index * _PACKED.size)
+        )
 
     def __iter__(self) -> Iterator[Measurement]:
-        for test, figures in zip(self.tests, self.figures.tolist(), strict=True):
+        for test, figures in zip(self.tests, _PACKED.iter_unpack(self.figures), strict=True):
             yield Measurement(test, *figures)
 
     @property
     def samples(self) -> int:
-        return int(self.figures["n"].sum())
+        return sum(memoryview(self.figures).cast("q")[:: len(FIGURES)])
 
     @property
     def workloads(self) -> frozenset[str]:

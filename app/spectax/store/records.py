@@ -36,8 +36,8 @@ _RUNS = (
     .where(among(t.runs.c.config_pk, "configs"), t.runs.c.withdrawn_at.is_(None))
     .order_by(t.runs.c.pk)
 )
-_FIGURES = list(FIGURES.names or ())
-_RESULT_COLUMNS = [t.results.c[name] for name in ("position", "test_pk", *_FIGURES)]
+_FIGURES_TYPE = np.dtype(list(FIGURES.items()))
+_RESULT_COLUMNS = [t.results.c[name] for name in ("position", "test_pk", *FIGURES)]
 _RESULT_TYPE = row_type(_RESULT_COLUMNS)
 _RESULTS = select(
     t.runs.c.id,
@@ -114,7 +114,7 @@ def load_results(connection: Connection, runs: Iterable[RunRecord]) -> None:
         key = rows["test_pk"].tobytes()
         if key not in test_lists:
             test_lists[key] = rows["test_pk"].tolist()
-        found[run_id] = key, rows[_FIGURES].astype(FIGURES)
+        found[run_id] = key, rows[list(FIGURES)].astype(_FIGURES_TYPE).tobytes()
     by_pk = find_tests(connection, {pk for pks in test_lists.values() for pk in pks})
     tests = {key: tuple(by_pk[pk] for pk in pks) for key, pks in test_lists.items()}
     for run in waiting:

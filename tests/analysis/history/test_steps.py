@@ -60,7 +60,9 @@ def test_a_change_that_is_undone_is_two_steps():
 def test_one_test_of_many_has_a_step_of_its_own():
     old, new = nightly_runs([1] * 30, tests=40)
     for run in new[20:]:
-        run.measurements.figures["mean"][7] *= 0.85
+        changed = list(run.measurements)
+        changed[7] = changed[7]._replace(mean=changed[7].mean * 0.85)
+        run.measurements = Measurements.of(changed)
     [step] = steps_in(sides(old, new))
     assert (step.test.test, step.at) == ("test 7", day(20))
 

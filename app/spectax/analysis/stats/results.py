@@ -35,6 +35,5 @@ def results_of(runs: Sequence[RunRecord]) -> Results:
         list(spellings),
         spelling_index,
         run_index=np.repeat(np.arange(len(measured)), [len(own) for own in measured]),
-        # numpy would compare the fields of every two arrays that it joins.
-        figures=np.frombuffer(b"".join(own.figures.data for own in measured), FIGURES),
+        figures=np.frombuffer(b"".join(own.figures for own in measured), list(FIGURES.items())),
     )
