@@ -25,8 +25,19 @@ FORMAT_1, FORMAT_2 = (Path(__file__).with_name(f"format-{number}") for number in
 each_format = pytest.mark.parametrize("folder", [FORMAT_1, FORMAT_2], ids=lambda path: path.name)
 
 
-def unpacked(folder, name):
-    return json.loads(gzip.decompress((folder / f"{name}.json.gz").read_bytes()))
+# A test of format 2 has secrets in its name. With the name, its ids change.
+CONCEALED = {
+    "admin:tulip77": "#6e8dabf5",
+    "Cookie: sid=marigold42": "#cd7b8a0f",
+    "65072e7c2cdb": "3e29b85db3e8",
+}
+
+
+def unpacked(folder, name, replaced=None):
+    text = gzip.decompress((folder / f"{name}.json.gz").read_bytes()).decode()
+    for old, new in (replaced or {}).items():
+        text = text.replace(old, new)
+    return json.loads(text)
 
 
 @contextmanager
@@ -95,7 +106,7 @@ def assert_knows_what_was_imported(client, folder):
 
 
 def assert_opens_whole(client, folder):
-    expected = unpacked(folder, "answers")
+    expected = unpacked(folder, "answers", CONCEALED)
     found = answers(client, expected)
     for address, answer in expected.items():
         wanted = answer if address.startswith(("/c/", "/s/")) else renamed(answer)
@@ -109,6 +120,10 @@ def assert_opens_whole(client, folder):
             for ending in ("", ".md", ".html"):
                 assert client.get(link + ending).status_code == 200
     assert_knows_what_was_imported(client, folder)
+    run_ids = [file["run_id"] for file in unpacked(folder, "imports")] if folder != FORMAT_1 else []
+    outputs = [client.get(f"/api/v1/runs/{run_id}/raw").text for run_id in run_ids]
+    assert any("#6e8dabf5" in output for output in outputs) == bool(run_ids)
+    assert "tulip77" not in str([found, outputs])
 
 
 @each_format

@@ -14,6 +14,7 @@ from spectax.model.errors import ConflictError, InputError
 from spectax.model.parsing import refusal
 from spectax.store.backup import archive
 from spectax.store.campaigns import campaign_row
+from spectax.store.concealing import conceal_stored_names
 from spectax.store.db import tables as t
 from spectax.store.db.connection import Database, upsert
 from spectax.store.ingest.known_tests import keep_tests
@@ -56,6 +57,7 @@ def restore(database: Database, file: IO[bytes]) -> Counter[str]:
             counts[entry.kind] += 1
         # An earlier rule may have grouped its runs.
         regroup(connection, labels)
+        conceal_stored_names(connection)
         # The planner still takes the tables for empty.
         connection.exec_driver_sql("ANALYZE" if not database.embedded else "PRAGMA optimize")
     return counts
