@@ -3,43 +3,26 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Protocol, TypeVar
 
 from spectax.analysis.comparison.types import Summary, Verdict
 
 
 @dataclass(slots=True)
-class BriefLoss:
-    relative: float
-
-
-@dataclass(slots=True)
-class BriefBreakdown:
-    slower: int
-    slowest: tuple[BriefLoss, ...]
-    faster: int
-    inconclusive: int
-    lowest: float | None
-    not_compared: int
-    worse_secondary: int
-    worst_secondary: BriefLoss | None
-
-
-@dataclass(slots=True)
 class BriefSummary:
-    """The fields of a `Summary` that it is ranked and counted by. Thousands are quickly read."""
+    """The figures of a `Summary` that the rules below read."""
 
+    verdict: Verdict
     relative: float
     low: float | None
-    verdict: Verdict
-    provisional: bool
-    single_host: bool
-    test_count: int
-    breakdown: BriefBreakdown | None
-
-    @property
-    def loss(self) -> float:
-        return 1 - self.relative
+    slowest_test: float | None
+    """The lowest `relative` of its primary tests that are clearly slower."""
+    worst_secondary: float | None
+    """The same of its secondary metrics."""
+    lowest_bound: float | None
+    """Of any inconclusive test."""
+    has_only_equivalent_tests: bool
 
 
 AnySummary = Summary | BriefSummary
@@ -53,12 +36,28 @@ class _HasResult(Protocol):
 Item = TypeVar("Item", bound=_HasResult)
 
 
+def in_brief(result: AnySummary) -> BriefSummary:
+    if isinstance(result, BriefSummary):
+        return result
+    own, tests = (result.verdict, result.relative, result.low), result.breakdown
+    if tests is None:
+        return BriefSummary(*own, None, None, None, result.test_count == 1)
+    others = tests.slower, tests.faster, tests.inconclusive, tests.not_compared
+    return BriefSummary(
+        *own,
+        slowest_test=tests.slowest[0].relative if tests.slowest else None,
+        worst_secondary=tests.worst_secondary.relative if tests.worst_secondary else None,
+        lowest_bound=tests.lowest,
+        has_only_equivalent_tests=not any(others) and not tests.worse_secondary,
+    )
+
+
 def weight(result: AnySummary) -> tuple[int, float]:
     """Sorts the result that should lead first."""
     if result.verdict == "slower":
         return 0, result.relative
-    if result.breakdown and result.breakdown.slowest:
-        return 1, result.breakdown.slowest[0].relative
+    if slowest := in_brief(result).slowest_test:
+        return 1, slowest
     distance = abs(math.log(result.relative))
     if result.verdict == "faster" or (result.verdict == "inconclusive" and result.relative < 1):
         return 2, -distance
@@ -69,43 +68,32 @@ def weight(result: AnySummary) -> tuple[int, float]:
 
 def is_all_clear(result: AnySummary) -> bool:
     """Whether the workload and each of its tests is equivalent, and no metric is clearly worse."""
-    if result.verdict != "equivalent":
-        return False
-    tests = result.breakdown
-    if tests is None:
-        return result.test_count == 1
-    others = tests.slower, tests.faster, tests.inconclusive, tests.not_compared
-    return not any(others) and not tests.worse_secondary
+    return result.verdict == "equivalent" and in_brief(result).has_only_equivalent_tests
 
 
 def has_clear_loss(result: AnySummary) -> bool:
     """Whether the workload, or any of its primary tests, is clearly slower."""
-    return result.verdict == "slower" or bool(result.breakdown and result.breakdown.slower)
+    return result.verdict == "slower" or in_brief(result).slowest_test is not None
 
 
 def largest_loss(result: AnySummary) -> float:
     """The largest clear loss in a result, or 0. Secondary metrics count if nothing else does."""
-    losses = [result.loss] if result.verdict == "slower" else []
-    if tests := result.breakdown:
-        losses += [1 - test.relative for test in tests.slowest]
-        if tests.worst_secondary and not losses:
-            return 1 - tests.worst_secondary.relative
-    return max(losses, default=0)
+    brief = in_brief(result)
+    if brief.verdict == "slower":
+        return 1 - min(brief.relative, brief.slowest_test or 1)
+    return 1 - (brief.slowest_test or brief.worst_secondary or 1)
 
 
 def possible_loss(result: AnySummary) -> float:
     """The most that an inconclusive workload may lose, or else an inconclusive test of it."""
-    if result.verdict == "inconclusive":
-        return 0 if result.low is None else 1 - result.low
-    if result.breakdown and result.breakdown.lowest is not None:
-        return 1 - result.breakdown.lowest
-    return 0
+    bound = result.low if result.verdict == "inconclusive" else in_brief(result).lowest_bound
+    return 0 if bound is None else 1 - bound
 
 
 def clear_losses(items: Iterable[Item]) -> list[Item]:
     """Those with a clear loss, the largest first."""
     sized = [(loss, item) for item in items if (loss := largest_loss(item.result))]
-    return [item for _, item in sorted(sized, key=lambda pair: pair[0], reverse=True)]
+    return [item for _, item in sorted(sized, key=itemgetter(0), reverse=True)]
 
 
 def possible_losses(items: Iterable[Item], threshold: float, *, beside_loss: bool) -> list[Item]:
@@ -123,5 +111,5 @@ def may_hide_loss(result: AnySummary, threshold: float, *, beside_loss: bool) ->
         return False
     if beside_loss:
         untold = result.verdict == "inconclusive" and not has_clear_loss(result)
-        return untold and result.loss * 100 > threshold
-    return max(result.loss, possible_loss(result)) * 100 > threshold
+        return untold and (1 - result.relative) * 100 > threshold
+    return max(1 - result.relative, possible_loss(result)) * 100 > threshold

@@ -3,7 +3,7 @@
 All is worked out from the results in brief, so only the rows that are shown need loading in full.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from spectax.analysis.comparison.types import MachineRef
@@ -11,6 +11,7 @@ from spectax.analysis.fleet import means
 from spectax.analysis.fleet.briefs import Brief, MachineBriefs
 from spectax.analysis.fleet.facets import Facets, GroupName
 from spectax.analysis.fleet.listing import GroupedRow
+from spectax.analysis.fleet.overview import machine_order
 from spectax.analysis.fleet.types import (
     FACETS,
     Across,
@@ -21,7 +22,6 @@ from spectax.analysis.fleet.types import (
     MachineSummary,
     Row,
 )
-from spectax.analysis.order import natural
 from spectax.model.identity import digest
 from spectax.model.warnings import (
     AnyWarning,
@@ -46,7 +46,7 @@ class Arrangement:
         filters: Filters,
         group_by: Facet | None,
     ) -> None:
-        self.machines = sorted(machines, key=lambda one: (natural(one.name), one.id))
+        self.machines = sorted(machines, key=lambda one: machine_order(one.name, one.id))
         facets = Facets(self.machines)
         kept, unmatched = facets.filtered(filters)
         self.briefs: list[Brief] = []
@@ -55,7 +55,7 @@ class Arrangement:
         self._counted: set[Brief] = set()
         groups = list(self._add_groups(facets.grouped(kept, group_by), group_by))
         shown_ids = {row.machine_id for row in kept}
-        self._shown = [one.briefs for one in self.machines if one.briefs and one.id in shown_ids]
+        self._shown = [one for one in self.machines if one.id in shown_ids]
         self.frame = Across(
             workload=workload,
             filters=filters,
@@ -133,7 +133,7 @@ def runs_behind(view: Across, summaries: Iterable[MachineSummary]) -> list[str]:
 def _left_out(machines: Iterable[MachineBriefs]) -> list[LeftOut]:
     by_reason = defaultdict(list)
     for one in machines:
-        by_reason[(one.briefs.unpaired or FILTERED) if one.briefs else NOT_RUN].append(one)
+        by_reason[FILTERED if one.rows else one.unpaired or NOT_RUN].append(one)
     return [
         LeftOut(
             reason=reason,
@@ -147,10 +147,11 @@ def _left_out(machines: Iterable[MachineBriefs]) -> list[LeftOut]:
 
 
 def _warnings(rows: Sequence[Brief], workload: str) -> Iterator[AnyWarning]:
-    if len({row.test_set for row in rows}) > 1:
+    counts = Counter([row.traits for row in rows])
+    if len({traits.test_set for traits in counts}) > 1:
         yield UnequalTestSets(among="machines", workloads=FirstFew.of([workload]))
-    if crossing := sum(row.cross_kernel for row in rows):
+    if crossing := sum(count for traits, count in counts.items() if traits.cross_kernel):
         yield CrossKernelPairs(count=crossing)
-    if provisional := sum(row.result.provisional for row in rows):
-        single_host = any(row.result.single_host for row in rows)
+    if provisional := sum(count for traits, count in counts.items() if traits.provisional):
+        single_host = any(traits.single_host for traits in counts)
         yield ProvisionalResults(count=provisional, single_host=single_host)

@@ -4,8 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Self
 
-from spectax.analysis.comparison.weight import clear_losses, has_clear_loss, possible_losses, weight
-from spectax.analysis.fleet.briefs import Brief, brief_of
+from spectax.analysis.comparison.weight import (
+    clear_losses,
+    has_clear_loss,
+    in_brief,
+    possible_losses,
+    weight,
+)
+from spectax.analysis.fleet.briefs import Brief, traits_of
 from spectax.analysis.fleet.types import Across, Group, Row
 
 MOST_NAMED = 3
@@ -60,22 +66,27 @@ class Listing(NamedTuple):
     def of(cls, view: Across) -> Self:
         """List every row of a view that holds them all."""
         rows = {
-            brief_of(row.machine, row.pair, row.result, view.workload, 0): GroupedRow(group, row)
+            _brief(row, view.workload): GroupedRow(group, row)
             for group in view.groups
             for row in view.rows_of(group)
         }
         return cls(list(rows.values()), highlights_of(list(rows), view.threshold, lambda _: rows))
 
 
+def _brief(row: Row, workload: str) -> Brief:
+    traits = traits_of(row.machine, row.pair, row.result, workload)
+    return Brief(row.machine.id, position=0, traits=traits, result=in_brief(row.result))
+
+
 def highlights_of(rows: Sequence[Brief], threshold: float, load: Loader) -> Highlights | None:
     """`rows` are all of a view's, in its order."""
-    rows = [row for row in rows if not row.simulated] or rows
+    rows = [row for row in rows if not row.traits.simulated] or rows
     if not rows:
         return None
     ranked = sorted(rows, key=lambda row: weight(row.result))
     lead = ranked[0]
     best = max(ranked, key=lambda row: (row.result.verdict == "faster", row.result.relative))
-    stepped = [row for row in rows if row.spans_step][:1]
+    stepped = [row for row in rows if row.traits.spans_step][:1]
     is_loss = has_clear_loss(lead.result)
     is_lead_apart = is_loss or len(rows) == 1
     rest = ranked[1:] if is_lead_apart else ranked
@@ -92,17 +103,18 @@ def highlights_of(rows: Sequence[Brief], threshold: float, load: Loader) -> High
         stepped=full[stepped[0]].row if stepped else None,
         others=[full[row].row for row in rest if row in named],
         is_lead_apart=is_lead_apart,
-        more_losses=len(set(losses) - named),
-        more_doubts=len(set(doubts) - named),
+        more_losses=len(losses) - len(named.intersection(losses)),
+        more_doubts=len(doubts) - len(named.intersection(doubts)),
     )
 
 
 def _census(rows: Sequence[Brief]) -> Census:
+    counts = Counter([row.traits for row in rows]).items()
     return Census(
         results=len(rows),
-        by_machine=Counter(row.machine_id for row in rows),
-        provisional=sum(row.result.provisional for row in rows),
-        single_host=sum(row.result.single_host for row in rows),
-        inconclusive=sum(row.result.verdict == "inconclusive" for row in rows),
-        alternated=sum(row.alternated for row in rows),
+        by_machine=Counter([row.machine_id for row in rows]),
+        provisional=sum(count for traits, count in counts if traits.provisional),
+        single_host=sum(count for traits, count in counts if traits.single_host),
+        inconclusive=[row.result.verdict for row in rows].count("inconclusive"),
+        alternated=sum(count for traits, count in counts if traits.alternated),
     )

@@ -11,18 +11,19 @@ from spectax.model.phrases import count
 
 def commonest_tests(rows: Iterable[Brief]) -> str:
     """The `test_set` that most machines ran. A tie goes to the larger set."""
-    ran = {(row.machine_id, row.result.test_count, row.test_set) for row in rows}
-    machines = Counter((size, test_set) for _, size, test_set in ran)
-    _, test_set = max(machines, key=lambda tests: (machines[tests], tests))
+    machines = defaultdict(set)
+    for row in rows:
+        machines[row.traits.test_count, row.traits.test_set].add(row.machine_id)
+    _, test_set = max(machines, key=lambda tests: (len(machines[tests]), tests))
     return test_set
 
 
 def comparable_rows(rows: Sequence[Brief], usual_tests: str) -> list[Brief]:
     """Keep a group's rows on one set of tests, and those within one kernel if it has such."""
-    rows = [row for row in rows if not row.cross_kernel] or rows
-    is_usual = any(row.test_set == usual_tests for row in rows)
+    rows = [row for row in rows if not row.traits.cross_kernel] or rows
+    is_usual = any(row.traits.test_set == usual_tests for row in rows)
     tests = usual_tests if is_usual else commonest_tests(rows)
-    return [row for row in rows if row.test_set == tests]
+    return [row for row in rows if row.traits.test_set == tests]
 
 
 def one_for_each_machine(groups: Sequence[Sequence[Brief]], *, alike: bool) -> list[list[Brief]]:
@@ -51,7 +52,7 @@ def with_unlike_pairs(groups: Iterable[Sequence[Brief]]) -> set[str]:
 
 
 def _switches(row: Brief) -> tuple[str, tuple[str, ...]]:
-    return row.machine_id, row.facets["mitigation"]
+    return row.machine_id, tuple(row.traits.mitigations)
 
 
 def figure_of(
@@ -62,17 +63,17 @@ def figure_of(
     lowest, highest = min(ratios), max(ratios)
     # Rounding must not put the mean of equal ratios outside their range.
     relative = min(max(geometric_mean(ratios), lowest), highest)
-    inconclusive = sum(row.result.verdict == "inconclusive" for row in counted)
-    notes = []
+    inconclusive = [row.result.verdict for row in counted].count("inconclusive")
+    traits, notes = {row.traits for row in counted}, []
     if others := machines - len(counted):
         notes.append(f"It leaves out {count(others, 'machine')} with other tests or two kernels.")
-    if first.test_set != usual_tests:
+    if first.traits.test_set != usual_tests:
         notes.append("It rests on other tests than most machines ran.")
-    if first.cross_kernel:
+    if first.traits.cross_kernel:
         notes.append("It includes whatever else changed between kernels.")
-    if len({row.facets["mitigation"] for row in counted}) > 1:
+    if any(one.mitigations != first.traits.mitigations for one in traits):
         notes.append("Its machines switched on different mitigations.")
-    elif any(row.machine_id in unlike for row in counted):
+    elif not unlike.isdisjoint([row.machine_id for row in counted]):
         notes.append("Other mitigations were switched on with other kernels.")
     if inconclusive:
         notes.append(f"It includes {count(inconclusive, 'inconclusive result')}.")
@@ -82,10 +83,10 @@ def figure_of(
         lowest=lowest,
         highest=highest,
         machines=len(counted),
-        test_count=first.result.test_count,
-        provisional=any(row.result.provisional for row in counted),
+        test_count=first.traits.test_count,
+        provisional=any(one.provisional for one in traits),
         inconclusive=inconclusive == len(counted),
-        cross_kernel=first.cross_kernel,
-        comparable=first.test_set == usual_tests,
+        cross_kernel=first.traits.cross_kernel,
+        comparable=first.traits.test_set == usual_tests,
         note=" ".join(notes) or None,
     )

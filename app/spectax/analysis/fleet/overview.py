@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple, get_args
 
 from pydantic import BaseModel, Field
@@ -49,13 +50,19 @@ def outline_of(summary: MachineSummary) -> Outline:
     )
 
 
+@lru_cache(maxsize=20_000)
+def machine_order(name: str, machine_id: str) -> str:
+    """Sorts machines by name, db-2 before db-10."""
+    return "\0".join([*natural(name), machine_id])
+
+
 def in_order(machines: Iterable[MachineOutline]) -> list[MachineOutline]:
     """The user's own before the examples, measured before simulated, compared ones, by name."""
 
     def place(one: MachineOutline) -> tuple[object, ...]:
         outline = one.outline
         is_compared = bool(outline.test_sets["latest"])
-        return outline.example, outline.simulated, not is_compared, natural(one.name), one.id
+        return outline.example, outline.simulated, not is_compared, machine_order(one.name, one.id)
 
     return sorted(machines, key=place)
 

@@ -9,8 +9,9 @@ from functools import cache
 from pydantic import TypeAdapter
 
 from spectax.analysis.comparison.types import METHOD
+from spectax.analysis.comparison.weight import BriefSummary
 from spectax.analysis.fleet import MachineSummary, summarise
-from spectax.analysis.fleet.briefs import MachineBriefs, WorkloadBriefs, briefs_of
+from spectax.analysis.fleet.briefs import MachineBriefs, Traits, read_briefs, write_briefs
 from spectax.analysis.fleet.overview import MachineOutline, Outline, outline_of
 from spectax.model.identity import digest
 from spectax.model.records import MachineRecord
@@ -22,12 +23,10 @@ from spectax.store.summaries import StoredSummary
 SUMMARY_VERSION = 2
 """Raise it when the same runs would give another summary, though `METHOD` stays."""
 
-_BRIEFS = TypeAdapter(WorkloadBriefs)
-
 
 def summary_version() -> str:
     """Give a text that changes with the rules and the form of a stored summary."""
-    schemas = MachineSummary.model_json_schema(), Outline.model_json_schema(), _BRIEFS.json_schema()
+    schemas = TypeAdapter(tuple[MachineSummary, Outline, Traits, BriefSummary]).json_schema()
     return digest(json.dumps([METHOD, STATE_VERSION, SUMMARY_VERSION, schemas]))[:12]
 
 
@@ -37,7 +36,7 @@ def stored_summary(machine: MachineRecord, example: bool) -> StoredSummary:
         runs=summary.runs,
         flaws=summary.flaws,
         outline=outline_of(summary).model_dump_json(),
-        briefs={name: _BRIEFS.dump_json(briefs).decode() for name, briefs in briefs_of(summary)},
+        briefs=dict(write_briefs(summary)),
         content=summary.model_dump_json(by_alias=True),
     )
 
@@ -63,11 +62,7 @@ class Fleet:
         return [(Outline.model_validate_json(text), machines) for text, machines in counts.items()]
 
     def briefs(self, workload: str) -> list[MachineBriefs]:
-        read = _BRIEFS.validator.validate_json
-        return [
-            MachineBriefs(id_, name, cpu_model, read(text) if text else None)
-            for id_, name, cpu_model, text in self.stored.briefs(workload)
-        ]
+        return list(read_briefs(self.stored.briefs(workload)))
 
     def workloads(self) -> list[str]:
         """Give those that have a result on any machine."""

@@ -20,7 +20,7 @@ class WorkloadRows:
         self, fleet: Fleet, workload: str, filters: Filters, group_by: Facet | None
     ) -> None:
         machines = fleet.briefs(workload)
-        if not any(machine.briefs for machine in machines):
+        if not any(machine.rows or machine.unpaired for machine in machines):
             raise NotFoundError(f"no machine has runs of the workload {workload!r}")
         self._fleet, self._workload = fleet, workload
         self._loaded: dict[str, MachineSummary] = {}
@@ -29,9 +29,7 @@ class WorkloadRows:
 
     def machine_names(self, limit: int | None) -> list[str]:
         """Give the name of each of the first machines that have results, before any filter."""
-        return [one.name for one in self.arranged.machines if one.briefs and one.briefs.rows][
-            :limit
-        ]
+        return [one.name for one in self.arranged.machines if one.rows][:limit]
 
     def summaries(self) -> dict[str, MachineSummary]:
         """Give those of all the machines that have a row, by their ids."""
