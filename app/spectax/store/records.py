@@ -11,6 +11,7 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, select, union_all
 
 from spectax.model.bundle import CampaignRound, Notice
+from spectax.model.commands import find_changed_commands, told_apart
 from spectax.model.errors import InputError, NotFoundError
 from spectax.model.identity import host_key
 from spectax.model.records import FIGURES, MachineRecord, Measurements, RunRecord, hardware_facts
@@ -119,7 +120,7 @@ def load_results(connection: Connection, runs: Iterable[RunRecord]) -> None:
     tests = {key: tuple(by_pk[pk] for pk in pks) for key, pks in test_lists.items()}
     for run in waiting:
         key, figures = found[run.id]
-        run.measurements = Measurements(tests[key], figures)
+        run.measurements = Measurements(told_apart(run, tests[key]), figures)
 
 
 def load_machines(connection: Connection, machine_ids: Collection[str]) -> list[MachineRecord]:
@@ -175,6 +176,8 @@ def _machines(
     counted = {row.id for row in run_rows}
     for row in run_rows:
         configs[row.config_pk].runs.append(_run(row, counted))
+    for machine in machines:
+        find_changed_commands(machine.runs)
     return machines
 
 

@@ -88,6 +88,10 @@ class SampleSheet:
             runs: dict[str, RunRecord] = {}
             size = 0
             for run in config.runs:
+                # Within a batch, one spelling must stand for one test.
+                if runs and run.changed_commands != next(iter(runs.values())).changed_commands:
+                    yield _Batch(config, runs)
+                    runs, size = {}, 0
                 if samples := sum(one.n for one in run.measurements if one.test in self._tests):
                     runs[run.id] = run
                     size += samples

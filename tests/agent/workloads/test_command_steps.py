@@ -1,11 +1,14 @@
 """Several commands, their untimed steps, the timeout, and that nothing outlives the agent."""
 
+import csv
+import json
 import secrets
 import signal
 
 import pytest
 
 from tests.support.agent import wait_for
+from tests.support.bundles import upload
 from tests.support.services import command_lines, metric, primaries, warning_codes
 
 
@@ -52,6 +55,31 @@ def test_other_steps_show_in_the_environment(agent):
         agent("run", "--command=true", "--test=t", "--repeats=1", *step)
     none, one, same, other = (bundle["environment"]["steps before t"] for bundle in agent.bundles())
     assert none == "none" != one == same != other
+
+
+def test_a_changed_command_is_another_test_and_older_runs_still_compare(agent, client):
+    def run(seconds, label):
+        options = ("--format=time", "--test=t", "--repeats=1", "--warmups=0", f"--label={label}")
+        agent("run", f"--command=printf 'real {seconds}\\n'", *options)
+
+    for seconds, label in (("1.00", "off"), ("1.00", "on"), ("9.00", "on")):
+        run(seconds, label)
+    old, *new = agent.bundles()
+    # An earlier agent recorded no command.
+    [fact] = [name for name in old["environment"] if name.startswith("command of ")]
+    del old["environment"][fact]
+    [machine] = {upload(client, bundle)["machine_id"] for bundle in (old, *new)}
+    query = {"machine": machine}
+    [candidate] = client.get("/api/v1/compare", params=query).json()["candidates"]
+    compared = [row for row in candidate["tests"] if row["primary"] and row["relative"]]
+    assert [(row["params"], row["relative"]) for row in compared] == [({}, 1)]
+    sheet = csv.DictReader(client.get("/compare/samples.csv", params=query).text.splitlines())
+    times = [(row["value"], row["params"][:7]) for row in sheet if row["metric"] == "wall time"]
+    assert times == [("1.0", ""), ("1.0", ""), ("9.0", "command")]
+    local = json.loads(agent("compare", agent.spool, "--format=json").stdout)["candidates"][0][
+        "tests"
+    ]
+    assert [row["relative"] for row in local if row["primary"] and row["relative"]] == [1]
 
 
 def test_steps_are_not_counted(agent):

@@ -14,7 +14,9 @@ from spectax.formats.importing.files import read_text, to_results
 from spectax.formats.importing.options import ImportOptions
 from spectax.formats.toolkit.reading import Measured, Reading
 from spectax.model.bundle import SCHEMA, Bundle, Notice
+from spectax.model.commands import command_fact
 from spectax.model.errors import InputError
+from spectax.model.measurement import identify
 from spectax.model.parsing import check_bundle
 from spectax.model.values import Value
 
@@ -22,6 +24,7 @@ RAW_CHARACTERS = 4_000_000
 """The most output that a bundle keeps. More could take it past a server's limit on size."""
 RAW_FILES = 100
 MAX_WARNINGS = 50
+MAX_COMMAND_FACTS = 100
 
 
 class ReadSample(NamedTuple):
@@ -90,7 +93,7 @@ class Recording:
             *self.warnings,
         ]
         distinct = {warning.message: warning for warning in warnings}
-        return check_bundle(
+        bundle = check_bundle(
             {
                 **host,
                 "schema": SCHEMA,
@@ -107,6 +110,10 @@ class Recording:
                 "raw": self._raw,
             }
         )
+        if command := self._workload.command:
+            facts = dict.fromkeys(command_fact(identify(result)) for result in bundle.results)
+            bundle.environment |= dict.fromkeys(list(facts)[:MAX_COMMAND_FACTS], command)
+        return bundle
 
     def _keep_raw(self, case: Case, output: str) -> None:
         """Keep a test's output for the bundle's `raw`, as far as there is room."""
