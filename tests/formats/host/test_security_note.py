@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from spectax.formats.host.description import read_security_note
+from spectax.formats.host.security_note import read_security_note
 from tests.support.hosts import MITIGATED, UNMITIGATED, phoronix, state
 from tests.support.shared import DATA, needs_data
 

@@ -11,20 +11,26 @@ from spectax.model.cpu import cpu_key
 from spectax.model.state.versions import microcode_name
 from spectax.model.values import Value, param_value, squeeze
 
+# lscpu's labels in each of util-linux's translations, and those of /proc.
 _LABELS = {
-    "name": r"model name|型号名称|型號名稱|modellname|nom de modèle|nombre del modelo"
-    r"|nome do modelo|nome modello|имя модели|モデル名|모델 이름|nazwa modelu",
-    "threads_a_core": r"(thread|hilo|fil|поток|wątk|vlák)\S* .+|每个核的线程数"
-    r"|.*(執行緒|スレッド|스레드).*",
-    "cores_a_socket": r"core\(s\) per (socket|cluster)|每个座的核数|kern\(e\) pro socke[lt]",
-    "sockets": r"socket\(s\)|cluster\(s\)|座|sockel",
-    "threads": r"cpu\(s\)",
-    "online": r"on-line cpu\(s\) list|在线 cpu 列表",
-    "family": r"cpu family|cpu 系列|prozessorfamilie",
-    "model": r"model|型号|modell",
+    "name": r"model ?na(me|vn|am|mn)|modellnam[en]|no\w+ d\w+ mod[eè]l\w|nome modello|mallinimi"
+    r"|(název|nazwa|ime|имя|назва) (model|модел)\w|modem ismi|tên mô hình|型号名称|型號名稱"
+    r"|モデル名|모델 이름",
+    "threads_a_core": r"(thread|hilo|fil|fire|поток|нит|wątk|vlák|tråd|draden|dretv|tópico)\S* .+"
+    r"|.*(hari kopurua|iş parçacığı|tuyến mỗi lõi|线程数|執行緒|スレッド|스레드).*",
+    "cores_a_socket": r"(core\(|kern|kärn|cœur|núcleo|jader|jezgr|inti|rdzeni|ядер)\S* \w+ \S+"
+    r"|socket bakoitzeko.*|soket başına.*|số lõi mỗi.*|.*(座的核数|端核心數|のコア数)",
+    "sockets": r"«?(socke[tl]|soke[tr]|sokler|soquete|[ck]l[au]st[er]|сокет|кластер)\S*|patic"
+    r"|gniazd|uttag|cpu.(voeten|podnožja)|số đế cắm|座|ソケット数",
+    "threads": r"cpu(\(s\)|'s|'er|\(er\))|processeur\(s\)|počet cpu|процесори",
+    "online": r"on-?line cpu.{1,5}l\w{3,4}|在线 cpu 列表|popis online.*|lista aktywnych cpu"
+    r"|オンラインに.*|çevrimiçi.*|.* cpu trực tuyến",
+    "family": r"cpu.(famil\w+|系列|家族|ファミリー)|(fam[ií]l\w+|rodz?ina|keluarga|họ) .*cpu.*"
+    r"|prozessorfamilie|famille de processeur|işlemci ailesi|с[еі]мейство .+",
+    "model": r"mod[eè]l(|l|e|o|oa)|malli|модель|mô hình|型号|型號|モデル",
     "stepping": r"stepping|步进",
     "microcode": r"microcode( version)?|.*/microcode/version",
-    "hypervisor": r"hypervisor vendor|超管理器厂商|hypervisor-anbieter",
+    "hypervisor": r".*(h[iy]per(vi[sz]|nadz)|г[иі]перв|ハイパーバイザ|超管理器|bộ ảo hóa).*",
     "memory": r"memtotal",
     **{
         label.replace(" ", "_"): label
@@ -75,7 +81,7 @@ def count_cpus(cpu_list: str) -> int:
 def _facts(fields: Sequence[Field]) -> Facts:
     facts: Facts = defaultdict(list)
     for found in fields:
-        label = squeeze(found.label).lower()
+        label = squeeze(found.label).replace("İ", "i").lower()
         if label and found.value and "bios" not in label:
             match = _LABEL.fullmatch(label) or _VALUE.fullmatch(found.value[:10_000])
             # lscpu's labels begin with a capital. "e1000e: Intel(R) PRO/1000" is a driver's line.
@@ -83,6 +89,7 @@ def _facts(fields: Sequence[Field]) -> Facts:
                 continue
             if match and match.lastgroup:
                 facts[match.lastgroup].append(squeeze(found.value))
+                found.is_read = True
     return facts
 
 

@@ -10,8 +10,9 @@ from pydantic import BaseModel, ValidationError
 from spectax.formats.host.cpu import read_cpu
 from spectax.formats.host.dmesg import is_logged, read_dmesg
 from spectax.formats.host.fields import Field, fields_of
-from spectax.formats.host.kernel import count_kernel_facts, read_kernel
-from spectax.formats.host.security_note import read_security_note
+from spectax.formats.host.kernel import kernel_facts, read_kernel
+from spectax.formats.host.other_tools import in_plain_words
+from spectax.formats.host.unread import unread_notices
 from spectax.formats.host.vulnerabilities import has_vulnerabilities, read_vulnerabilities
 from spectax.formats.text import clean
 from spectax.formats.toolkit.reading import Reading
@@ -22,8 +23,6 @@ from spectax.model.parsing import refusal
 from spectax.model.secrets import scrub_cmdline
 from spectax.model.state.requests import flag_name, flag_value
 from spectax.model.state.wording import read_wording
-
-__all__ = ["is_host_text", "read_flags", "read_host", "read_security_note"]
 
 MAX_CHARACTERS = 4_000_000
 MAX_LINES = 100_000
@@ -65,7 +64,7 @@ def read_host(text: str) -> Reading:
             "host", f"longer than {MAX_CHARACTERS:,} characters or {MAX_LINES:,} lines"
         )
     reading = Reading()
-    plain, descriptions = _without_json(_plain(clean(text)))
+    plain, descriptions = _without_json(in_plain_words(_plain(clean(text))))
     fields, lines = fields_of(plain), plain.split("\n")
     # A driver's message has a label and a value too, but neither is about the processor.
     printed = [found for found in fields if not _is_message(found, lines)]
@@ -86,12 +85,13 @@ def read_host(text: str) -> Reading:
             "describes no host; give the output of `spectax host`, `lscpu` or "
             "`grep . /sys/devices/system/cpu/vulnerabilities/*`",
         )
+    reading.warnings += unread_notices(printed, lines, reading)
     return reading
 
 
 def is_host_text(text: str) -> bool:
     """Whether the text describes a host. A table that has a column of kernels does not."""
-    head = _plain(text[:_SNIFFED])
+    head = in_plain_words(_plain(text[:_SNIFFED]))
     if _JSON_START.search(head) and _DESCRIPTION.search(head):
         return '"results"' not in text
     fields, reading = fields_of(head), Reading()
@@ -104,7 +104,9 @@ def is_host_text(text: str) -> bool:
     if "cpu_model" in reading.machine and "Linux version" in head:
         return True
     # A release or a command line could stand in any log, so it must be all that there is.
-    return len(fields) <= count_kernel_facts(fields, head.split("\n"))
+    return len(fields) <= len(
+        {found.line for found, _, _ in kernel_facts(fields, head.split("\n"))}
+    )
 
 
 def _is_message(found: Field, lines: list[str]) -> bool:

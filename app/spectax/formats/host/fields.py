@@ -26,21 +26,24 @@ class Field:
     """Empty for a line that is no `label: value`."""
     value: str
     indent: int = 0
+    paragraph: int = 0
+    """The same for all fields between two empty lines or shell prompts."""
     heading: int = 0
     """The line of the heading that it stands under, in lscpu's tree layout."""
     wrapped: list[str] = field(default_factory=list)
+    is_read: bool = False
 
 
 def fields_of(text: str) -> list[Field]:
     fields: list[Field] = []
     heading: Field | None = None
-    for number, line in _lines(text):
+    for number, paragraph, line in _lines(text):
         indent = len(line) - len(line.lstrip())
         last = fields[-1] if fields else None
         if last and last.label and last.value and _carries_on(last, line, indent):
             last.wrapped.append(line)
             continue
-        found = Field(number, *_split(line.strip()), indent)
+        found = Field(number, *_split(line.strip()), indent, paragraph)
         if heading and indent > heading.indent:
             found.heading = heading.line
         else:
@@ -54,20 +57,20 @@ def _carries_on(last: Field, line: str, indent: int) -> bool:
     return indent >= last.indent + _WRAP_INDENT or line.lstrip().startswith("+ ")
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    file_name = ""
+def _lines(text: str) -> Iterator[tuple[int, int, str]]:
+    file_name, paragraph = "", 0
     for number, line in enumerate(text.split("\n"), 1):
         line = line.rstrip()
         if not line:
-            continue
-        if named := _FILE_NAME.search(line[-250:]):
-            file_name = named[1]
+            paragraph += 1
+        elif named := _FILE_NAME.search(line[-250:]):
+            file_name, paragraph = named[1], paragraph + 1
         elif _PROMPT.match(line) or line.endswith(_COMPLAINTS):
-            file_name = ""
+            file_name, paragraph = "", paragraph + 1
         else:
             # /proc/cpuinfo and the like have labels of their own.
             is_one_value = file_name and not re.search(r"info$|status$|version$|\.", file_name)
-            yield number, f"{file_name}: {line}" if is_one_value else line
+            yield number, paragraph, f"{file_name}: {line}" if is_one_value else line
             file_name = ""
 
 

@@ -20,19 +20,19 @@ _KERNEL = re.compile(
 )
 _NOT_THIS_BOOT = re.compile(r"GRUB_CMDLINE|Unknown kernel command line")
 _PLAIN_WORDS = {"ro", "rw", "quiet", "splash", "rhgb", "single", "rootwait", "nomodeset", "--"}
-_SMT_CONTROL = {"off": False, "forceoff": False, "notsupported": False}
 
 
 def read_kernel(fields: Sequence[Field], lines: Sequence[str], reading: Reading) -> None:
-    told: dict[str, Any] = {}
-    for number, name, value in _statements(fields, lines):
-        if told.setdefault(name, value) != value:
+    facts: dict[str, Any] = {}
+    for found, name, value in kernel_facts(fields, lines):
+        found.is_read = True
+        if facts.setdefault(name, value) != value:
             raise InputError(
-                f"line {number}",
-                f"a second {name}, {str(value)[:200]!r} after {str(told[name])[:200]!r}; "
+                f"line {found.line}",
+                f"a second {name}, {str(value)[:200]!r} after {str(facts[name])[:200]!r}; "
                 "give the description of one boot only",
             )
-    for name, value in told.items():
+    for name, value in facts.items():
         if name in KNOBS:
             reading.config.setdefault("knobs", {})[name] = value
         elif name in STATUS_FIELDS.values():
@@ -47,21 +47,16 @@ def read_kernel(fields: Sequence[Field], lines: Sequence[str], reading: Reading)
             reading.config[name] = value
 
 
-def count_kernel_facts(fields: Sequence[Field], lines: Sequence[str]) -> int:
-    """On how many lines `read_kernel` finds something."""
-    return len({number for number, _, _ in _statements(fields, lines)})
-
-
-def _statements(fields: Sequence[Field], lines: Sequence[str]) -> Iterator[tuple[int, str, Any]]:
+def kernel_facts(fields: Sequence[Field], lines: Sequence[str]) -> Iterator[tuple[Field, str, Any]]:
     for found in fields:
         line = lines[found.line - 1].strip()
         if release := _KERNEL.search(line[:300]):
-            yield found.line, "kernel", release["kernel"]
+            yield found, "kernel", release["kernel"]
             if release["host"]:
-                yield found.line, "host name", release["host"]
+                yield found, "host name", release["host"]
         elif not _NOT_THIS_BOOT.search(line):
-            yield from ((found.line, "cmdline", words) for words in _cmdlines(found, line))
-            yield from ((found.line, *fact) for fact in _file_facts(found))
+            yield from ((found, "cmdline", words) for words in _cmdlines(found, line))
+            yield from ((found, *fact) for fact in _file_facts(found))
 
 
 def _cmdlines(found: Field, line: str) -> list[str]:
@@ -82,8 +77,8 @@ def _file_facts(found: Field) -> Iterator[tuple[str, Any]]:
         yield STATUS_FIELDS[name], value
     elif found.label.endswith("smt/active") and value in ("0", "1"):
         yield "smt", value == "1"
-    elif found.label.endswith("smt/control") and value in _SMT_CONTROL:
-        yield "smt", _SMT_CONTROL[value]
+    elif found.label.endswith("smt/control") and value in ("off", "forceoff", "notsupported"):
+        yield "smt", False
     elif name.lower() in ("boot_id", "boot id") and re.fullmatch("[0-9a-f-]{32,36}", value):
         yield "boot id", value
     elif found.label.endswith("cpu0/cpufreq/scaling_governor") and value.isalpha():

@@ -23,7 +23,7 @@ _NOTE = re.compile(r" \+ [a-z][a-z0-9_]*: |^KPTI\b|^__user pointer sanitization 
 def read_vulnerabilities(fields: Sequence[Field]) -> dict[str, str]:
     texts: dict[str, str] = {}
     for found, name, text in _entries(fields):
-        place = f"line {found.line}"
+        place, found.is_read = f"line {found.line}", True
         DEFAULT_LIMITS.enforce("max_text_length", len(text), place, "characters")
         earlier = texts.setdefault(name, text)
         DEFAULT_LIMITS.enforce("max_entries", len(texts), place, "vulnerabilities")

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from xml.etree.ElementTree import Element
 
-from spectax.formats.host.description import read_security_note
+from spectax.formats.host.security_note import read_security_note
 from spectax.formats.readers.phoronix.elements import child, notes_of, place_of
 from spectax.formats.toolkit.reading import Reading
 from spectax.model.cpu import cpu_name
