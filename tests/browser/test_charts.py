@@ -68,6 +68,7 @@ def test_plotly_is_fetched_only_to_explore_and_moves_nothing(browser, server, hi
 def test_a_mouse_hovers_zooms_pans_hides_a_series_and_opens_a_point(page, history):
     page.goto(history)
     chart = drawn(page)
+    chart.evaluate("chart => chart.scrollIntoView({block: 'center'})")
     chart.hover()
     expect(chart.locator(".exploring")).to_be_visible()
     plot = chart.locator(".plot")

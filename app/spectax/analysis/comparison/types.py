@@ -105,6 +105,9 @@ class TestResult(Effect, TestRef):
     baseline_side: Side
     side: Side
     odd_hosts: list[str] = Field([], description="Their value or their own ratio is an outlier.")
+    host_ratios: dict[str, float] = Field(
+        default_factory=dict, description="Each host's own `relative`, if it is paired by hosts."
+    )
 
 
 class LoneValue(BaseModel):
@@ -165,6 +168,9 @@ class WorkloadResult(Summary):
     worst_relative: float
     worst_test: TestRef
     worst_verdict: Verdict
+    host_ratios: dict[str, float] = Field(
+        default_factory=dict, description="The own `relative` of each host that ran all its tests."
+    )
 
 
 class Peak(BaseModel):

@@ -17,6 +17,7 @@ from spectax.analysis.fleet.types import (
     Across,
     Facet,
     Filters,
+    GridCell,
     Group,
     LeftOut,
     MachineSummary,
@@ -63,6 +64,7 @@ class Arrangement:
             machines=len(shown_ids),
             rows=[],
             groups=groups,
+            grid=list(_grid(facets, kept)),
             facets={facet: facets.choices(facet) for facet in FACETS},
             left_out=_left_out(one for one in self.machines if one.id not in shown_ids),
             warnings=[*unmatched, *_warnings(kept, workload)],
@@ -128,6 +130,24 @@ def runs_behind(view: Across, summaries: Iterable[MachineSummary]) -> list[str]:
         if (summary.machine.id, config_id) in used
         for run_id in run_ids
     ]
+
+
+def _grid(facets: Facets, rows: Sequence[Brief]) -> Iterator[GridCell]:
+    """Each cell follows the rules of a group's figure."""
+    usual = {
+        simulated: means.commonest_tests(row for row in rows if row.simulated == simulated)
+        for simulated in {row.simulated for row in rows}
+    }
+    for cpu, of_cpu in facets.grouped(rows, "cpu").items():
+        for mitigation, own in facets.grouped(of_cpu, "mitigation").items():
+            tests, machines = usual[cpu.simulated], len({row.machine_id for row in own})
+            (counted,) = means.one_for_each_machine(
+                [means.comparable_rows(own, tests)], alike=False
+            )
+            figure = means.figure_of(counted, machines, tests, set())
+            yield GridCell(
+                cpu=cpu.name, mitigation=mitigation.name, simulated=cpu.simulated, figure=figure
+            )
 
 
 def _left_out(machines: Iterable[MachineBriefs]) -> list[LeftOut]:

@@ -152,6 +152,15 @@ class Group(BaseModel):
     rows: list[int] = Field(description="Indexes into the view's `rows`, the costliest first.")
 
 
+class GridCell(BaseModel):
+    """The machines of one CPU model, with the pairs that switch on the same mitigations."""
+
+    cpu: str
+    mitigation: str
+    simulated: bool
+    figure: Figure
+
+
 class FacetValue(BaseModel):
     value: str
     machines: int
@@ -172,6 +181,7 @@ class Across(BaseModel):
     machines: int = Field(description="How many have a row.")
     rows: list[Row]
     groups: list[Group]
+    grid: list[GridCell] = Field([], description="CPU against mitigation, however it is grouped.")
     facets: dict[Facet, list[FacetValue]] = Field(description="As they are before any filter.")
     left_out: list[LeftOut]
     warnings: list[AnyWarning] = []

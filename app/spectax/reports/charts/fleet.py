@@ -1,15 +1,18 @@
 """A workload across machines, as charts."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from spectax.analysis.comparison.weight import AnySummary
 from spectax.analysis.fleet.listing import GroupedRow, Listing
 from spectax.analysis.fleet.types import Across, Figure, Group
+from spectax.analysis.order import natural
 from spectax.model.phrases import count, listed
 from spectax.model.workloads import workload_title
 from spectax.reports.charts import axes, marks
 from spectax.reports.charts.chart import Axis, Chart, ChartSeries, Mark, RowLabel
-from spectax.reports.charts.palette import colour, symbol
+from spectax.reports.charts.palette import NEUTRAL, colour, shade, symbol
 from spectax.reports.display import DEFAULT_DISPLAY, Display
 from spectax.reports.text.fleet import facet_title, group_title, pair_title
 from spectax.reports.text.numbers import percent, signed
@@ -18,6 +21,7 @@ from spectax.reports.text.terms import terms_of
 from spectax.reports.text.words import marked_simulated
 
 MOST_ROWS = 60
+MOST_CPUS, MOST_MITIGATIONS = 30, 10
 
 
 def fleet_charts(
@@ -70,6 +74,55 @@ def _groups(across: Across, display: Display, axis: Axis, most_rows: int) -> Cha
     )
 
 
+def grid_chart(across: Across, display: Display) -> Chart | None:
+    """CPU against mitigation, with those that most machines have. One CPU makes no grid."""
+    cpus: Counter[tuple[str, bool]] = Counter()
+    mitigations: Counter[str] = Counter()
+    for cell in across.grid:
+        cpus[cell.cpu, cell.simulated] += cell.figure.machines
+        mitigations[cell.mitigation] += cell.figure.machines
+    if len(cpus) < 2:
+        return None
+    names = sorted(dict(mitigations.most_common(MOST_MITIGATIONS)), key=natural)
+    cells = [cell for cell in across.grid if cell.mitigation in names]
+    if display.sort == "effect":
+        cells.sort(key=lambda cell: (cell.simulated, cell.figure.relative))
+    every = [*dict.fromkeys((cell.cpu, cell.simulated) for cell in cells)]
+    rows = {cpu: row for row, cpu in enumerate(marks.largest(every, MOST_CPUS, cpus.__getitem__))}
+    columns: dict[str, list[Mark]] = {name: [] for name in names}
+    for cell in cells:
+        if (row := rows.get((cell.cpu, cell.simulated))) is not None:
+            columns[cell.mitigation].append(_cell_mark(row, cell.figure, display))
+    series = [ChartSeries(name, NEUTRAL, symbol(0), own) for name, own in columns.items() if own]
+    values, simulated = marks.ratio_values(display), all(cell.simulated for cell in cells)
+    title = f"{workload_title(across.workload)} by CPU and mitigation"
+    chart = Chart(
+        kind="heatmap",
+        title=marked_simulated(title, simulated),
+        subtitle="",
+        axis=axes.effect_axis(marks.bounded(series), values),
+        series=series,
+        rows=[
+            RowLabel(marked_simulated(cpu, invented and not simulated)) for cpu, invented in rows
+        ],
+        workload=across.workload,
+    )
+    notes = ["A cell is the geometric mean of its machines, and has no interval."]
+    notes.append("An empty cell was not measured.")
+    if any(mark.text.endswith("*") for mark in chart.marks):
+        notes.append("* It rests on other tests than most, or on two kernels.")
+    if left_out := len(across.grid) - len(chart.marks):
+        notes.append(f"Left out: {count(left_out, 'cell')} of rarer CPUs and mitigations.")
+    return replace(marks.as_heat_map(chart, values), notes=notes)
+
+
+def _cell_mark(row: int, figure: Figure, display: Display) -> Mark:
+    mark = _group_mark(row, figure, display)
+    star = "*" if figure.cross_kernel or not figure.comparable else ""
+    lines = [mark.detail, count(figure.machines, "machine"), figure.note]
+    return mark._replace(text=mark.text + star, detail="\n".join(filter(None, lines)))
+
+
 def _group_label(group: Group) -> RowLabel:
     text = f"{group_title(group)} · {count(group.figure.machines, 'machine')}"
     return RowLabel(f"{text} *" if group.figure.note else text)
@@ -83,6 +136,8 @@ def _group_mark(row: int, figure: Figure, display: Display) -> Mark:
     detail = (
         f"{text}\nits machines: {terms_of(display.values).extent(figure.lowest, figure.highest)}"
     )
+    if figure.provisional:
+        detail += "\nprovisional"
     return Mark(
         place=row,
         value=value * 100,
@@ -92,6 +147,8 @@ def _group_mark(row: int, figure: Figure, display: Display) -> Mark:
         detail=detail,
         provisional=figure.provisional,
         inconclusive=figure.inconclusive,
+        shade=shade(figure.relative, figure.inconclusive),
+        relative=figure.relative,
     )
 
 

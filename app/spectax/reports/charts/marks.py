@@ -20,7 +20,7 @@ GENERAL_NOTES = (WHISKERS, SMALL_FIGURES)
 """Those that an image of several charts needs only once."""
 PROVISIONAL_KEY = Key("provisional: too few boots or hosts", NEUTRAL, provisional=True)
 ALL_PROVISIONAL_KEY = Key("All provisional: too few boots or hosts", "", provisional=True)
-INCONCLUSIVE_KEY = Key("(inconclusive)", NEUTRAL, inconclusive=True)
+INCONCLUSIVE_KEY = Key("inconclusive: in brackets", NEUTRAL, inconclusive=True)
 HOLLOW_KEY = Key("inconclusive", NEUTRAL, inconclusive=True, symbol="circle")
 
 

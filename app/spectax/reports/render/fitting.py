@@ -78,6 +78,9 @@ def _first_line(text: str, width: float, size: float) -> str:
     start = _fitting(text, width, size) or text[0]
     if start == text or text[len(start)] == " ":
         return start
+    # A space is the better place, unless it would leave the line half empty.
+    if (space := start.rfind(" ")) > len(start) / 2:
+        return start[:space]
     return start[: max(map(start.rfind, " ,/+_=-")) + 1] or start
 
 

@@ -33,10 +33,7 @@ class Picture(NamedTuple):
 def image(picture: Picture) -> str:
     """The picture as an SVG file."""
     sheet, charts = _Sheet(), picture.charts
-    fitting = (size for size in TITLE_SIZES if len(wrap(picture.title, INNER, size, 3)) <= 2)
-    sheet.write(picture.title, next(fitting, TITLE_SIZES[-1]), STRONG, 2)
-    sheet.y += 2
-    sheet.write(picture.subtitle, 13, MUTED, 4)
+    sheet.add_titles(picture.title, picture.subtitle)
     all_provisional = bool(charts) and all(ALL_PROVISIONAL_KEY in one.legend for one in charts)
     said_once = [ALL_PROVISIONAL_KEY] if all_provisional else []
     sheet.add_marks([*picture.marks, *(key.label for key in said_once)])
@@ -75,6 +72,16 @@ class _Sheet:
         for line in wrap(text, INNER, size, most_lines) if text else ():
             self._line(line, MARGIN, size, style)
             self.y += size * 1.35
+
+    def add_titles(self, title: str, subtitle: str) -> None:
+        """A sentence that is cut could be false, so one too long for a title stands below it."""
+        for size in TITLE_SIZES:
+            if len(wrap(title, INNER, size, 3)) <= 2:
+                self.write(title, size, STRONG, 2)
+                self.write(subtitle, 13, MUTED, 6)
+                return
+        self.write(subtitle, TITLE_SIZES[-1], STRONG, 2)
+        self.write(title, 13, "", 12)
 
     def add_marks(self, marks: Sequence[str]) -> None:
         """Short ones stand side by side, each in a box."""

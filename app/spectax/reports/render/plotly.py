@@ -19,6 +19,7 @@ ABSENT = "none"
 LABEL_WIDTH = 280
 SIZE = 12
 _RULE = {"type": "line", "line": {"color": NEUTRAL, "width": 1.5}, "layer": "below"}
+_DASHED = {"color": NEUTRAL, "width": 1, "dash": "4px,3px"}
 
 
 def figure(chart: Chart) -> Json:
@@ -133,9 +134,13 @@ def _heat_map(chart: Chart) -> tuple[list[Json], Json]:
     grids: dict[str, list[list[Any]]] = defaultdict(
         lambda: [[None] * len(chart.series) for _ in chart.rows]
     )
+    outlines, marks_provisional = [], not chart.all_provisional
     for column, one in enumerate(chart.series):
         for mark in one.marks:
             row = int(mark.place)
+            if mark.provisional and marks_provisional:
+                box = {"x0": column - 0.48, "x1": column + 0.48, "y0": row - 0.45, "y1": row + 0.45}
+                outlines.append(box | {"type": "rect", "line": _DASHED})
             grids["z"][row][column] = mark.relative * 100
             grids["text"][row][column] = _markup([mark.text])
             grids["hovertext"][row][column] = _hover_text(chart, one, mark)
@@ -155,11 +160,12 @@ def _heat_map(chart: Chart) -> tuple[list[Json], Json]:
         "xgap": 2,
         "ygap": 2,
     }
-    columns = fit([one.label for one in chart.series], 700 / len(chart.series), SIZE, 3)
+    columns = fit([one.label for one in chart.series], max(70, 700 / len(chart.series)), SIZE, 3)
     rows = fit([row.text for row in chart.rows], LABEL_WIDTH, SIZE, 1)
     heads = _named_axis(dict(enumerate(map(_markup, columns))))
     return [trace], {
         "height": 240 + 26 * len(rows),
+        "shapes": outlines,
         "xaxis": heads | {"side": "top"},
         "yaxis": _named_axis(dict(enumerate(map(_markup, rows)))) | {"autorange": "reversed"},
     }
@@ -218,9 +224,11 @@ def _along(axis: Axis, place: float) -> float | str:
 
 
 def _axis(axis: Axis) -> Json:
-    """Plotly chooses the ticks, so that they follow a zoom."""
-    ends = axis.low, axis.high
-    return {
+    """Plotly chooses the ticks, so that they follow a zoom, but on a logarithmic axis."""
+    ends, ticks = (axis.low, axis.high), {}
+    if axis.scale == "log":
+        ticks = {"tickvals": [_along(axis, place) for place, _ in axis.ticks]}
+    return ticks | {
         "title": {"text": _markup([axis.title])},
         "type": axis.scale,
         "range": [_along(axis, end) if axis.scale == "date" else end for end in ends],
