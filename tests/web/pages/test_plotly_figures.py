@@ -4,6 +4,7 @@ import plotly.io
 import pytest
 from pytest import approx
 
+from tests.support.bundles import PTI_OFF, PTI_ON, bundle, upload
 from tests.support.pages import Page, share
 
 
@@ -34,3 +35,16 @@ def test_a_public_charts_figures_name_no_machine(client, pair):
 @pytest.mark.parametrize("number", ["0", "99", "x"])
 def test_a_chart_that_the_page_lacks_is_not_found(client, query, number):
     assert client.get(f"/compare?{query}&plotly={number}").status_code == 404
+
+
+def test_a_public_chart_keeps_each_hosts_ratio_but_not_its_name(client):
+    for n in range(3):
+        for state, mean in ((PTI_OFF, 100), (PTI_ON, 90 - n)):
+            sent = bundle([mean, mean], state=state, boot_id=f"{n} {mean}")
+            sent["machine"]["host"] = f"secret-{n}"
+            machine = upload(client, sent)["machine_id"]
+    link = share(client, f"machine={machine}", public=True)
+    snapshot = client.get(f"{link}.json")
+    ratios = snapshot.json()["candidates"][0]["workloads"][0]["host_ratios"]
+    assert sorted(ratios.values()) == approx([0.88, 0.89, 0.9])
+    assert "secret" not in snapshot.text + str(Page(client.get(link)).figures(client))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from spectax.analysis.comparison.breakdown import breakdowns
+from spectax.analysis.comparison.hosts import ratios_of_test, ratios_of_workload
 from spectax.analysis.comparison.types import (
     Breakdown,
     Effect,
@@ -116,6 +117,7 @@ def _test(ratio: Ratio, effect: EffectFields) -> TestResult:
         baseline_side=_side(old, old.mean),
         side=_side(new, ratio.mean),
         odd_hosts=ratio.odd_hosts if old.batch.hosts or new.batch.hosts else [],
+        host_ratios=ratios_of_test(ratio),
     )
 
 
@@ -180,5 +182,6 @@ def _workload(
         worst_relative=worst.relative,
         worst_test=refer(worst),
         worst_verdict=worst.verdict,
+        host_ratios=ratios_of_workload(tests),
         breakdown=breakdown,
     )
