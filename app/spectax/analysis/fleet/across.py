@@ -135,8 +135,8 @@ def runs_behind(view: Across, summaries: Iterable[MachineSummary]) -> list[str]:
 def _grid(facets: Facets, rows: Sequence[Brief]) -> Iterator[GridCell]:
     """Each cell follows the rules of a group's figure."""
     usual = {
-        simulated: means.commonest_tests(row for row in rows if row.simulated == simulated)
-        for simulated in {row.simulated for row in rows}
+        simulated: means.commonest_tests(row for row in rows if row.traits.simulated == simulated)
+        for simulated in {row.traits.simulated for row in rows}
     }
     for cpu, of_cpu in facets.grouped(rows, "cpu").items():
         for mitigation, own in facets.grouped(of_cpu, "mitigation").items():
