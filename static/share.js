@@ -41,7 +41,10 @@ async function download(event) {
   const fault = link.parentElement.querySelector("[role=alert]");
   say(fault, "");
   try {
-    const reply = await fetch(link.href);
+    const address = new URL(link.href);
+    // With this, the server refuses a file that would differ from the page.
+    if (panel && "checked" in link.dataset) address.searchParams.set("shown", panel.dataset.shown);
+    const reply = await fetch(address);
     if (!reply.ok) throw refusal(reply, await reply.json().catch(() => null));
     const href = URL.createObjectURL(await reply.blob());
     element("a", { href, download: fileName(reply) }).click();

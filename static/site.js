@@ -1,7 +1,6 @@
 // Menus, filter forms, and the forms that call the API.
 
 import { call, element, root, say } from "./api.js";
-import "./menus.js";
 import "./share.js";
 
 const openMenus = () => document.querySelectorAll("details.menu[open]");
@@ -27,10 +26,19 @@ for (const select of document.querySelectorAll("select[data-submits]")) {
 
 for (const form of document.querySelectorAll("form[data-view]")) {
   form.addEventListener("formdata", ({ formData }) => {
-    for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
+    const fields = [...formData];
+    for (const [name] of fields) formData.delete(name);
+    for (const [name, value] of fields) if (value !== "") formData.append(name, value);
   });
   // After Back, the fields must say what the page shows, not what was chosen on leaving it.
   window.addEventListener("pageshow", (event) => event.persisted && form.reset());
+}
+
+// The way back to a row may lead into a fold, which not every browser opens by itself.
+const target = document.querySelector("details :target");
+if (target) {
+  target.closest("details").open = true;
+  target.scrollIntoView();
 }
 
 for (const form of document.querySelectorAll("form[data-call]")) {

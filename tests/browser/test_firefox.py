@@ -54,7 +54,7 @@ def test_overview_comparison_permalink_and_upload_on_a_phone(firefox, server, st
         firefox.execute_script("arguments[0].scrollIntoView()", [find("[data-chart]")])
         find("[data-chart] .marks")
         assert_fits()
-        return find("#workload-shop tr[data-test]").text
+        return find("#workload-shop tbody tr").text
 
     firefox.navigate(f"{server.url}/?q={SHOP_MACHINE}")
     assert_fits()

@@ -5,7 +5,7 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from tests.support.browser import cells, drawn, press_share, watched_page
+from tests.support.browser import TEST_ROWS, cells, drawn, press_share, watched_page
 from tests.support.postgres import postgres_program
 from tests.support.server import Server
 from tests.support.shared import DATA, needs_data
@@ -26,7 +26,7 @@ def pgbench(*arguments):
 
 
 def numbers(page):
-    return cells(page.locator("tr[data-test]"))
+    return cells(page.locator(TEST_ROWS))
 
 
 def test_pgbench_from_this_machine_to_a_permalink_that_lasts(
@@ -42,7 +42,7 @@ def test_pgbench_from_this_machine_to_a_permalink_that_lasts(
     with Server(postgres_url) as server, watched_page(browser, server.url, [409]) as page:
         measure("before")
         page.goto(live := measure("after"))
-        chart, shown = drawn(page, "oltp"), numbers(page)
+        chart, shown = drawn(page), numbers(page)
         expect(chart).to_contain_text(shown[0][1])
         assert (
             chart.locator(".errorbar path").count() == chart.locator(".shapelayer path").count() > 0
@@ -57,7 +57,7 @@ def test_pgbench_from_this_machine_to_a_permalink_that_lasts(
         server.stop()
         server.start()
         page.goto(link)
-        expect(drawn(page, "oltp")).to_contain_text(shown[0][1])
+        expect(drawn(page)).to_contain_text(shown[0][1])
         assert numbers(page) == shown
         expect(page.locator("[data-drift]")).to_contain_text("1 newer run")
         page.goto(live)
@@ -82,6 +82,6 @@ def test_three_phoronix_files(server, page):
         address = curl(server, file)
     page.goto(address)
     expect(page.locator("[data-headline]")).to_contain_text("reboots were not measured")
-    expect(drawn(page, "nginx")).to_contain_text("92.9%")
-    expect(drawn(page, "apache")).to_contain_text("85.8%")
+    expect(drawn(page)).to_contain_text("92.9%")
+    expect(drawn(page)).to_contain_text("85.8%")
     expect(drawn(page, "redis").locator("..")).to_contain_text("provisional")

@@ -1,7 +1,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import NARROW, follow, hidden_content, serious_findings, watched_page
+from tests.support.browser import (
+    NARROW,
+    follow,
+    hidden_content,
+    section,
+    serious_findings,
+    watched_page,
+)
 from tests.support.bundles import bundle, upload
 from tests.support.history import ok
 from tests.support.upload_page import sign_in
@@ -66,5 +73,5 @@ def test_two_machines_are_merged_and_flags_are_stated_for_by_mitigation(admin_pa
             admin_page.keyboard.press("Enter")
     expect(admin_page.locator("#configurations")).to_contain_text("flags stated by an admin")
     follow(admin_page, "By mitigation")
-    expect(admin_page.locator("[data-cost=PTI]")).to_contain_text("90.0%")
+    expect(section(admin_page, "PTI")).to_contain_text("90.0%")
     assert "flags" not in ok(api.get(f"/api/v1/runs/{kept['id']}/bundle"))["config"]

@@ -20,13 +20,12 @@ def test_the_answer_stays_in_the_address_and_the_page_fits(browser, server, api)
         machine = upload(api, document)["machine_id"]
     with watched_page(browser, server.url, viewport=NARROW) as page:
         page.goto(f"compare/exposure?machine={machine}")
-        meltdown = page.get_by_role("link", name="Meltdown (CVE-2017-5754)")
-        expect(meltdown).to_be_visible()
+        off = page.locator("#ranking tbody tr").first
+        expect(off).not_to_contain_text("other vectors")
+        page.get_by_text("What runs on these hosts?").click()
         page.get_by_label("Untrusted guests (virtual machines)").check()
         page.get_by_role("button", name="Show what matters").click()
-        page.wait_for_url(f"**/exposure?machine={machine}&threat=guests#question")
+        page.wait_for_url(f"**/exposure?machine={machine}&threat=guests")
         expect(page.get_by_label("Untrusted guests (virtual machines)")).to_be_checked()
-        expect(meltdown).to_be_hidden()
-        page.get_by_text("1 flaw on other vectors").click()
-        expect(meltdown).to_be_visible()
+        expect(off).to_contain_text("On other vectors: Meltdown")
         assert (serious_findings(page), hidden_content(page)) == ([], [])

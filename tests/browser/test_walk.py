@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from spectax.examples.simulated import POSTGRES_MACHINE, SHOP_MACHINE
 from tests.support.browser import (
     NARROW,
+    TEST_ROWS,
     WIDE,
     cells,
     drawn,
@@ -42,14 +43,14 @@ def test_every_view_is_accessible_and_fits(browser, server, studies, viewport, t
         visit(re.compile("UTC"), "Circumstances")
         follow(page, "Compare")
         visit("By mitigation", "PTI")
-        visit("Exposure", "Boot parameters")
+        visit("Exposure", "By speed")
         follow(page, "Comparison")
         page.get_by_label("Hosts", exact=True).fill("100")
         page.get_by_label("Peak utilisation").fill("80")
         page.get_by_role("button", name="Work it out").click()
         assert cells(page.locator("#capacity tbody tr"))[0][2].startswith("3 ")
         link = press_share(page)
-        check("Do I need more hosts?")
+        check("How many hosts do I need?")
         visit("product page", "Samples by boot and run")
         page.goto(link)
         check("Hosts to add")
@@ -66,25 +67,19 @@ def test_every_view_is_accessible_and_fits(browser, server, studies, viewport, t
 
 def test_the_address_holds_the_whole_view(page, studies):
     page.goto(studies[POSTGRES_MACHINE])
+    page.get_by_text("Display", exact=True).click()
     follow(page, "Slowdown")
-    page.get_by_text("Workloads", exact=True).click()
-    menu, controls = page.get_by_role("group", name="Workloads"), page.locator("#results")
-    menu.get_by_role("button", name="None").click()
-    menu.get_by_role("button", name="Apply").click()
-    expect(menu.locator("input:invalid")).to_have_count(1)
+    page.get_by_text("Filter", exact=True).click()
     page.get_by_role("checkbox", name="OLTP").check()
-    page.evaluate("scrollBy(0, -150)")
-    top = controls.bounding_box()["y"]
     with page.expect_event("load"):
-        menu.get_by_role("button", name="Apply").click()
-    assert abs(controls.bounding_box()["y"] - top) < 2
+        page.get_by_role("button", name="Apply").click()
     expect(page.locator("#workload-olap")).to_have_count(0)
-    page.get_by_label("Baseline", exact=True).select_option(label="pti")
-    expect(page.locator("[aria-label=Summary] dd").first).to_contain_text("pti kernel")
-    assert re.search(r"values=slowdown&baseline=\w+&workload=oltp#results$", page.url)
-    rows = cells(page.locator("tr[data-test]"))
+    with page.expect_event("load"):
+        page.get_by_label("Baseline", exact=True).select_option(label="pti")
+    assert re.search(r"\?machine=\w+&values=slowdown&baseline=\w+&workload=oltp$", page.url)
+    rows = cells(page.locator(TEST_ROWS))
     page.reload()
-    assert cells(page.locator("tr[data-test]")) == rows
+    assert cells(page.locator(TEST_ROWS)) == rows
     page.go_back()
     expect(page.locator("#baseline option:checked")).to_have_text("no mitigations")
     expect(drawn(page, "oltp")).to_contain_text("Slowdown")
@@ -92,10 +87,30 @@ def test_the_address_holds_the_whole_view(page, studies):
 
 def test_a_keyboard_reaches_the_filters(page, studies):
     page.goto(studies[SHOP_MACHINE])
-    page.get_by_text("Workloads", exact=True).focus()
-    for key in ("Enter", "Escape", "Enter", "Tab", "Tab", "Tab", "Space", "Enter"):
+    page.get_by_text("Filter", exact=True).focus()
+    for key in ("Enter", "Escape", "Enter", "Tab", "Tab", "Tab", "Tab", "Space", "Enter"):
         page.keyboard.press(key)
-    expect(page).to_have_url(re.compile("workload=shop-load#results$"))
+    expect(page).to_have_url(re.compile("workload=shop-load$"))
+
+
+ABOVE_THE_CHART = """() => {
+  const chart = document.querySelector("[data-chart]");
+  const above = new Range();
+  above.setStartBefore(document.querySelector("header"));
+  above.setEndBefore(chart);
+  getSelection().addRange(above);
+  return [chart.getBoundingClientRect().top, getSelection().toString().split(/\\s+/).length];
+}"""
+
+
+@pytest.mark.parametrize(("viewport", "limit"), [(WIDE, 450), (NARROW, 650)])
+def test_every_comparison_opens_with_its_chart(browser, server, studies, viewport, limit):
+    with watched_page(browser, server.url, viewport=viewport) as page:
+        for name, address in studies.items():
+            page.goto(address)
+            top, words = page.evaluate(ABOVE_THE_CHART)
+            assert top <= limit, name
+            assert 20 < words <= 80, name
 
 
 def test_a_click_on_a_bar_shows_its_samples(page, studies):
@@ -117,8 +132,8 @@ def test_tables_and_filters_work_without_javascript(browser, server, studies):
     with watched_page(browser, server.url, java_script_enabled=False) as page:
         page.goto(studies[SHOP_MACHINE])
         page.get_by_label("Baseline", exact=True).select_option(label="4.9.75")
-        page.get_by_role("button", name="Apply").last.click()
-        expect(page.locator("#workload-shop tr[data-test]").first).to_contain_text("102.5%")
+        page.get_by_role("button", name="Go").click()
+        expect(page.locator("#workload-shop tbody tr").first).to_contain_text("102.5%")
 
 
 def crowded_pages(api):
@@ -163,7 +178,7 @@ def test_crowded_pages_hide_nothing_on_a_phone_or_just_before_they_fold(browser,
 def test_a_folded_table_is_compact_and_still_a_table(browser, server, studies):
     with watched_page(browser, server.url, viewport=NARROW, java_script_enabled=False) as page:
         page.goto(f"{studies[SHOP_MACHINE]}&workload=shop")
-        row = page.locator("tr[data-test]").first
+        row = page.locator(TEST_ROWS).first
         name, relative, *_, candidate = (cell.bounding_box() for cell in row.locator("> *").all())
         assert name["y"] < relative["y"] < candidate["y"]
         assert row.bounding_box()["height"] < 80

@@ -11,6 +11,8 @@ from playwright.sync_api import expect, sync_playwright
 # Generous, as the machine may be busy; nothing waits this long unless it fails.
 PATIENCE_MS = 90_000
 WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 390, "height": 800}
+TEST_ROWS = "[id^=workload-] tbody tr"
+"""The rows of a comparison's single tests."""
 HIDDEN_CONTENT = Path(__file__).with_name("hidden_content.js").read_text()
 _OFFLINE = (
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -94,6 +96,10 @@ def hidden_content(page):
     """What scrolls sideways, is clipped or spills from its box, with every section opened."""
     page.evaluate("document.fonts.ready")
     return page.evaluate(HIDDEN_CONTENT)
+
+
+def section(page, heading):
+    return page.locator("section", has=page.get_by_role("heading", name=heading, level=2))
 
 
 def cells(rows):

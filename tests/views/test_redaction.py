@@ -6,7 +6,7 @@ from spectax.analysis.comparison.build import compare
 from spectax.analysis.comparison.types import Comparison
 from spectax.model.bundle import Notice
 from spectax.model.repeats import repeat_notice
-from spectax.reports.text.warnings import warning_lines, worded
+from spectax.reports.text.warnings import comparison_warnings, worded
 from spectax.views.redaction import anonymised
 from tests.reports.cases import runs, sides
 
@@ -33,7 +33,7 @@ def test_an_environment_s_values_leave_both_the_facts_and_the_words():
     for run in new:
         run.environment = {"server": "10.0.0.8", "governor": "performance"}
     public = published(old, new, "db-01")
-    assert warning_lines(public) == [
+    assert [one.text for one in comparison_warnings(public)] == [
         "The CPU governor differs: powersave on off, performance on on.",
         "“server” differs.",
     ]
@@ -64,7 +64,9 @@ def test_the_ids_of_repeated_runs_leave_both_the_facts_and_the_words():
     [candidate] = public.candidates
     [facts], (earlier, later, _) = candidate.warnings, candidate.config.run_ids
     assert (facts.kind, facts.run_id, facts.earlier_run_id) == ("repeated-samples", later, earlier)
-    assert warning_lines(public)[0].startswith(f"on: In 1 test, the samples of run {later} repeat")
+    assert comparison_warnings(public)[0].text.startswith(
+        f"on: In 1 test, the samples of run {later} repeat"
+    )
     assert not any(run.id in public.model_dump_json() for run in new[:2])
 
 

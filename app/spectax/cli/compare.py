@@ -81,6 +81,9 @@ def compare(
     chart: Annotated[str | None, _option(_OUTPUT, "KIND", "auto, bars, heatmap, curve.")] = None,
     sort: Annotated[str | None, _option(_OUTPUT, "ORDER", "name, effect.")] = None,
     x: Annotated[str | None, _option(_OUTPUT, "NAME", "The parameter of a curve.", "--x")] = None,
+    everything: Annotated[
+        bool, _option(_OUTPUT, None, "Every row of a large comparison, not a summary.", "--all")
+    ] = False,
     fail_below: Annotated[
         float | None,
         _option(_GATE, "PERCENT", "Exit 1 if a workload is confidently below; 3 if in doubt."),
@@ -129,7 +132,7 @@ def compare(
 
         bar = Requirement(fail_below, allow_provisional=allow_provisional, each_test=each_test)
         code, verdict = _gate(found, bar)
-    content = _content(found, display, format, to_terminal)
+    content = _content(found, display, format, to_terminal, everything)
     if output:
         output.write_bytes(content)
     else:
@@ -192,7 +195,10 @@ def _display(linked: dict[str, Any], given: dict[str, str | None]) -> "Display":
         raise InputError(f"--{fault['loc'][0]}", fault["msg"].removeprefix("Input ")) from None
 
 
-def _content(found: "Fetched", display: "Display", format: Format, to_terminal: bool) -> bytes:
+def _content(
+    found: "Fetched", display: "Display", format: Format, to_terminal: bool, everything: bool
+) -> bytes:
+    from spectax.reports.documents.extent import Extent
     from spectax.reports.export import render
     from spectax.reports.render.terminal import terminal
 
@@ -202,9 +208,10 @@ def _content(found: "Fetched", display: "Display", format: Format, to_terminal: 
         from spectax.cli.write_up import study_html
 
         return study_html(found, display).encode()
+    document = found.document(display, Extent(everything=everything))
     if format == "table":
-        return terminal(found.document(display), to_terminal).encode()
-    return render(found.document(display), format, found.link)
+        return terminal(document, to_terminal).encode()
+    return render(document, format, found.link)
 
 
 def _gate(found: "Fetched", bar: "Requirement") -> tuple[int, list[str]]:

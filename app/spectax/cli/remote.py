@@ -17,21 +17,18 @@ from spectax.cli.wanted import Wanted, pick
 from spectax.client.http import Client, ServerError
 from spectax.model.errors import InputError
 from spectax.reports.display import Display
-from spectax.reports.documents.base import Document
-from spectax.reports.documents.comparison import ComparisonDocument
+from spectax.reports.documents.blocks import Document
+from spectax.reports.documents.comparison import comparison_document
+from spectax.reports.documents.extent import SUMMARY, Extent
 from spectax.store.permalinks import Standing
 from spectax.views.base import Snapshot
-from spectax.views.comparison import (
-    CapacityQuery,
-    ComparisonView,
-    FrozenComparison,
-    capacity_if_asked,
-)
+from spectax.views.comparison import FrozenComparison
 from spectax.views.files import filtered_document, frozen_document
 from spectax.views.registry import snapshot_of
 from spectax.views.toolkit.arguments import Arguments
+from spectax.views.toolkit.capacity import CapacityQuery, capacity_if_asked
 from spectax.views.toolkit.compare_query import CompareQuery
-from spectax.views.toolkit.filters import FilterValues, values_of
+from spectax.views.toolkit.filters import Applied, FilterValues, applied, config_filter, values_of
 from spectax.views.toolkit.narrowing import narrowed_further
 
 _LINK = re.compile(
@@ -60,20 +57,26 @@ class Fetched(NamedTuple):
     tradeoffs: Tradeoffs | None = None
     """Like `costs`. A comparison alone does not tell its configurations' boot parameters."""
 
-    def document(self, display: Display) -> Document:
+    def document(self, display: Display, extent: Extent = SUMMARY) -> Document:
         """The same document that the server makes its downloads from."""
         if isinstance(self.result, Snapshot):
             assert self.standing
             view = self.result.view.model_copy(update={**dict(display), "filters": self.filters})
-            return frozen_document(self.result.model_copy(update={"view": view}), self.standing)
+            return frozen_document(
+                self.result.model_copy(update={"view": view}), self.standing, extent
+            )
         assert isinstance(self.result, Comparison)
-        document = ComparisonDocument(self.result, display, self.capacity())
-        return filtered_document(document, ComparisonView, self.filter_values())
+        document = comparison_document(self.result, display, extent, self.capacity())
+        return filtered_document(document, self.applied())
 
-    def filter_values(self) -> FilterValues:
+    def applied(self) -> list[Applied]:
+        """What narrows a comparison."""
         if isinstance(self.result, Snapshot):
-            return self.filters
-        return values_of(_compare_query(self.filters))
+            return [
+                *config_filter(self.result.view.configs_left_out),
+                *applied(CompareQuery, self.filters),
+            ]
+        return applied(CompareQuery, values_of(_compare_query(self.filters)))
 
     def capacity(self) -> Capacity | None:
         """The pool of hosts that the link of a comparison describes, if it does."""

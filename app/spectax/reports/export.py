@@ -1,9 +1,11 @@
 """A document as a file."""
 
-from spectax.reports.documents.base import Document
+from spectax.model.phrases import count
+from spectax.reports.documents.blocks import Document, Figure, Fold, Section, unfolded
 from spectax.reports.render.image import Picture, image
 from spectax.reports.render.markdown import markdown
 from spectax.reports.render.png import png
+from spectax.reports.text.caveats import PROVISIONAL, WARNING, Headline
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -18,11 +20,24 @@ def render(document: Document, format: str, link: str | None = None) -> bytes:
     if format == "csv":
         return document.csv().encode()
     if format == "md":
-        return markdown(document.frame(), document.body(), link).encode()
-    frame, charts = document.picture()
-    remarks = [line for section in (frame.exposure, *frame.remarks) for line in section.lines[:5]]
-    footer = [*frame.context, *remarks, frame.credit, link or ""]
-    svg = image(
-        Picture(frame.headline.sentence, frame.title, frame.headline.caveats, charts, footer)
-    )
+        return markdown(document, link).encode()
+    svg = image(_picture(document, link))
     return png(svg) if format == "png" else svg.encode()
+
+
+def _picture(document: Document, link: str | None) -> Picture:
+    """What a page has in sight, without its tables. The charts tell what is provisional."""
+    blocks = [*unfolded(document.blocks)]
+    charts = [block.chart for block in blocks if isinstance(block, Figure) and block.in_image]
+    footer = [block.brief for block in blocks if isinstance(block, Fold | Section) and block.brief]
+    headline = document.headline or Headline(document.title)
+    marks = [caveat.mark for caveat in headline.caveats if caveat.mark]
+    if warnings := marks.count(WARNING):
+        footer.append(f"The full view has {count(warnings, 'further warning')}.")
+    return Picture(
+        title=headline.sentence,
+        subtitle=document.heading,
+        marks=[mark for mark in dict.fromkeys(marks) if mark not in (PROVISIONAL, WARNING)],
+        charts=charts,
+        footer=[*document.context, *footer, document.credit, link or ""],
+    )

@@ -8,31 +8,31 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from spectax.analysis.fleet import FACETS, Across, Facet, Filters, runs_behind
-from spectax.analysis.fleet.listing import GroupedRow, Listing
 from spectax.model.bundle import Name, Slug
-from spectax.reports.charts.fleet import fleet_charts
 from spectax.reports.display import Display
-from spectax.reports.documents.across import AcrossDocument
-from spectax.reports.text.fleet import facet_title, fleet_headline
-from spectax.reports.text.order import ordered_groups, ordered_rows
-from spectax.reports.text.terms import terms_of
+from spectax.reports.documents.across import AcrossPage, across_document, paged_document
+from spectax.reports.documents.across_csv import across_csv
+from spectax.reports.documents.blocks import Document
+from spectax.reports.documents.extent import SUMMARY, Extent
+from spectax.reports.text.fleet import facet_title
+from spectax.reports.text.order import ordered_groups
 from spectax.reports.text.warnings import worded
 from spectax.store.db.connection import Database
 from spectax.store.machine_names import ids_by_alias, names_by_id
 from spectax.store.permalinks import Watched, runs_shown
 from spectax.views.base import Context, Evidence, FrozenView, SharedView, Snapshot, Source
 from spectax.views.toolkit.arguments import Arguments, FormQuery, canonical
+from spectax.views.toolkit.controls import (
+    MOST_SUGGESTIONS,
+    Controls,
+    Select,
+    choices,
+    order_switch,
+    values_switch,
+)
 from spectax.views.toolkit.filters import Filter, FilterValues, named, only, values_of
 from spectax.views.toolkit.fleet import Fleet
-from spectax.views.toolkit.menus import (
-    MOST_CHOICES,
-    WHOLE_MENU,
-    Menu,
-    across_menus,
-    capitalised,
-    named_menu,
-)
-from spectax.views.toolkit.paging import PageQuery, Slice, slice_of
+from spectax.views.toolkit.paging import PageQuery, slice_of
 from spectax.views.toolkit.workload import WorkloadRows
 
 
@@ -68,16 +68,18 @@ class FrozenAcross(Snapshot, Across):
     def watched(self) -> Watched:
         return Watched([self.workload], on_any_machine=True)
 
-    def document(self) -> AcrossDocument:
-        return AcrossDocument(self, self.view)
+    def document(self, extent: Extent = SUMMARY) -> Document:
+        return across_document(self, self.view, extent)
 
-    def page(self, arguments: Arguments) -> Context:
-        listing = Listing.of(self)
-        indexes, page, pages = slice_of(
-            ordered_rows(self, self.view), arguments.read(PageQuery).page
-        )
-        rows = Slice([listing.rows[index] for index in indexes], page, pages)
-        return _results(self, listing, self.view, rows)
+
+class _Page(NamedTuple):
+    """What a page needs of the view, which is not every row."""
+
+    frame: Across
+    shown: AcrossPage
+    fingerprint: str
+    machine_names: Sequence[str]
+    workloads: Sequence[str]
 
 
 class _Whole(NamedTuple):
@@ -102,7 +104,7 @@ class AcrossView(SharedView):
         self._display = arguments.read(Display)
         workload = arguments.in_path.get("slug") or arguments.read(_WorkloadQuery).workload
         self._workload = workload.lower()
-        self._arguments, self._query = arguments, arguments.read(AcrossQuery)
+        self._query, self._page_number = arguments.read(AcrossQuery), arguments.read(PageQuery).page
         self._database, self._summaries = source.database, source.summaries
         query = self._query
         names = names_by_id(self._database) if query.machine or query.hide_machine else {}
@@ -127,47 +129,51 @@ class AcrossView(SharedView):
         return WorkloadRows(fleet, self._workload, filters, self._query.group)
 
     def fingerprint(self) -> str:
-        return self._whole.fingerprint
+        return (self._page if "_page" in vars(self) else self._whole).fingerprint
 
     def filter_values(self) -> FilterValues:
         return values_of(self._query)
 
-    def page(self) -> Context:
+    @cached_property
+    def _page(self) -> _Page:
         with self._summaries.fleet() as fleet:
             rows = self._rows(fleet)
             frame, listing = worded(rows.arranged.frame), rows.listing()
-            indexes, page, pages = slice_of(
-                range(frame.row_count()), self._arguments.read(PageQuery).page
-            )
+            indexes, page, pages = slice_of(range(frame.row_count()), self._page_number)
             shown = rows.stretch(ordered_groups(frame, self._display), indexes)
-            machines, workloads = self._machine_menu(rows), fleet.workloads()
-        return {
-            **_results(frame, listing, self._display, Slice(shown, page, pages)),
-            "fingerprint": rows.fingerprint,
-            "menus": [*across_menus(frame), machines],
-            "groupings": {facet: capitalised(facet_title(facet)) for facet in FACETS},
-            "workloads": workloads,
-        }
-
-    def _machine_menu(self, rows: WorkloadRows) -> Menu:
-        whole = "machine" in self._arguments.values(WHOLE_MENU)
-        names = rows.machine_names(None if whole else MOST_CHOICES)
-        # Each machine has one vendor.
-        machines = sum(choice.machines for choice in rows.arranged.frame.facets["vendor"])
-        total = machines if machines > len(names) else None
-        showing, hidden = self._query.machine, self._query.hide_machine
-        return named_menu(
-            "machine", "Machine", set(names), showing, hidden, whole=whole, total=total
+            names, workloads = rows.machine_names(MOST_SUGGESTIONS), fleet.workloads()
+        return _Page(
+            frame, AcrossPage(listing, shown, page, pages), rows.fingerprint, names, workloads
         )
 
-    def document(self) -> AcrossDocument:
-        return AcrossDocument(self.result, self._display)
+    def document(self, extent: Extent = SUMMARY) -> Document:
+        if not extent.page or extent.everything:
+            return across_document(self.result, self._display, extent)
+        frame, shown, display = self._page.frame, self._page.shown, self._display
+        return paged_document(
+            frame, shown, display, extent, lambda: across_csv(self.result, display)
+        )
+
+    def controls(self) -> Controls:
+        query, names, filters = self._query, self._page.machine_names, []
+        for facet, values in self._page.frame.facets.items():
+            offered = {one.value: f"{one.value} ({one.machines})" for one in values}
+            filters += choices(facet, f"Only {facet_title(facet)}", offered, getattr(query, facet))
+        filters += choices("machine", "Only machines", names, query.machine)
+        filters += choices("hide_machine", "Hide machines", names, query.hide_machine, most_boxes=0)
+        groupings = {"": "nothing"} | {str(facet): facet_title(facet) for facet in FACETS}
+        order = [order_switch(self._display)] if query.group else []
+        select = Select("group", "Group by", groupings, query.group or "")
+        return Controls(select, filters, display=[values_switch(self._display), *order])
+
+    def page(self) -> Context:
+        return {"workloads": self._page.workloads, "share_arguments": {"workload": self._workload}}
 
     def freeze(self) -> FrozenAcross:
         shown, query = self.result, self._query
         filters = {"machine": query.machine, "hide_machine": query.hide_machine}
-        for facet, choices in shown.facets.items():
-            spellings = {choice.value.casefold(): choice.value for choice in choices}
+        for facet, values in shown.facets.items():
+            spellings = {choice.value.casefold(): choice.value for choice in values}
             filters[facet] = [spellings.get(v, v) for v in canonical(getattr(query, facet))]
         path = self.path.format(slug=shown.workload)
         grouping = {"group": query.group} if query.group else {}
@@ -195,14 +201,3 @@ def _by_name(given: Sequence[str], machines: Mapping[str, str], database: Databa
             values.remove(alias)
             values.update(aliases[alias])
     return sorted({names.get(value, value) for value in values})
-
-
-def _results(shown: Across, listing: Listing, display: Display, rows: Slice[GroupedRow]) -> Context:
-    return {
-        "across": shown,
-        "display": display,
-        "groups": ordered_groups(shown, display),
-        "rows": rows,
-        "charts": fleet_charts(shown, display, listing=listing),
-        "headline": fleet_headline(shown, listing, terms_of(display.values)),
-    }

@@ -10,11 +10,13 @@ from pydantic import BaseModel, Field, PositiveInt
 from spectax.model.identity import digest
 from spectax.model.limits import Limits
 from spectax.reports.display import Display
-from spectax.reports.documents.base import Document
+from spectax.reports.documents.blocks import Document
+from spectax.reports.documents.extent import SUMMARY, Extent
 from spectax.store.db.connection import Database
 from spectax.store.permalinks import Watched
 from spectax.views.redaction import Public, anonymised
 from spectax.views.toolkit.arguments import Arguments
+from spectax.views.toolkit.controls import Controls
 from spectax.views.toolkit.filters import Applied, FilterValues, applied
 from spectax.views.toolkit.summaries import Summaries
 
@@ -44,7 +46,9 @@ class View(ABC):
     """A view, loaded. A subclass's docstring describes its route in the API's reference."""
 
     kind: ClassVar[str]
-    """Its name in permalinks. Its template is `views/KIND.html`."""
+    """Its name in permalinks. If it has controls of its own, they are in `views/KIND.html`."""
+    tab: ClassVar[str | None] = None
+    """Its name among the tabs of a machine."""
     path: ClassVar[str]
     api_path: ClassVar[str]
     query_type: ClassVar[type[BaseModel]]
@@ -59,15 +63,22 @@ class View(ABC):
         """Load the view that the arguments of an address ask for."""
 
     @abstractmethod
+    def document(self, extent: Extent = SUMMARY) -> Document:
+        """All that it shows. `files.live_document` adds its filters."""
+
+    def controls(self) -> Controls | None:
+        return None
+
     def page(self) -> Context:
-        """The variables for the `live` block of its template."""
+        """Further variables of its template."""
+        return {}
 
     def filter_values(self) -> FilterValues:
         """The values of the filters that its query declares."""
         return {}
 
     def filters(self) -> list[Applied]:
-        """What narrows it, for its page to list."""
+        """What narrows it, for its page and its files to list."""
         return applied(self.query_type, self.filter_values())
 
 
@@ -78,6 +89,7 @@ class FrozenView(Display):
     filters: dict[str, list[str]] = Field(description="What narrowed the view, by argument.")
     live: str | None = Field(description="The path of the live view. A public chart has none.")
     title: str | None = Field(None, description="What whoever shared it called it.")
+    configs_left_out: int = Field(0, description="How many a choice of configurations hides.")
 
     @classmethod
     def of(
@@ -114,12 +126,8 @@ class Snapshot(BaseModel, ABC):
         return Watched(self.view.filters.get("workload", []), on_any_machine=False)
 
     @abstractmethod
-    def document(self) -> Document:
+    def document(self, extent: Extent = SUMMARY) -> Document:
         """`files.frozen_document` adds its filters, and that it is frozen."""
-
-    @abstractmethod
-    def page(self, arguments: Arguments) -> Context:
-        """The variables for the `frozen` block of its view's template."""
 
     def redacted(self, names: Iterable[str]) -> Public[Self]:
         """A copy for the public, without these machine names or any id that leads to them."""
@@ -134,12 +142,8 @@ class SharedView(View):
     """The address of its downloads, before `.csv` and the other endings."""
     snapshot_type: ClassVar[type[Snapshot]]
 
-    @abstractmethod
-    def document(self) -> Document:
-        """`files.live_document` adds its filters."""
-
     def fingerprint(self) -> str:
-        """It changes with the result, so Share can tell that a page is out of date."""
+        """It changes with the result, so Share and Download can tell that a page is out of date."""
         return digest(self.result.model_dump_json())
 
     @abstractmethod

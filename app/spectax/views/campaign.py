@@ -19,12 +19,12 @@ from spectax.model.campaign import (
 )
 from spectax.model.records import ConfigRecord
 from spectax.reports.display import Display
+from spectax.reports.documents.comparison import comparison_document
 from spectax.store.campaigns import StoredCampaign, get_campaign, reported_labels
 from spectax.store.records import load_results, load_runs
 from spectax.views.base import Context, Source
 from spectax.views.toolkit.compare_query import CompareQuery
 from spectax.views.toolkit.compared import Compared, compare_machine
-from spectax.views.toolkit.sections import comparison_context
 
 
 class CampaignItem(BaseModel):
@@ -79,7 +79,9 @@ class ConfigRounds(NamedTuple):
 
 
 def campaign_items(stored: Iterable[StoredCampaign], base_url: str) -> list[CampaignItem]:
-    return [_item(campaign, base_url) for campaign in stored]
+    """The overdue ones come first."""
+    items = [_item(campaign, base_url) for campaign in stored]
+    return sorted(items, key=lambda item: not item.overdue)
 
 
 def load_campaign(source: Source, campaign_id: str, base_url: str) -> Campaign:
@@ -110,7 +112,7 @@ def campaign_context(campaign: Campaign) -> Context:
         "more_rounds": len(rounds[MAX_ROUNDS:]),
     }
     if campaign.comparison:
-        return context | comparison_context(campaign.comparison, Display())
+        return context | {"document": comparison_document(campaign.comparison, Display())}
     return context
 
 

@@ -3,30 +3,26 @@
 from collections.abc import Iterable
 from typing import Self
 
-from pydantic import Field
-
-from spectax.analysis.capacity import HIGHEST_PRICE, MOST_HOSTS, Capacity, capacity
+from spectax.analysis.capacity import Capacity
 from spectax.analysis.comparison.types import Comparison
 from spectax.analysis.curves import curves
-from spectax.model.errors import InputError
+from spectax.model.phrases import shortened_apart
 from spectax.reports.charts.curves import curve_parameters
-from spectax.reports.documents.comparison import ComparisonDocument
-from spectax.reports.text.headline import steps_shown
+from spectax.reports.documents.blocks import Document
+from spectax.reports.documents.comparison import comparison_document
+from spectax.reports.documents.extent import SUMMARY, Extent
 from spectax.views.base import Context, Evidence, Snapshot, Source
 from spectax.views.redaction import Public
-from spectax.views.toolkit.arguments import Arguments, FormQuery
-from spectax.views.toolkit.menus import WHOLE_MENU, comparison_menus
+from spectax.views.toolkit.arguments import Arguments
+from spectax.views.toolkit.capacity import CapacityQuery, capacity_if_asked
+from spectax.views.toolkit.controls import (
+    Switch,
+    order_switch,
+    values_switch,
+)
 from spectax.views.toolkit.one_machine import MachineView
-from spectax.views.toolkit.sections import comparison_context
 
-DEFAULT_CEILING = 80
-
-
-class CapacityQuery(FormQuery):
-    hosts: int | None = Field(None, ge=1, le=MOST_HOSTS, description="How many run the load.")
-    peak: float | None = Field(None, ge=1, le=100, description="Their utilisation, in percent.")
-    ceiling: float = Field(DEFAULT_CEILING, ge=1, le=100, description="The most to allow.")
-    price: float | None = Field(None, ge=0, le=HIGHEST_PRICE, description="Of a host for a year.")
+MOST_PARAMETERS = 8
 
 
 class FrozenComparison(Snapshot, Comparison):
@@ -45,17 +41,14 @@ class FrozenComparison(Snapshot, Comparison):
                 peaks.curve_id = ids.get(peaks.curve_id, peaks.curve_id)
         return public
 
-    def document(self) -> ComparisonDocument:
-        return ComparisonDocument(self, self.view, self.capacity)
-
-    def page(self, arguments: Arguments) -> Context:
-        return {**comparison_context(self, self.view), "capacity": self.capacity}
+    def document(self, extent: Extent = SUMMARY) -> Document:
+        return comparison_document(self, self.view, extent, self.capacity)
 
 
 class ComparisonView(MachineView):
     """Candidates against a baseline, on one machine. Filters hide rows and change no number."""
 
-    kind = "compare"
+    kind, tab = "compare", "Comparison"
     path = file_path = "/compare"
     api_path = "/api/v1/compare"
     result_type = Comparison
@@ -67,22 +60,28 @@ class ComparisonView(MachineView):
         super().__init__(source, arguments)
         self.result = self._compared.shown
 
-    def page(self) -> Context:
-        display, sizing = self._display, self._arguments.read(CapacityQuery)
-        return {
-            **comparison_context(self.result, display),
-            "query": self._compared.query,
-            "machine": self._compared.machine,
-            "menus": comparison_menus(self._compared, self._arguments.values(WHOLE_MENU)),
-            "parameters": curve_parameters(self.result) if display.chart == "curve" else [],
-            "steps": steps_shown(self.result),
-            "sizing": sizing,
-            "capacity": capacity_if_asked(self.result, sizing),
-        }
-
-    def document(self) -> ComparisonDocument:
+    def document(self, extent: Extent = SUMMARY) -> Document:
         needs = capacity_if_asked(self.result, self._arguments.read(CapacityQuery))
-        return ComparisonDocument(self.result, self._display, needs)
+        return comparison_document(self.result, self._display, extent, needs)
+
+    def page(self) -> Context:
+        has_summaries = any(candidate.workloads for candidate in self.result.candidates)
+        has_tests = any(candidate.tests for candidate in self.result.candidates)
+        return {**super().page(), "has_summaries": has_summaries, "has_tests": has_tests}
+
+    def _switches(self) -> list[Switch]:
+        display = self._display
+        kinds = {"auto": "Auto", "bars": "Bars", "heatmap": "Heat map", "curve": "Curves"}
+        switches = [
+            values_switch(display, with_absolute=True),
+            Switch("chart", "Chart", kinds, display.chart),
+            order_switch(display),
+        ]
+        names = curve_parameters(self.result) if display.chart == "curve" else []
+        if len(names) > 1:
+            options = shortened_apart(names[:MOST_PARAMETERS], 20)
+            switches.append(Switch("x", "Curves along", options, display.x or names[0]))
+        return switches
 
     def freeze(self) -> FrozenComparison:
         shown, sizing = self._shown(), self._arguments.read(CapacityQuery)
@@ -90,14 +89,3 @@ class ComparisonView(MachineView):
         pool = sizing.model_dump(exclude_none=True) if needs else {}
         view = self._frozen_view(pool)
         return FrozenComparison(**dict(shown), view=view, capacity=needs)
-
-
-def capacity_of(comparison: Comparison, query: CapacityQuery) -> Capacity:
-    if query.hosts is None or query.peak is None:
-        place = "hosts" if query.hosts is None else "peak"
-        raise InputError(place, "capacity needs both hosts and peak, such as hosts=40&peak=65")
-    return capacity(comparison, query.hosts, query.peak, query.ceiling, query.price)
-
-
-def capacity_if_asked(comparison: Comparison, query: CapacityQuery) -> Capacity | None:
-    return capacity_of(comparison, query) if query.hosts or query.peak else None

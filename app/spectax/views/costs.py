@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from spectax.analysis.attribution import Attribution, attribute
 from spectax.analysis.history.steps import spanned
-from spectax.reports.documents.costs import CostsDocument, costs_headline
-from spectax.reports.text.terms import terms_of
+from spectax.reports.documents.blocks import Document
+from spectax.reports.documents.costs import costs_document
+from spectax.reports.documents.extent import SUMMARY, Extent
 from spectax.reports.text.warnings import worded
-from spectax.views.base import Context, Evidence, Snapshot, Source
+from spectax.views.base import Evidence, Snapshot, Source
 from spectax.views.toolkit.arguments import Arguments
 from spectax.views.toolkit.compared import Compared
 from spectax.views.toolkit.narrowing import rows_of
@@ -20,21 +21,14 @@ class FrozenCosts(Snapshot, Attribution):
     def evidence(self) -> Evidence:
         return Evidence([self.machine.id], self.run_ids)
 
-    def document(self) -> CostsDocument:
-        return CostsDocument(self, self.view)
-
-    def page(self, arguments: Arguments) -> Context:
-        return {
-            "attribution": self,
-            "display": self.view,
-            "headline": costs_headline(self, terms_of(self.view.values)),
-        }
+    def document(self, extent: Extent = SUMMARY) -> Document:
+        return costs_document(self, self.view, extent)
 
 
 class CostsView(MachineView):
     """From pairs of the compared configurations that differ in one thing, or in one group."""
 
-    kind = "costs"
+    kind, tab = "costs", "By mitigation"
     path = file_path = "/compare/costs"
     api_path = "/api/v1/compare/costs"
     result_type = Attribution
@@ -46,11 +40,8 @@ class CostsView(MachineView):
         super().__init__(source, arguments)
         self.result = costs_of(self._compared)
 
-    def page(self) -> Context:
-        return {"attribution": self.result, "display": self._display}
-
-    def document(self) -> CostsDocument:
-        return CostsDocument(self.result, self._display)
+    def document(self, extent: Extent = SUMMARY) -> Document:
+        return costs_document(self.result, self._display, extent)
 
     def freeze(self) -> FrozenCosts:
         view, run_ids = self._frozen_view(), self._shown().run_ids

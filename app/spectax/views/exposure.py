@@ -4,14 +4,16 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from spectax.analysis.capacity import Capacity
 from spectax.analysis.tradeoffs import Tradeoffs, tradeoffs_of
 from spectax.model.state.threats import Threat, answer_of
-from spectax.model.workloads import workload_order
-from spectax.reports.documents.exposure import ExposureDocument, exposure_headline
-from spectax.reports.text.terms import terms_of
-from spectax.reports.text.vectors import answer_text
+from spectax.reports.documents.blocks import Document
+from spectax.reports.documents.exposure import exposure_document
+from spectax.reports.documents.extent import SUMMARY, Extent
+from spectax.reports.text.vectors import CHOICES, QUESTION, answer_text
 from spectax.views.base import Context, Evidence, Snapshot, Source
 from spectax.views.toolkit.arguments import Arguments
+from spectax.views.toolkit.capacity import CapacityQuery, capacity_if_asked
 from spectax.views.toolkit.compare_query import CompareQuery
 from spectax.views.toolkit.filters import Filter
 from spectax.views.toolkit.one_machine import MachineView
@@ -24,24 +26,19 @@ class ExposureQuery(CompareQuery):
 
 
 class FrozenExposure(Snapshot, Tradeoffs):
+    capacity: Capacity | None = None
+
     def evidence(self) -> Evidence:
         return Evidence([self.machine.id], self.run_ids)
 
-    def document(self) -> ExposureDocument:
-        return ExposureDocument(self, self.view)
-
-    def page(self, arguments: Arguments) -> Context:
-        return {
-            "tradeoffs": self,
-            "display": self.view,
-            "headline": exposure_headline(self, terms_of(self.view.values)),
-        }
+    def document(self, extent: Extent = SUMMARY) -> Document:
+        return exposure_document(self, self.view, extent, self.capacity)
 
 
 class ExposureView(MachineView):
     """Each configuration's performance and rank, beside the flaws that it leaves open."""
 
-    kind = "exposure"
+    kind, tab = "exposure", "Exposure"
     path = file_path = "/compare/exposure"
     api_path = "/api/v1/compare/exposure"
     query_type = ExposureQuery
@@ -57,20 +54,21 @@ class ExposureView(MachineView):
             self._compared.shown, self._compared.history.configs, self._threats
         )
 
-    def page(self) -> Context:
-        measured = {
-            row.workload for one in self._compared.whole.candidates for row in one.workloads
-        }
-        return {
-            "tradeoffs": self.result,
-            "display": self._display,
-            "headline": exposure_headline(self.result, terms_of(self._display.values)),
-            "workloads": sorted(measured, key=workload_order),
-        }
+    def document(self, extent: Extent = SUMMARY) -> Document:
+        needs = capacity_if_asked(self._compared.shown, self._arguments.read(CapacityQuery))
+        return exposure_document(self.result, self._display, extent, needs)
 
-    def document(self) -> ExposureDocument:
-        return ExposureDocument(self.result, self._display)
+    def page(self) -> Context:
+        return {
+            **super().page(),
+            "question": QUESTION,
+            "answers": CHOICES,
+            "threats": self._threats,
+        }
 
     def freeze(self) -> FrozenExposure:
-        found = tradeoffs_of(self._shown(), self._compared.history.configs, self._threats)
-        return FrozenExposure(**dict(found), view=self._frozen_view())
+        shown, sizing = self._shown(), self._arguments.read(CapacityQuery)
+        found = tradeoffs_of(shown, self._compared.history.configs, self._threats)
+        needs = capacity_if_asked(shown, sizing)
+        view = self._frozen_view(sizing.model_dump(exclude_none=True) if needs else {})
+        return FrozenExposure(**dict(found), view=view, capacity=needs)

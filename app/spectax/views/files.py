@@ -1,16 +1,17 @@
 """A view's document as it travels: with what the page around it would have said."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import NamedTuple
 
 from spectax.model.phrases import count, listed
-from spectax.reports.documents.base import Document, Frame, Picture, Section, TextTable
+from spectax.reports.documents.blocks import Document
+from spectax.reports.documents.extent import SUMMARY, Extent
 from spectax.reports.render.spreadsheet import with_rows
 from spectax.store.permalinks import Standing
 from spectax.views.base import SharedView, Snapshot
 from spectax.views.registry import SHARED_VIEWS
-from spectax.views.toolkit.filters import Applied, FilterValues, applied
+from spectax.views.toolkit.filters import Applied, applied, config_filter
 
 MOST_WITHDRAWN = 10
 
@@ -21,17 +22,16 @@ class Remark(NamedTuple):
     sentence: str
 
 
-def live_document(view: SharedView) -> Document:
-    return filtered_document(view.document(), type(view), view.filter_values())
+def live_document(view: SharedView, extent: Extent = SUMMARY) -> Document:
+    return filtered_document(view.document(extent), view.filters())
 
 
-def filtered_document(
-    document: Document, view_type: type[SharedView], values: FilterValues
-) -> Document:
-    return _Remarked(document, _warnings(applied(view_type.query_type, values)))
+def filtered_document(document: Document, filters: Sequence[Applied]) -> Document:
+    # Every document's credit has the threshold.
+    return _remarked(document, _warnings([one for one in filters if one.argument != "threshold"]))
 
 
-def frozen_document(snapshot: Snapshot, standing: Standing) -> Document:
+def frozen_document(snapshot: Snapshot, standing: Standing, extent: Extent = SUMMARY) -> Document:
     remarks = [Remark("title", snapshot.view.title)] if snapshot.view.title else []
     remarks.append(Remark("frozen", f"{frozen_text(standing)}. These numbers never change."))
     if standing.withdrawn:
@@ -39,16 +39,20 @@ def frozen_document(snapshot: Snapshot, standing: Standing) -> Document:
         which = f" ({ids})" if ids else ""
         sentence = f"{withdrawn_text(standing)}{which}, {still_counts_text(standing)}."
         remarks.append(Remark("warning", sentence))
-    return _Remarked(snapshot.document(), [*remarks, *_warnings(frozen_filters(snapshot))])
+    return _remarked(snapshot.document(extent), [*remarks, *_warnings(frozen_filters(snapshot))])
 
 
 def title_of(snapshot: Snapshot) -> str:
     """What to call a permalink in a list."""
-    return snapshot.view.title or snapshot.document().frame().title
+    return snapshot.view.title or snapshot.document().heading
 
 
 def frozen_filters(snapshot: Snapshot) -> list[Applied]:
-    return applied(SHARED_VIEWS[snapshot.view.kind].query_type, snapshot.view.filters)
+    view = snapshot.view
+    return [
+        *config_filter(view.configs_left_out),
+        *applied(SHARED_VIEWS[view.kind].query_type, view.filters),
+    ]
 
 
 def frozen_text(standing: Standing) -> str:
@@ -76,27 +80,8 @@ def _warnings(filters: Sequence[Applied]) -> list[Remark]:
     return [Remark("warning", one.sentence) for one in filters]
 
 
-@dataclass
-class _Remarked(Document):
-    """A document with remarks under its headline, and at the end of its CSV."""
-
-    document: Document
-    remarks: Sequence[Remark]
-
-    def frame(self) -> Frame:
-        return self._remarked(self.document.frame())
-
-    def body(self) -> Sequence[Section | TextTable]:
-        return self.document.body()
-
-    def picture(self) -> Picture:
-        picture = self.document.picture()
-        return picture._replace(frame=self._remarked(picture.frame))
-
-    def csv(self) -> str:
-        rows = [{"kind": remark.kind, "note": remark.sentence} for remark in self.remarks]
-        return with_rows(self.document.csv(), rows)
-
-    def _remarked(self, frame: Frame) -> Frame:
-        sentences = [remark.sentence for remark in self.remarks]
-        return frame._replace(context=[*frame.context, *sentences])
+def _remarked(document: Document, remarks: Sequence[Remark]) -> Document:
+    """The document with remarks under its headline, and at the end of its CSV."""
+    rows = [{"kind": remark.kind, "note": remark.sentence} for remark in remarks]
+    context = [*document.context, *(remark.sentence for remark in remarks)]
+    return replace(document, context=context, csv=lambda: with_rows(document.csv(), rows))

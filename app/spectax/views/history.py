@@ -1,7 +1,7 @@
 """History: what a machine's mitigations cost over time, and the steps in that."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import Self
 
 from pydantic import Field
 
@@ -10,24 +10,18 @@ from spectax.analysis.history.circumstances import SURROUNDINGS
 from spectax.analysis.history.steps import latest_first
 from spectax.analysis.history.tracks import narrowed, tracks_of
 from spectax.analysis.history.types import By, History, Of
-from spectax.reports.charts.chart import Chart
-from spectax.reports.charts.history import history_chart, panels
-from spectax.reports.display import Display
-from spectax.reports.documents.base import TextTable
-from spectax.reports.documents.history import (
-    MOST_PANELS,
-    HistoryDocument,
-    latest_exposure_lines,
-    points_table,
-)
-from spectax.reports.text.history import history_headline, history_warning_lines
-from spectax.reports.text.terms import terms_of
+from spectax.reports.documents.blocks import Document
+from spectax.reports.documents.extent import SUMMARY, Extent
+from spectax.reports.documents.history import history_document
 from spectax.reports.text.warnings import worded
 from spectax.views.base import Context, Evidence, Snapshot, Source
 from spectax.views.redaction import Public
 from spectax.views.toolkit.arguments import Arguments
 from spectax.views.toolkit.compare_query import CompareQuery
-from spectax.views.toolkit.menus import WHOLE_MENU, comparison_menus
+from spectax.views.toolkit.controls import (
+    Switch,
+    values_switch,
+)
 from spectax.views.toolkit.narrowing import rows_of
 from spectax.views.toolkit.one_machine import MachineView
 
@@ -37,13 +31,6 @@ class HistoryQuery(CompareQuery):
     of: Of | None = Field(
         None, description="By default `workloads`, or `tests` with a filter by test or parameter."
     )
-
-
-class HistorySection(NamedTuple):
-    chart: Chart
-    table: TextTable
-    period_ids: list[str]
-    """One for each row of the table."""
 
 
 class FrozenHistory(Snapshot, History):
@@ -62,17 +49,14 @@ class FrozenHistory(Snapshot, History):
             ]
         return super(FrozenHistory, safe).redacted(names)
 
-    def document(self) -> HistoryDocument:
-        return HistoryDocument(self, self.view)
-
-    def page(self, arguments: Arguments) -> Context:
-        return _results(self, self.view)
+    def document(self, extent: Extent = SUMMARY) -> Document:
+        return history_document(self, self.view, extent)
 
 
 class HistoryView(MachineView):
     """Each workload's or test's cost by date or by kernel, with its lasting changes."""
 
-    kind = "history"
+    kind, tab = "history", "History"
     path = file_path = "/compare/history"
     api_path = "/api/v1/compare/history"
     query_type = HistoryQuery
@@ -113,42 +97,26 @@ class HistoryView(MachineView):
         ]
         self.result = worded(found)
 
-    def page(self) -> Context:
-        chosen = self._arguments.values("point")
-        return {
-            **_results(self.result, self._display),
-            "query": self._compared.query,
-            "machine": self._compared.machine,
-            "baseline_id": self._compared.whole.baseline.id,
-            "menus": comparison_menus(self._compared, self._arguments.values(WHOLE_MENU)),
-            "labels": {config.id: config.label for config in self.result.configs},
-            "opened": next((one for one in self.result.periods if one.id in chosen), None),
-        }
+    def document(self, extent: Extent = SUMMARY) -> Document:
+        point = next(iter(self._arguments.values("point")), None)
+        return history_document(self.result, self._display, extent, point)
 
-    def document(self) -> HistoryDocument:
-        return HistoryDocument(self.result, self._display)
+    def _switches(self) -> list[Switch]:
+        switches = [
+            Switch("by", "Points", {"date": "By date", "kernel": "By kernel"}, self.result.by),
+            values_switch(self._display, with_absolute=True),
+        ]
+        if self._display.values != "absolute":
+            series = {"workloads": "Workloads", "tests": "Tests"}
+            switches.append(Switch("of", "Series", series, self.result.of, has_default=False))
+        return switches
+
+    def page(self) -> Context:
+        return {
+            **super().page(),
+            "json_arguments": {"point": None, "values": None, "of": self.result.of},
+        }
 
     def freeze(self) -> FrozenHistory:
         view = self._frozen_view({"by": self.result.by, "of": self.result.of})
         return FrozenHistory(**dict(self.result), view=view)
-
-
-def _results(shown: History, display: Display) -> Context:
-    every = panels(shown)
-    sections = [
-        HistorySection(
-            history_chart(shown, panel, display),
-            points_table(shown, panel, display),
-            [point.period_id for one in panel.series for point in one.points],
-        )
-        for panel in every[:MOST_PANELS]
-    ]
-    return {
-        "history": shown,
-        "display": display,
-        "headline": history_headline(shown, terms_of(display.values)),
-        "warnings": history_warning_lines(shown),
-        "left_open": latest_exposure_lines(shown),
-        "sections": sections,
-        "more_charts": len(every) - len(sections),
-    }

@@ -1,7 +1,5 @@
 """The overview: every workload on every machine."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,20 +7,24 @@ from pydantic import Field
 
 from spectax.analysis.fleet import MachineSummary, Overview, overview
 from spectax.analysis.fleet.overview import in_order, with_latest_steps
-from spectax.analysis.fleet.types import FleetMachine, OverviewRow, PairChoice
-from spectax.analysis.history.types import Step
-from spectax.model.workloads import workload_order
+from spectax.analysis.fleet.types import PairChoice
+from spectax.model.phrases import shortened_apart
+from spectax.reports.documents.blocks import Document, Pager
+from spectax.reports.documents.extent import SUMMARY, Extent
+from spectax.reports.documents.overview import MachineStep, OverviewListing, overview_document
 from spectax.reports.text.warnings import worded
 from spectax.store.campaigns import campaigns_under_way
 from spectax.views.base import Context, Source, View
 from spectax.views.campaign import campaign_items
 from spectax.views.search import Words, matching, matching_flaws
 from spectax.views.toolkit.arguments import Arguments
+from spectax.views.toolkit.controls import Switch
 from spectax.views.toolkit.fleet import Fleet
 from spectax.views.toolkit.paging import PageQuery, slice_of
 
-MOST_COLUMNS = 24
 MOST_STEPS = 10
+MOST_MATCHES = 6
+LAGGING = "these figures are from before its latest change; reload in a few seconds"
 
 
 class OverviewQuery(PageQuery):
@@ -40,11 +42,6 @@ class OverviewPage(Overview):
     pages: int
 
 
-class MachineStep(NamedTuple):
-    machine: FleetMachine
-    step: Step
-
-
 class _Paged(NamedTuple):
     overview: OverviewPage
     summaries: list[MachineSummary]
@@ -52,14 +49,6 @@ class _Paged(NamedTuple):
     latest_steps: list[MachineStep]
     steps: int
     """On all pages together."""
-
-
-class HeatMap(NamedTuple):
-    simulated: bool
-    rows: list[OverviewRow]
-    workloads: list[str]
-    more: int
-    """How many workloads it has no room for."""
 
 
 class OverviewView(View):
@@ -108,31 +97,34 @@ class OverviewView(View):
 
     def _matches(self, summary: MachineSummary) -> list[str]:
         names = matching([*summary.kernels, *summary.active], self._words)
-        return [*matching_flaws(summary.flaws, self._words), *names]
+        found = [*matching_flaws(summary.flaws, self._words), *names]
+        return [*shortened_apart(found[:MOST_MATCHES], 30).values()]
 
-    def page(self) -> Context:
+    def document(self, extent: Extent = SUMMARY) -> Document:
         with self._source.summaries.fleet(may_lag=True) as fleet:
             paged = self._paged(fleet)
-        matches = {one.machine.id: self._matches(one) for one in paged.summaries if self._words}
-        under_way = [] if self._words else campaigns_under_way(self._source.database)
-        shown = paged.overview
-        return {
-            "overview": shown,
-            "lagging": fleet.lagging,
-            "groups": list(_heat_maps(shown.rows)),
-            "pair": self._query.pair,
-            "steps": paged.latest_steps,
-            "more_steps": max(0, paged.steps - MOST_STEPS),
-            "q": self._words,
-            "matches": matches,
-            "campaigns": campaign_items(under_way, base_url=""),
+        marks = {
+            one.machine.id: self._matches(one) if self._words else [] for one in paged.summaries
         }
+        for machine_id in marks.keys() & fleet.lagging:
+            marks[machine_id].append(LAGGING)
+        shown = paged.overview
+        listing = OverviewListing(
+            pair=self._query.pair,
+            machines=shown.machines,
+            pager=Pager(shown.page, shown.pages),
+            words=self._words,
+            marks=marks,
+            steps=paged.latest_steps,
+            more_steps=max(0, paged.steps - MOST_STEPS),
+        )
+        return overview_document(shown, listing)
 
-
-def _heat_maps(all_rows: Sequence[OverviewRow]) -> Iterator[HeatMap]:
-    """Measured and simulated machines apart, each with the workloads that most of them ran."""
-    for simulated in (False, True):
-        if rows := [row for row in all_rows if row.machine.simulated == simulated]:
-            machines = Counter(workload for row in rows for workload in row.cells)
-            columns = sorted(dict(machines.most_common(MOST_COLUMNS)), key=workload_order)
-            yield HeatMap(simulated, rows, columns, len(machines) - len(columns))
+    def page(self) -> Context:
+        under_way = [] if self._words else campaigns_under_way(self._source.database)
+        pairs = {"costliest": "Largest cost", "latest": "Latest pair"}
+        return {
+            "campaigns": campaign_items(under_way, base_url=""),
+            "pair_switch": Switch("pair", "The pair in each cell", pairs, self._query.pair),
+            "json_arguments": {},
+        }

@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
-
-from pydantic import BaseModel, Field
+from dataclasses import replace
 
 from spectax.analysis.comparison.filter import select
-from spectax.analysis.comparison.types import Comparison, MachineRef, TestRef
+from spectax.analysis.comparison.types import Comparison, TestRef
 from spectax.analysis.order import id_of, refer
+from spectax.analysis.samples import SampledBoot, SampledConfig, SampledHost, SampledRun, Samples
 from spectax.analysis.stats.tally import boot_of, hosts_of, mean_of
 from spectax.model.errors import NotFoundError
 from spectax.model.measurement import outliers_among
@@ -16,7 +15,10 @@ from spectax.model.records import ConfigRecord, tests_of
 from spectax.model.units import convert
 from spectax.reports.charts.samples import samples_chart
 from spectax.reports.display import Display
-from spectax.reports.text.tables import tables
+from spectax.reports.documents.blocks import Document, Link
+from spectax.reports.documents.extent import SUMMARY, Extent
+from spectax.reports.documents.samples import samples_document
+from spectax.reports.documents.tests import page_of_test
 from spectax.store.runs import RunSamples, get_samples
 from spectax.views.base import Context, Source, View
 from spectax.views.toolkit.arguments import Arguments
@@ -24,42 +26,6 @@ from spectax.views.toolkit.compare_query import CompareQuery
 from spectax.views.toolkit.compared import load_comparison
 from spectax.views.toolkit.filters import Applied, filters_of
 from spectax.views.toolkit.one_machine import filters_on_page
-
-
-class SampledRun(BaseModel):
-    id: str
-    measured_at: datetime
-    unit: str
-    mean: float
-    samples: list[float]
-    outliers: list[float]
-
-
-class SampledBoot(BaseModel):
-    host: str | None
-    boot_id: str | None
-    runs: list[SampledRun]
-
-
-class SampledHost(BaseModel):
-    name: str | None = Field(description="Null for the runs that name no host.")
-    mean: float = Field(description="Of its boots, in the test's unit.")
-    odd: bool = Field(description="Its value, or its own ratio, lies far from the other hosts'.")
-
-
-class SampledConfig(BaseModel):
-    id: str
-    label: str
-    position: int
-    hosts: list[SampledHost] = Field(description="Empty unless the runs name several hosts.")
-    boots: list[SampledBoot]
-
-
-class Samples(BaseModel):
-    machine: MachineRef
-    test: TestRef
-    configs: list[SampledConfig] = Field(description="The baseline first.")
-    simulated: bool
 
 
 class SamplesView(View):
@@ -120,17 +86,25 @@ class SamplesView(View):
         pick_tests = {name for name, one in filters_of(CompareQuery).items() if one.offered_by}
         return [one for one in filters_on_page(self._compared) if one.argument not in pick_tests]
 
+    def document(self, extent: Extent = SUMMARY) -> Document:
+        compared, test = self._compared, self.result.test
+        display, query = self._arguments.read(Display), compared.query
+        chart = samples_chart(
+            test, [*map(_as_measured, compared.configs)], self._stored, self._odd_hosts
+        )
+        page = page_of_test(compared.shown, display, extent.find, test.id)
+        back = Link("/compare", {"page": page if page > 1 else None}, f"test-{test.id}")
+        left_out = {"exclude_run": query.exclude_run, "exclude_host": query.exclude_host}
+        of_test = select(compared.whole, tests=[test.id])
+        charts = [chart] if chart else []
+        return samples_document(self.result, of_test, charts, display, extent, back, left_out)
+
     def page(self) -> Context:
-        test = self.result.test
-        display = self._arguments.read(Display)
-        results = tables(select(self._compared.whole, tests=[test.id]), display)
-        return {
-            "samples": self.result,
-            "display": display,
-            "odd_hosts": sorted(self._odd_hosts),
-            "chart": samples_chart(test, self._compared.configs, self._stored, self._odd_hosts),
-            "rows": [row for table in results for row in table.rows if row.test_id],
-        }
+        return {"machine_id": self._compared.machine.id}
+
+
+def _as_measured(config: ConfigRecord) -> ConfigRecord:
+    return replace(config, runs=sorted(config.runs, key=lambda run: run.measured_at))
 
 
 def _find_test(comparison: Comparison, test_id: str) -> TestRef:
@@ -144,23 +118,24 @@ def _find_test(comparison: Comparison, test_id: str) -> TestRef:
 def _boots(
     config: ConfigRecord, stored: Sequence[RunSamples], means: dict[str, float], is_pool: bool
 ) -> list[SampledBoot]:
-    """In upload order, and in a pool by the hosts' names."""
+    """As they were measured, and in a pool by the hosts' names."""
     runs = {run.id: run for run in config.runs}
     boots: dict[tuple[str | None, str], SampledBoot] = {}
-    for run_id, test, samples in stored:
-        if run := runs.get(run_id):
-            key = run.host if is_pool else None, boot_of(run)
-            boot = boots.setdefault(key, SampledBoot(host=run.host, boot_id=run.boot_id, runs=[]))
-            boot.runs.append(
-                SampledRun(
-                    id=run_id,
-                    measured_at=run.measured_at,
-                    unit=test.unit,
-                    mean=means[run_id],
-                    samples=samples,
-                    outliers=outliers_among(samples),
-                )
+    own = [one for one in stored if one.run_id in runs]
+    for run_id, test, samples in sorted(own, key=lambda one: runs[one.run_id].measured_at):
+        run = runs[run_id]
+        key = run.host if is_pool else None, boot_of(run)
+        boot = boots.setdefault(key, SampledBoot(host=run.host, boot_id=run.boot_id, runs=[]))
+        boot.runs.append(
+            SampledRun(
+                id=run_id,
+                measured_at=run.measured_at,
+                unit=test.unit,
+                mean=means[run_id],
+                samples=samples,
+                outliers=outliers_among(samples),
             )
+        )
     found = list(boots.values())
     return sorted(found, key=lambda boot: boot.host or "") if is_pool else found
 

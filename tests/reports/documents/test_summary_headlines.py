@@ -1,8 +1,5 @@
 from spectax.analysis.attribution import attribute
-from spectax.analysis.comparison.build import compare
-from spectax.analysis.tradeoffs import tradeoffs_of
 from spectax.reports.documents.costs import NO_PAIR, costs_headline
-from spectax.reports.documents.exposure import exposure_headline
 from tests.reports.cases import runs
 from tests.support.bundles import PTI_OFF, PTI_ON
 from tests.support.records import config, machine
@@ -18,13 +15,11 @@ def test_the_largest_cost_names_its_context_in_the_sentence():
     headline = costs_headline(attribute(measured))
     assert headline.sentence.startswith("PTI costs OLTP 20")
     assert headline.sentence.endswith("on this machine, without PCID.")
-    assert "The figure is for “pti” against “off”." in headline.caveats
+    assert "The figure is for “pti” against “off”." in headline.small_print
 
 
 def test_one_configuration_has_an_unknown_cost_and_no_performance():
     alone = machine(config("pti", runs(80), vulnerabilities=PTI_ON))
     costs = costs_headline(attribute(alone))
     assert "is not known" in costs.sentence
-    assert NO_PAIR in costs.caveats
-    exposure = exposure_headline(tradeoffs_of(compare(alone)))
-    assert exposure.sentence == "What each configuration leaves open."
+    assert NO_PAIR in costs.small_print

@@ -16,9 +16,9 @@ from spectax.analysis.fleet import Across
 from spectax.reports import export
 from spectax.reports.charts.comparison import charts
 from spectax.reports.display import Display
-from spectax.reports.documents.across import AcrossDocument
+from spectax.reports.documents.across import across_document
 from spectax.reports.documents.across_csv import COLUMNS as FLEET_COLUMNS
-from spectax.reports.documents.comparison import ComparisonDocument
+from spectax.reports.documents.comparison import comparison_document
 from spectax.reports.documents.comparison_csv import COLUMNS
 from spectax.reports.render.plotly import figure
 from spectax.reports.render.svg import layouts
@@ -42,7 +42,7 @@ SHAPES = {"svg", "title", "desc", "rect", "text", "g", "path"}
 
 
 def document(subject, display=None):
-    kind = AcrossDocument if isinstance(subject, Across) else ComparisonDocument
+    kind = across_document if isinstance(subject, Across) else comparison_document
     return kind(subject, display or Display())
 
 
@@ -66,31 +66,24 @@ def words_of(subject, form):
     return image_text(subject) if form == "svg" else render(subject, form).decode()
 
 
-def test_every_form_gives_the_same_numbers():
-    comparison = pti({"a": 200, "b": 300}, {"a": 178, "b": 283})
-    (candidate,) = comparison.candidates
-    for effect, row in zip(
-        [*candidate.tests, *candidate.workloads], csv_rows(comparison), strict=True
-    ):
-        numbers = effect.relative, effect.low, effect.high
-        assert tuple(float(row[name]) for name in ("relative", "low", "high")) == numbers
-        relative, low, high = (f"{number * 100:.1f}" for number in numbers)
-        assert f"| {relative}% | {low} to {high}% | slower |" in words_of(comparison, "md")
-        assert f"{relative}% {low} to {high}% slower" in words_of(comparison, "terminal")
-        assert f"{relative}%" in image_text(comparison)
-
-
-@pytest.mark.parametrize(
-    ("across", "form"),
-    [(False, "terminal"), *((across, form) for across in (0, 1) for form in ("csv", "md", "svg"))],
-)
-def test_every_form_carries_the_caveats(across, form):
+@pytest.mark.parametrize("form", ["terminal", "md"])
+@pytest.mark.parametrize("make", [compare, fleet_of])
+def test_text_has_each_caveat_once(make, form):
     doubtful = {"boots": 1, "simulated": True}
     found = sides(runs({"a": 100, "lone": 1}, **doubtful), runs({"a": 90}, **doubtful))
-    text = words_of(fleet_of(found) if across else compare(found), form)
+    text = words_of(make(found), form)
+    caveats = (NO_REBOOTS, "Simulated data", "Meltdown (CVE-2017-5754)", "one side only")
+    assert [text.count(caveat) for caveat in caveats] == [1, 1, 1, 1]
+
+
+@pytest.mark.parametrize("make", [compare, fleet_of])
+def test_an_image_and_a_csv_carry_the_caveats(make):
+    doubtful = {"boots": 1, "simulated": True}
+    found = make(sides(runs({"a": 100, "lone": 1}, **doubtful), runs({"a": 90}, **doubtful)))
+    for mark in ("provisional", "simulated", "Meltdown", "tests not compared"):
+        assert mark in image_text(found)
     for caveat in (NO_REBOOTS, "Simulated data", "Meltdown (CVE-2017-5754)", "one side only"):
-        assert caveat in text
-    assert across or ("lone" in text and "not run on on" in text)
+        assert caveat in words_of(found, "csv")
 
 
 def test_long_labels_do_not_crowd_the_figure_or_the_exposure_out_of_an_image():
@@ -100,7 +93,7 @@ def test_long_labels_do_not_crowd_the_figure_or_the_exposure_out_of_an_image():
     )
     text = image_text(compare(machine(old, new)))
     assert "speeds OLTP up by 11%" in text
-    assert "CVE-2017-5754" in text.partition("Baseline")[0]
+    assert text.count("leaves open: Meltdown") == 2
 
 
 def test_a_heat_map_image_keeps_its_intervals():
@@ -112,7 +105,7 @@ def test_an_image_stands_alone():
     for part in (
         "db-01",
         "Xeon",
-        "Baseline: off",
+        "Baseline: “off”",
         "100% = no impact",
         "95% intervals",
         "PTI costs",
@@ -169,7 +162,8 @@ def test_a_narrow_terminal_cuts_no_figure(monkeypatch):
     comparison = pti(1e6, 9e5, boots=1, test="a long name " * 9)
     lines = terminal(document(comparison), live=True).splitlines()
     assert max(map(len, lines)) <= 80
-    assert "90.0% 89.5 to 90.5% slower, provisional 900,000" in " ".join(" ".join(lines).split())
+    assert "90.0% 89.5 to 90.5% slower" in " ".join(" ".join(lines).split())
+    assert "900,000" in "".join(lines)
 
 
 EXTREMES = st.sampled_from([0, 5e-324, 1e-300, 3e-300, 1e-7, 1, 1.001, 1e14, 1e308, 1.79e308])
@@ -223,9 +217,7 @@ def test_the_postgres_study_fits_an_image_whole():
 def test_an_image_of_very_many_tests_is_bounded_and_keeps_the_largest_effects():
     old = {f"t{n}": 100 for n in range(2000)}
     comparison = pti(old, old | {"t1234": 50}, boots=1)
-    text = image_text(comparison, Display(chart="bars"))
-    assert "48 largest effects of 2,000 tests" in text
-    assert "t1234" in text
+    assert "t1234" in image_text(comparison)
     assert png_size(comparison)[1] < 3000
 
 
@@ -234,8 +226,7 @@ def test_an_image_of_many_workloads_and_candidates_says_what_it_leaves_out():
         return [run(*(result([100 - n, 101 - n], workload=f"w{w}") for w in range(40)))]
 
     text = image_text(compare(machine(*(config(f"c{n}", side(n)) for n in range(20)))))
-    assert "12 largest effects of 19 candidates" in text
-    assert "more charts" in text
+    assert "21 largest effects of 40 workloads" in text
 
 
 def test_an_image_of_many_machines_is_bounded():

@@ -11,12 +11,11 @@ from spectax.model.phrases import shortened_apart
 from spectax.reports.charts.comparison import charts
 from spectax.reports.charts.fleet import fleet_charts
 from spectax.reports.display import Display
-from spectax.reports.documents.comparison import ComparisonDocument
+from spectax.reports.documents.comparison import comparison_document
 from spectax.reports.export import render
 from spectax.reports.render.canvas import Opens
 from spectax.reports.render.fitting import fit
 from spectax.reports.render.svg import layouts
-from spectax.reports.text.tables import tables
 from tests.reports.cases import crowd, fleet_of, pti, runs, sides
 from tests.support.crowds import LABELS, LEVELS, WORST
 from tests.support.records import result, run
@@ -30,7 +29,7 @@ def lines_of(svg):
 
 
 def image_of(comparison, display=HEAT_MAP):
-    return render(ComparisonDocument(comparison, display), "svg").decode()
+    return render(comparison_document(comparison, display), "svg").decode()
 
 
 @pytest.mark.parametrize("values", ["relative", "slowdown"])
@@ -105,9 +104,9 @@ def test_absolute_figures_are_worded_as_the_table_words_them(kind):
     comparison = compare(sides(side(1), side(2)))
     (chart,) = charts(comparison, Display(values="absolute", chart=kind))
     old, new = ([mark.text.strip("()") for mark in one.marks] for one in chart.series)
-    rows = [row for row in tables(comparison)[0].rows if row.test_id]
-    assert old == [row.baseline for row in rows] == ["59.94 ns", "2.000 s"]
-    assert new == [row.value for row in rows]
+    assert old == ["59.94 ns", "2.000 s"]
+    table = render(comparison_document(comparison, Display()), "md").decode()
+    assert all(f"| {before} | {after} |" in table for before, after in zip(old, new, strict=True))
 
 
 def test_the_longest_machine_name_leaves_the_cpu_in_an_images_title():
@@ -131,8 +130,8 @@ def test_by_effect_orders_groups_and_their_machines_alike():
     assert groups.series[0].marks[0].detail == "+42.9%\nits machines: +42.9%"
 
 
-def test_markdown_tells_long_labels_apart():
+def test_an_images_footer_tells_long_labels_apart():
     labels = [f"{'x' * 60} {middle} {'y' * 60}" for middle in ("mds=off", "mds=full")]
     comparison = compare(sides(runs(9), runs(8), labels=labels))
-    text = render(ComparisonDocument(comparison, Display()), "md").decode()
-    assert "Baseline: …mds=off y" in text and "…mds=full y" in text
+    text = " ".join(lines_of(image_of(comparison)))
+    assert "Baseline: “…mds=off y" in text and "“…mds=full y" in text

@@ -11,7 +11,7 @@ from spectax.analysis.comparison.filter import select
 from spectax.model.workloads import workload_title
 from spectax.reports.documents.costs import costs_headline
 from spectax.reports.text.fleet import fleet_headline
-from spectax.reports.text.headline import findings, headline
+from spectax.reports.text.headline import headline
 from spectax.reports.text.terms import COSTS, rough
 from spectax.views.registry import snapshot_of
 from tests.reports.cases import fleet_of, runs, sides
@@ -75,8 +75,6 @@ def test_every_clear_loss_is_reflected_and_an_all_clear_needs_every_test(seed):
         results = [(candidate, row) for row in candidate.workloads]
         assert_reflects(str(headline(comparison)), results)
         assert_reflects(str(costs_headline(attribute(measured))), results)
-        for told, one in zip(findings(comparison)[0].sentences, results, strict=True):
-            assert_reflects(told.text, [one])
         all_clears += bool(ALL_CLEAR.search(str(headline(comparison))))
 
         test = chance.choice(candidate.tests)

@@ -9,7 +9,7 @@ import pytest
 from spectax.analysis.comparison.build import compare
 from spectax.reports.charts.comparison import charts
 from spectax.reports.display import Display
-from spectax.reports.documents.comparison import ComparisonDocument
+from spectax.reports.documents.comparison import comparison_document
 from spectax.reports.text.fleet import fleet_headline
 from spectax.reports.text.headline import headline
 from spectax.reports.text.numbers import span
@@ -75,7 +75,7 @@ def test_a_fall_in_performance_is_a_larger_slowdown():
 
 
 def test_a_csv_has_the_intervals_of_its_slowdowns():
-    sheet = ComparisonDocument(compare(sides(runs(100), runs(80))), Display()).csv()
+    sheet = comparison_document(compare(sides(runs(100), runs(80))), Display()).csv()
     row = next(csv.DictReader(io.StringIO(sheet)))
     assert float(row["slowdown_low"]) == pytest.approx(1 / float(row["high"]) - 1)
     assert float(row["slowdown_high"]) == pytest.approx(1 / float(row["low"]) - 1)
@@ -84,13 +84,6 @@ def test_a_csv_has_the_intervals_of_its_slowdowns():
 def test_a_narrow_interval_does_not_read_as_a_point():
     assert span(0.9008, 0.9012) == "90.08 to 90.12%"
     assert COSTS.extent(0.9008, 0.9012) == "90.1%"
-
-
-def test_a_label_that_names_its_kernel_is_not_followed_by_it_again():
-    comparison = pti(100, 90)
-    comparison.baseline.label = f"off (kernel {comparison.baseline.kernel})"
-    [line] = ComparisonDocument(comparison, Display()).frame().context
-    assert line.count("kernel") == 1
 
 
 def test_a_curve_s_peak_is_a_slowdown_too():

@@ -5,7 +5,7 @@ from spectax.analysis.comparison.build import compare
 from spectax.analysis.fleet import overview, summarise
 from spectax.model.bundle import Notice
 from spectax.reports.text.headline import headline
-from spectax.reports.text.warnings import warning_lines, worded
+from spectax.reports.text.warnings import comparison_warnings, worded
 from tests.reports.cases import runs, sides
 from tests.support.across import across
 from tests.support.bundles import PTI_OFF, PTI_ON
@@ -59,7 +59,7 @@ def test_a_warning_in_json_has_its_code_its_message_and_its_fields():
 def test_a_line_names_its_candidate_once():
     comparison = three_sides()
     for form in (comparison, worded(comparison)):
-        busy, kernel = warning_lines(form)
+        busy, kernel = (one.text for one in comparison_warnings(form))
         assert busy == "on: The machine was busy."
         assert kernel.startswith("newer: The kernel differs (6.1.0 against 6.8.0)")
 

@@ -8,10 +8,9 @@ from spectax.reports.charts.fleet import fleet_charts
 from spectax.reports.display import Display
 from spectax.reports.text.exposure import exposure_lines
 from spectax.reports.text.fleet import fleet_headline
-from spectax.reports.text.headline import findings, headline
+from spectax.reports.text.headline import headline
 from spectax.reports.text.numbers import amount, compact, percent, signed, span
-from spectax.reports.text.tables import tables
-from spectax.reports.text.words import NO_REBOOTS, SIMULATED
+from spectax.reports.text.tables import by_workload
 from tests.reports.cases import fleet_of, pti, runs, sides, study
 from tests.support.bundles import PTI_OFF
 from tests.support.records import boots, config, machine
@@ -121,11 +120,6 @@ def test_a_switch_that_went_off_does_not_seem_to_take_the_others_with_it():
     assert headline(study("postgres")).sentence.startswith("PCID off and PTI cost")
 
 
-def test_a_cost_says_what_it_buys():
-    (finding,) = findings(pti(100, 90))
-    assert f"protects better against {MELTDOWN}, which the baseline leaves open" in finding.exposure
-
-
 def test_an_unreported_state_is_not_called_safe():
     comparison = compare(machine(config("a", runs(100)), config("b", runs(120))))
     assert "“b” did not report its mitigation state" in headline_text(comparison)
@@ -139,20 +133,17 @@ def test_a_change_of_kernel_alone_is_not_charged_to_a_mitigation():
     new = config("new", runs(90), kernel="4.9.75", vulnerabilities=PTI_OFF)
     sentence, (caveat,) = headline(compare(machine(old, new)))
     assert sentence.startswith("Kernel 4.9.75 costs OLTP 10%")
-    assert "kernel 4.9.74" in caveat
+    assert "kernel 4.9.74" in caveat.text
 
 
 def test_provisional_and_simulated_results_say_so():
-    assert headline(pti(100, 90, boots=1, simulated=True)).caveats == [
-        SIMULATED,
-        f"Provisional: {NO_REBOOTS}.",
-    ]
+    assert headline(pti(100, 90, boots=1, simulated=True)).marks == ["simulated", "provisional"]
 
 
 def test_several_candidates_open_with_the_largest_clear_cost():
     sentence, caveats = headline(study("postgres"))
     assert "OLAP 14% (13 to 15%)" in sentence
-    assert "That is the largest clear cost over 5 candidates and 2 workloads." in caveats
+    assert "That is the largest clear cost over 5 candidates and 2 workloads." in dict(caveats)
 
 
 def test_an_all_clear_does_not_lead_while_a_result_is_in_doubt():
@@ -174,15 +165,10 @@ def test_rows_come_in_natural_order_across_candidates_or_by_effect():
     )
 
     def order(view):
-        return [row.title for row in tables(comparison, view)[0].rows if row.test_id]
+        return [results[0].test.test for results in by_workload(comparison, view)[0].tests]
 
     assert order(Display()) == ["Q1", "Q2", "Q10"]
     assert order(Display(sort="effect")) == ["Q2", "Q10", "Q1"]
-
-
-def test_a_summary_row_gives_the_mean_and_the_worst_slowdown():
-    (table,) = tables(pti({"a": 1, "b": 1}, {"a": 1.5, "b": 2.5}, unit="s"))
-    assert "slowdowns average +100.0%, worst +150.0% in b" in table.rows[0].evidence
 
 
 def test_doubts_across_machines_are_counted_among_the_measured_ones():

@@ -118,8 +118,7 @@ def test_every_write_but_sharing_needs_a_token_that_may_write(connect, role, sta
     }
     # A draft only makes permalinks and a preview stores nothing; both come before a sign-in.
     sharing = {"/api/v1/permalinks", "/api/v1/studies/draft", "/api/v1/studies/preview"}
-    # Apply only answers with an address.
-    assert allowed - {"/sign-in"} == {*sharing, "/sign-out", "/apply/0a"}
+    assert allowed - {"/sign-in"} == {*sharing, "/sign-out"}
 
 
 def test_admin_routes_refuse_an_upload_token(client):

@@ -60,13 +60,13 @@ def test_exposure_tells_of_a_loss_that_the_mean_hides_and_of_the_order_of_boots(
     for address in (f"/compare/exposure?{query}", link, f"{link}.md"):
         text = client.get(address).text
         assert re.search(r"Slower: in OLTP, checkout.{0,60} by 30", text)
-        assert "The boots were not alternated" in text
+        assert text.count("All the boots of one side") == 1
 
 
 def test_a_machine_named_kernel_spoils_no_name_that_we_gave(client):
     machine = compared(client, {"kernel": "5.4.0"}, {"kernel": "6.1.0"}, name="kernel")
     text = client.get(f"{share(client, f'machine={machine}', public=True)}.md").text
-    assert "Baseline: kernel 5.4.0" in text
+    assert "kernel 5.4.0, baseline" in text
     assert "[machine" not in text
 
 

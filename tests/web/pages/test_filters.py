@@ -57,7 +57,10 @@ def test_chosen_configurations_can_be_cleared_where_no_machine_is_named(client, 
     upload(client, bundle(state=PTI_ON, label="again"))
     chosen = f"baseline={pair[0][0]['config_id']}&config={pair[1][0]['config_id']}"
     [(sentence, link)] = clear_links(Page(client.get(f"{PATHS[kind]}?{chosen}"))).items()
-    assert sentence == "Only 2 of 3 configurations."
+    assert sentence == "This view leaves out 1 configuration by choice."
+    frozen = share(client, chosen, view=kind)
+    for address in (frozen, f"{frozen}.md", f"{frozen}.svg", f"{PATHS[kind]}.csv?{chosen}"):
+        assert sentence in client.get(address).text, address
     assert "again" in Page(client.get(link)).text
 
 

@@ -123,7 +123,7 @@ def test_it_is_shared_and_downloaded(client):
     image = client.get(f"{path}.svg").text
     assert ">kernel 6.10.0<" in image
     assert ">Date in 2025 (UTC)<" in image
-    assert "| 2025-03-12 | pti | 6.10.0 |" in client.get(f"{path}.md").text
+    assert "| 2025-03-12 (6.10.0) | pti |" in client.get(f"{path}.md").text
 
 
 def test_a_public_history_hides_the_machine_and_its_environment(connect):

@@ -1,5 +1,6 @@
 """The views across machines: their filters and menus, and how they follow changes."""
 
+import re
 import threading
 
 from spectax.model.parsing import check_bundle
@@ -49,29 +50,25 @@ def test_a_workloads_page_follows_every_change(connect, client):
     assert client.get("/workloads/oltp").text != before
 
 
-def test_the_machine_menu_lists_the_first_names_and_counts_the_rest(client, monkeypatch):
-    monkeypatch.setattr(across_view, "MOST_CHOICES", 2)
+def test_the_filter_by_machine_suggests_the_first_names(client, monkeypatch):
+    monkeypatch.setattr(across_view, "MOST_SUGGESTIONS", 2)
     # The longest name, with the longest key to sort it by, must still fit into an index.
     longest = "".join(f"{number % 10}{chr(0x20000 + number * 397)}" for number in range(100))
     for name in ("db-10", "db-9", longest):
         upload_pair(client, name, boots=1)
-    choice = 'name="machine" value="{}"'.format
-    page = client.get("/workloads/oltp").text
-    assert page.index(choice(longest)) < page.index(choice("db-9"))
-    assert choice("db-10") not in page
-    assert "menu=machine" in page
-    assert choice("db-10") in client.get("/workloads/oltp?menu=machine").text
+    suggested = re.findall(r'<option value="([^"]+)">(?=<)', client.get("/workloads/oltp").text)
+    assert suggested == [longest, "db-9"]
 
 
 def test_only_pages_do_not_wait_for_a_machine_of_very_many_runs(client, monkeypatch):
     monkeypatch.setattr(renewing, "MOST_RUNS_AWAITED", 5)
     monkeypatch.setattr(renewing, "QUIET_SECONDS", 3600)
     upload_pair(client)
-    assert "data-lagging" not in client.get("/").text
+    assert "these figures are from before" not in client.get("/").text
     upload(client, bundle([500, 501], state=PTI_ON, boot_id="later"))
     assert "these figures are from before" in client.get("/").text
     assert ok(client.get("/api/v1/overview"))["rows"][0]["runs"] == 7
-    assert "data-lagging" not in client.get("/").text
+    assert "these figures are from before" not in client.get("/").text
 
 
 def test_a_summary_that_a_reader_missed_is_renewed_though_uploads_go_on(database, monkeypatch):

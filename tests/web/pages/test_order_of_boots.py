@@ -12,5 +12,6 @@ def test_boots_uploaded_with_their_times_are_checked_for_their_order(client):
     query = f"machine={last['machine_id']}"
     (candidate,) = client.get(f"/api/v1/compare?{query}").json()["candidates"]
     assert "not-alternated" in [warning["code"] for warning in candidate["warnings"]]
-    for ending in ("", ".md", ".csv", ".svg"):
-        assert "All the boots of one side" in client.get(f"/compare{ending}?{query}").text
+    for ending in ("", ".md", ".csv"):
+        assert client.get(f"/compare{ending}?{query}").text.count("All the boots of one side") == 1
+    assert "boots not alternated" in client.get(f"/compare.svg?{query}").text

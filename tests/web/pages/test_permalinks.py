@@ -68,7 +68,7 @@ def test_a_file_says_what_its_view_left_out(client, pair, query, kind):
 def test_it_unfolds_into_its_chart(client, link, kind):
     tags = {a["property"]: a["content"] for _, a in Page(client.get(link)).tags if "property" in a}
     assert tags["og:url"] == f"http://testserver{link}"
-    said = "What each configuration leaves open" if kind == "exposure" else "PTI costs OLTP 10.0%"
+    said = "reports no open flaw" if kind == "exposure" else "PTI costs OLTP 10.0%"
     assert said in tags["og:description"]
     assert client.get(tags["og:image"]).content.startswith(b"\x89PNG")
 

@@ -39,7 +39,7 @@ def test_an_odd_host_is_flagged_among_the_samples_and_can_be_left_out(client, qu
     assert sum(host["mean"] for host in baseline["hosts"]) / 10 == approx(test["baseline_mean"])
     assert [boot["host"] for boot in baseline["boots"][-2:]] == [FAULTY_HOST] * 2
     page = client.get(f"/compare/samples/{test['id']}?{query}").text
-    link = unescape(re.findall(rf'href="/compare\?([^"]*{FAULTY_HOST})#workload-', page)[0])
+    link = unescape(re.findall(rf'href="/compare\?([^"]*{FAULTY_HOST})#test-', page)[0])
 
     without = candidate_of(client, link.replace(FAULTY_HOST, FAULTY_HOST.upper()))
     effects = {row["workload"]: row["relative"] for row in without["workloads"]}
@@ -102,5 +102,7 @@ def test_one_imported_host_against_another_is_provisional_for_that_reason(client
     assert test["provisional"] and test["single_host"]
     for path in ("/compare", "/compare.md", "/compare.csv", "/compare/exposure", "/workloads/oltp"):
         text = client.get(f"{path}?{query}").text
-        assert "rests on one host" in text and "reboots" not in text, path
+        assert (
+            re.search("rests on one host|ran on a single host", text) and "reboots" not in text
+        ), path
     assert "reboots" not in client.get(f"/compare/history?{query}").text

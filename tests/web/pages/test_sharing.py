@@ -34,6 +34,15 @@ def test_share_refuses_a_view_that_changed_since_its_page(client, query, kind):
     assert "has changed since it was shown" in reply.json()["detail"]
 
 
+def test_a_download_refuses_a_view_that_changed_since_its_page(client, query, kind):
+    page = Page(client.get(f"{PAGES[kind]}?{query}"))
+    [address] = [one for one in page.addresses() if ".md?" in one]
+    checked = f"{address}&shown={page.attributes('data-shown')[0]}"
+    assert client.get(checked).text == client.get(address).text
+    upload(client, bundle([500, 501], state=PTI_ON, boot_id="later"))
+    assert [client.get(one).status_code for one in (checked, address)] == [409, 200]
+
+
 def test_share_notices_that_another_baseline_was_pinned(connect, client, pair, query):
     [shown] = Page(client.get(f"/compare?{query}")).attributes("data-shown")
     on = pair[1][0]

@@ -5,6 +5,7 @@ import io
 
 import pytest
 
+from spectax.reports.render.markdown import markdown
 from spectax.views.registry import snapshot_of
 from tests.support.bundles import bundle, result, upload
 from tests.support.pages import Page, share
@@ -68,12 +69,8 @@ def test_whatever_is_unknown_matters(client, query):
     assert mattering(client, query, "guest") == {"srbds"}
     assert "vmscape" in mattering(client, query, "old")
     assert "hypervisor.mds" in mattering(client, query, "hosted")
-    assert "“silent”. Flaws that matter: unknown" in (
-        client.get(f"/compare/exposure.md?{query}").text
-    )
-    assert "is unknown, and counts as mattering" in (
-        Page(client.get(f"/compare/exposure?{query}")).text
-    )
+    for address in (f"/compare/exposure?{query}", f"/compare/exposure.md?{query}"):
+        assert "is unknown, and counts as mattering" in client.get(address).text
 
 
 def test_it_ranks_by_speed_and_says_where_the_order_is_in_doubt(client, query):
@@ -87,7 +84,8 @@ def test_it_ranks_by_speed_and_says_where_the_order_is_in_doubt(client, query):
         "apart": (None, False),
     }
     page = Page(client.get(f"/compare/exposure?{query}&baseline={found['on']['config']['id']}"))
-    assert page.attributes("data-config") == ["off", "near", "on", "apart"]
+    ranking = [row[0].split()[0] for row in page.rows if "kernel 6.18" in row[0]]
+    assert ranking == ["off", "near", "on", "apart"]
     assert page.text.count("not clearly slower") == 1
 
 
@@ -99,16 +97,37 @@ def test_only_workloads_that_all_ran_decide_the_rank(client):
     measured(client, "other", {"web": 80}, vulnerabilities=CLOSED)
     assert {one["rank"] for one in tradeoffs(client, query).values()} == {None}
     assert "Choose a workload" in client.get(f"/compare/exposure?{query}").text
-    for chosen, marked in (("", "All workloads"), ("&workload=oltp", "OLTP")):
-        page = client.get(f"/compare/exposure?{query}{chosen}")
-        assert f'aria-current="true">{marked}<' in page.text
+
+
+def sentence(client, query):
+    return client.get(f"/compare/exposure.md?{query}").text.split("**")[1]
+
+
+def test_it_leads_with_the_fastest_that_leaves_nothing_open_and_what_that_frees(client, query):
+    measured(
+        client, "guests only", {"oltp": 90}, vulnerabilities=CLOSED | {"vmscape": "Vulnerable"}
+    )
+    measured(client, "silent", {"oltp": 120})
+    on = tradeoffs(client, query)["on"]["config"]["id"]
+    assert sentence(client, query).startswith("“on” is the only")
+    # 200 hosts × 80.1 ÷ 90.1 are 177.8.
+    query += f"&baseline={on}&threat=programs&hosts=200&peak=70&ceiling=70&price=1000"
+    said = sentence(client, query)
+    assert said.startswith("“guests only” is the fastest")
+    assert said.endswith("frees 22 of 200 hosts (22,000 a year).")
+    assert said in Page(client.get(share(client, query, view="exposure"))).text
+
+
+def test_no_configuration_is_recommended_if_none_is_known_to_be_closed(client):
+    measured(client, "off", {"oltp": 100}, vulnerabilities=OPEN)
+    assert sentence(client, measured(client, "silent", {"oltp": 90})).startswith("Every")
 
 
 def test_a_flaw_is_explained_with_its_links(client, query):
     page = Page(client.get(f"/compare/exposure?{query}"))
-    assert "Meltdown A program could read data of the kernel." in page.text
-    assert "VMScape A guest could read data of its host." in page.text
-    assert "iTLB Multihit Who could attack whom through it is not known" in page.text
+    assert page.row("Meltdown")[1] == "A program could read data of the kernel."
+    assert page.row("VMScape")[1] == "A guest could read data of its host."
+    assert "is not known" in page.row("iTLB Multihit")[1]
     links = set(page.addresses())
     assert "https://docs.kernel.org/admin-guide/hw-vuln/vmscape.html" in links
     assert "https://www.cve.org/CVERecord?id=CVE-2017-5754" in links
@@ -144,5 +163,6 @@ def test_a_permalink_from_before_the_question_counts_every_flaw(client, query):
         for name in ("rank", "clearly_behind", "cmdline", "mattering", "elsewhere"):
             del one[name]
         one["warnings"] = []
-    lines = [line for block in snapshot_of(frozen).document().body()[1:] for line in block.lines]
-    assert lines[0].startswith("Not ranked: “off”. Flaws that matter: Meltdown")
+    [off, _] = snapshot_of(frozen).configs
+    assert (off.rank, {flaw.name for flaw in off.mattering}) == (None, set(OPEN))
+    assert "not ranked" in markdown(snapshot_of(frozen).document())

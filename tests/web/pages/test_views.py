@@ -18,12 +18,12 @@ def test_an_empty_server_says_what_to_do(client):
 
 def test_a_comparison_opens_with_the_answer_and_has_its_table_without_scripts(client, query):
     page = Page(client.get(f"/compare?{query}"))
-    said = ["PTI costs OLTP 10.0% (9.8 to 10.2%)", "Vulnerable → Mitigation: PTI", "CVE-2017-5754"]
-    places = [page.text.index(words) for words in (*said, "95% interval")]
+    said = ["PTI costs OLTP 10.0% (9.8 to 10.2%)", "CVE-2017-5754", "Vulnerable → Mitigation: PTI"]
+    places = [page.text.index(words) for words in said]
     assert places == sorted(places)
     numbers = ["90.0%", "89.8 to 90.2%", "slower", "+11.1%", "1,000 tps", "900.0 tps"]
     assert page.row("pgbench select-only")[1:] == numbers
-    assert page.attributes("data-chart") == ["oltp"]
+    assert page.attributes("data-kind") == ["bars"]
     assert not any("plotly" in source for source in page.attributes("src"))
 
 
@@ -53,20 +53,20 @@ def test_a_saving_shows_what_it_leaves_open_on_every_page(client):
             machine = upload(client, sent)["machine_id"]
     assert "leaves open: Microarchitectural" in Page(client.get("/")).text
     costs = Page(client.get(f"/compare/costs?machine={machine}")).text
-    assert "The faster side leaves open Microarchitectural" in costs
+    assert "leaves open: Microarchitectural" in costs
 
 
 def test_links_and_forms_keep_the_rest_of_the_view(client, query):
     view = {"workload": ["oltp"], "threshold": ["5"], "hosts": ["8"], "peak": ["60"]}
     page = Page(client.get(f"/compare?{query}&workload=oltp&threshold=5&hosts=8&peak=60"))
-    links = [urlsplit(link) for link in page.attributes("href") if "/compare" in link]
+    links = [urlsplit(link) for link in page.attributes("href") if link.startswith("/compare")]
     dropping = [link for link in links if not view.items() <= parse_qs(link.query).items()]
     assert len(links) > 15
     assert {link.query for link in dropping} == {  # The links that clear one filter, or all
         f"{rest}hosts=8&peak=60&{query}" for rest in ("threshold=5&", "workload=oltp&", "")
     }
     hidden = {a["name"] for _, a in page.tags if a.get("type") == "hidden"}
-    assert hidden == {"machine", "listed", *view}
+    assert hidden == {"machine", *view}
 
 
 def test_a_filter_that_matches_nothing_stays_in_the_form_and_offers_a_way_out(client, query):
@@ -127,7 +127,7 @@ def test_a_saving_stands_beside_what_it_leaves_open(client, pair):
     assert faster["workloads"][0]["verdict"] == "faster"
     assert faster["opens"][0]["cves"] == ["CVE-2017-5754"]
     for address in (f"/compare?{query}", f"/compare/exposure?{query}", f"/compare/costs?{query}"):
-        assert "Meltdown (CVE-2017-5754)" in Page(client.get(address)).text
+        assert "CVE-2017-5754" in Page(client.get(address)).text
     assert "Meltdown (CVE-2017-5754)" in Page(client.get("/workloads/oltp")).text
 
 
@@ -173,7 +173,7 @@ def test_machines_left_out_are_counted_with_the_reason(client, pair):
     text = Page(client.get("/workloads/oltp")).text
     assert "1 machine left out (db-02): it ran this workload in only one configuration" in text
     assert "/workloads/oltp" in Page(client.get("/workloads")).addresses()
-    assert "No machine passes" in Page(client.get("/workloads/oltp?vendor=AMD")).text
+    assert "passes these filters" in Page(client.get("/workloads/oltp?vendor=AMD")).text
 
 
 def test_the_machine_shows_what_differs(client, pair):
@@ -244,7 +244,7 @@ def test_the_overall_bar_stays_on_the_axis_when_a_filter_hides_its_cause(client)
     for state, slow in ((PTI_OFF, 100), (PTI_ON, 25)):
         results = [result([100, 101], test="same"), result([slow, slow + 0.1], test="slow")]
         stored = upload(client, bundle(state=state, results=results))
-    [figure] = Page(client.get(f"{stored['compare_url']}&test=same")).figures(client)
+    [_, figure] = Page(client.get(f"{stored['compare_url']}&test=same")).figures(client)
     assert figure["layout"]["xaxis"]["range"][0] < 50
 
 

@@ -32,11 +32,13 @@ def test_the_view_comes_back_from_samples_runs_and_the_machine(client, pair):
         "&values=slowdown&chart=bars&sort=effect&threshold=5"
     )
     arguments = parts(view)[1]
-    samples = link(client, view, "pgbench select-only")
+    samples = link(client, view, "pgbench select-only</a> <small>")
     run = link(client, samples, "run 1")
-    assert parts(link(client, run, "Compare<")) == ("/compare", arguments, "workload-oltp")
+    row = f"test-{urlsplit(samples).path.rpartition('/')[2]}"
+    assert row in Page(client.get(view)).attributes("id")
+    assert parts(link(client, run, "Compare<")) == ("/compare", arguments, row)
     assert link(client, run, "Back to the samples") == samples
-    without = ("/compare", arguments | {"exclude_run": [on[2]["id"], on[0]["id"]]}, "workload-oltp")
+    without = ("/compare", arguments | {"exclude_run": [on[2]["id"], on[0]["id"]]}, row)
     assert parts(link(client, run, "Compare without it")) == without
     assert parts(link(client, samples, "Without it")) == without
 
@@ -114,12 +116,16 @@ def test_by_effect_orders_workloads_configurations_and_groups(client):
     def order(address):
         page = Page(client.get(address))
         sections = [one for one in page.attributes("id") if one.startswith("workload-")]
-        summary = [row[0][0] for row in page.rows[1:4]]
-        tables = [cell for row in page.rows for cell in row[:2] if cell in means]
-        return sections, "".join(summary), "".join(tables)
+        configs = [row[0] for row in page.rows if row[0] in means and "boot" in row[2]]
+        tests = [cell for row in page.rows if "tps" in row[-1] for cell in row[:2] if cell in means]
+        return sections, "".join(configs), "".join(tests)
 
     assert order(address) == (["workload-oltp", "workload-olap"], "abc", "abcabc")
     assert order(f"{address}&sort=effect") == (["workload-olap", "workload-oltp"], "cab", "cabbac")
+    costs = Page(client.get(f"{address.replace('?', '/costs?')}&sort=effect"))
+    figures = [cell for row in costs.rows for cell in row if re.fullmatch(r"[\d.]+%", cell)]
+    assert len(figures) == 6
+    assert figures == sorted(figures)
 
     for state, mean in ((PTI_OFF, 100), (PTI_ON, 50)):
         other = bundle([mean, mean + 0.1], "db-02", state)
@@ -128,7 +134,7 @@ def test_by_effect_orders_workloads_configurations_and_groups(client):
     for sort, kernels in (("name", ["4.15.3", "6.1.0"]), ("effect", ["6.1.0", "4.15.3"])):
         page = Page(client.get(f"/workloads/oltp?group=kernel&sort={sort}"))
         found = [re.match(r"\d+\.\d+\.\d+", row[0]) for row in page.rows]
-        assert [one[0] for one in found if one] == kernels * 2
+        assert [one[0] for one in found if one] == kernels
 
 
 def test_a_draft_from_a_view_of_slowdowns_speaks_of_slowdowns(client, query):

@@ -94,7 +94,7 @@ def test_10_000_tests_make_a_page_of_bounded_size_that_says_what_it_leaves_out(c
     for document in with_results([result(**{field: f"n{n}"}) for n in range(10_000)]):
         stored = upload(client, document)
     reply = client.get(stored["compare_url"])
-    assert {"test": "9,001 more rows", "workload": "9,900 more workloads"}[field] in reply.text
+    assert "Page 1 of 167" in reply.text
     for page in (reply, client.get("/"), client.get(stored["url"])):
         assert page.status_code == 200
         assert len(page.content) < 1_000_000

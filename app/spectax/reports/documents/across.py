@@ -1,131 +1,204 @@
 """A workload across machines as a document."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
 
-from spectax.analysis.fleet.listing import Listing
-from spectax.analysis.fleet.types import Across, Figure, Row
+from spectax.analysis.fleet import types
+from spectax.analysis.fleet.listing import GroupedRow, Listing
+from spectax.analysis.fleet.types import Across, FleetPair, Group
 from spectax.model.phrases import count, listed, quoted, shortened_apart
 from spectax.model.workloads import workload_title
-from spectax.reports.charts.fleet import drawn_rows, fleet_charts
+from spectax.reports.charts.fleet import fleet_charts
 from spectax.reports.display import Display
 from spectax.reports.documents.across_csv import across_csv
-from spectax.reports.documents.base import (
+from spectax.reports.documents.blocks import (
+    TARGET,
+    Block,
+    Column,
     Document,
-    Frame,
-    Picture,
+    Figure,
+    Fold,
+    Link,
+    Note,
+    Pager,
+    Row,
     Section,
-    TextTable,
-    credit,
-    effect_columns,
+    Span,
+    Table,
+    Text,
 )
+from spectax.reports.documents.extent import SUMMARY, Extent, in_pages
+from spectax.reports.documents.parts import LEFT_OPEN, Effects, credit, omission
 from spectax.reports.text import fleet
-from spectax.reports.text.exposure import leaves_open, open_cell
-from spectax.reports.text.numbers import effect_text, percent, signed
-from spectax.reports.text.order import ordered_groups
+from spectax.reports.text.caveats import ACROSS_KERNELS, PROVISIONAL, Caveat
+from spectax.reports.text.exposure import leaves_open, open_in_brief
+from spectax.reports.text.numbers import signed
+from spectax.reports.text.order import ordered_groups, ordered_rows
 from spectax.reports.text.terms import Terms, terms_of
-from spectax.reports.text.warnings import fleet_warning_lines
-from spectax.reports.text.words import PROVISIONAL, verdict_text
+from spectax.reports.text.warnings import view_warnings
 
-MOST_MACHINES = 30
-"""In one image."""
-
-
-@dataclass
-class AcrossDocument(Document):
-    across: Across
-    display: Display
-
-    def frame(self) -> Frame:
-        return _frame(self.across, self.across.rows, terms_of(self.display.values))
-
-    def body(self) -> Sequence[Section | TextTable]:
-        return _body(self.across, self.display)
-
-    def picture(self) -> Picture:
-        listing = Listing.of(self.across)
-        drawn = [row for _, row in drawn_rows(listing, MOST_MACHINES)]
-        charts = fleet_charts(self.across, self.display, MOST_MACHINES, listing)
-        return Picture(_frame(self.across, drawn, terms_of(self.display.values)), charts)
-
-    def csv(self) -> str:
-        return across_csv(self.across, self.display)
+ROWS_A_PAGE = 50
+MOST_GROUPS = 200
+MOST_BARS = 30
 
 
-def _frame(across: Across, rows: Sequence[Row], terms: Terms) -> Frame:
-    """The frame for a view across machines that shows only `rows`."""
-    exposed = defaultdict(list)
-    # Where lines must be cut, those of the faster sides are the ones to keep.
-    faster = [(row, fleet.by_speed(row).faster) for row in rows]
-    slower = [(row, fleet.by_speed(row).slower) for row in rows]
-    for row, config in faster + slower:
-        exposed[leaves_open(config)].append((config.label, row.machine.name))
-    lines = [f"{_sides(sides)} {text}." for text, sides in exposed.items()]
-    warnings = fleet_warning_lines(across, rows, terms)
-    return Frame(
-        f"{workload_title(across.workload)} across {count(across.machines, 'machine')}",
-        fleet.fleet_headline(across, terms=terms),
-        ["Baseline: each machine's own"],
-        Section("Left open", lines),
-        [Section("Left out", fleet.left_out_lines(across)), Section("Warnings", warnings)],
-        credit(across),
+class AcrossPage(NamedTuple):
+    """What a document needs of a view's rows, which a large fleet does not load whole."""
+
+    listing: Listing
+    rows: Sequence[GroupedRow]
+    page: int
+    pages: int
+
+
+def across_document(across: Across, display: Display, extent: Extent = SUMMARY) -> Document:
+    """The document of a view that holds all its rows."""
+    listing = Listing.of(across)
+    indexes, page, pages = extent.page_of(in_pages(ordered_rows(across, display), ROWS_A_PAGE))
+    shown = AcrossPage(listing, [listing.rows[index] for index in indexes], page, pages)
+    return paged_document(across, shown, display, extent, partial(across_csv, across, display))
+
+
+def paged_document(
+    across: Across, shown: AcrossPage, display: Display, extent: Extent, csv: Callable[[], str]
+) -> Document:
+    terms, rows = terms_of(display.values), [row for _, row in shown.rows]
+    blocks: list[Block] = []
+    if charts := fleet_charts(across, display, MOST_BARS, shown.listing):
+        *groups, machines = charts
+        opens = Link(f"/machines/{TARGET}", view="dropped")
+        blocks += [*map(Figure, groups), Figure(machines, opens, "its machine", bool(groups))]
+        blocks.append(_left_open(rows))
+    blocks.append(Note(fleet.left_out_lines(across), "muted"))
+    if rows:
+        census = shown.listing.highlights and shown.listing.highlights.census
+        is_said = census and census.provisional == census.results
+        effects = Effects(display, [row.result for row in rows] if is_said else ())
+        tables = _machines(across, shown.rows, display, effects)
+        blocks.append(
+            Section("By machine", [*tables, Pager(shown.page, shown.pages, "machines")], "machines")
+        )
+    if across.groups and (across.group_by or across.machines > 1):
+        blocks.append(_groups(across, display, extent))
+    headline = fleet.fleet_headline(across, shown.listing, terms)
+    return Document(
+        title=f"{workload_title(across.workload)} across {count(across.machines, 'machine')}",
+        subtitle="Each against its own baseline",
+        headline=headline.with_warnings(_warnings(across, rows, terms)),
+        blocks=blocks,
+        credit=credit(across),
+        simulated=bool(across.groups) and all(group.simulated for group in across.groups),
+        csv=csv,
     )
 
 
-def _sides(sides: Sequence[tuple[str, str]]) -> str:
-    machines, names = defaultdict(list), shortened_apart(machine for _, machine in sides)
-    for label, machine in sides:
-        machines[label].append(names[machine])
-    named = [f"{quoted(label)} on {listed(on, 30)}" for label, on in machines.items()]
-    return named[0] if len(named) == 1 else f"Each of {'; '.join(named)}"
+def pair_link(pair: FleetPair, workload: str, display: Display | None = None) -> Link:
+    values = "slowdown" if display and display.values == "slowdown" else None
+    sides = {"baseline": pair.baseline.id, "config": pair.config.id}
+    return Link("/compare", {**sides, "workload": workload, "values": values}, view="dropped")
 
 
-def _body(across: Across, display: Display) -> list[TextTable]:
-    columns = ["Machine", "CPU", "Pair", *effect_columns(display), "Left open by the faster"]
-    ordered, shows_relative = ordered_groups(across, display), display.values != "slowdown"
-    groups = [
-        [
-            fleet.group_title(group),
-            f"{group.figure.machines:,}",
-            *([percent(group.figure.relative)] if shows_relative else []),
-            signed(group.figure.slowdown),
-            terms_of(display.values).extent(group.figure.lowest, group.figure.highest),
-            _figure_note(group.figure),
-        ]
-        for group in ordered
+def _warnings(across: Across, rows: Sequence[types.Row], terms: Terms) -> list[Caveat]:
+    """The headline counts what is provisional, and the view itself its pairs across kernels."""
+    own = view_warnings(across, terms=terms)
+    of_pairs = view_warnings(across, [(row.machine.name, row.pair) for row in rows], terms)[
+        len(own) :
     ]
-    heads = [
-        "Group",
-        "Machines",
-        *(["Relative"] if shows_relative else []),
-        "Slowdown",
-        "Range",
-        "Note",
+    warnings = [*own, *(one for one in of_pairs if one.mark != ACROSS_KERNELS)]
+    return [one for one in warnings if one.mark != PROVISIONAL]
+
+
+def _left_open(rows: Sequence[types.Row]) -> Fold:
+    """The faster sides come first."""
+    sides: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    names = shortened_apart(row.machine.name for row in rows)
+    by_speed = [fleet.by_speed(row) for row in rows]
+    for side in ([one.faster for one in by_speed], [one.slower for one in by_speed]):
+        for row, config in zip(rows, side, strict=True):
+            sides[leaves_open(config)][config.label].append(names[row.machine.name])
+    lines = []
+    for text, machines in sides.items():
+        named = [f"{quoted(label)} on {listed(on, 30)}" for label, on in machines.items()]
+        who = named[0] if len(named) == 1 else f"Each of {'; '.join(named)}"
+        lines.append(f"{who} {text}.")
+    first = by_speed[0].faster
+    brief = f"On {names[rows[0].machine.name]}, {quoted(first.label)} {open_in_brief(first, 2)}"
+    return Fold(LEFT_OPEN, [Note(lines)], brief)
+
+
+def _machines(
+    across: Across, rows: Sequence[GroupedRow], display: Display, effects: Effects
+) -> list[Block]:
+    columns = [
+        Column("Machine", "name"),
+        *effects.columns,
+        Column("Mean slowdown", "number"),
+        Column("Worst", "number"),
+        Column("Pair"),
     ]
-    means = [TextTable("Geometric means", heads, groups)] if groups else []
-    return means + [
-        TextTable(
-            fleet.group_title(group),
-            columns,
-            [_cells(across, r, display) for r in across.rows_of(group)],
+    blocks: list[Block] = []
+    for title, same in groupby(rows, lambda one: fleet.group_title(one.group)):
+        table = Table(title, columns, [_machine(across, row, display, effects) for _, row in same])
+        blocks.append(table._replace(titled=len(across.groups) > 1))
+    notes = defaultdict(list)
+    for _, row in rows:
+        if row.result.note:
+            notes[row.result.note].append(row.machine.name)
+    return [*blocks, Note([f"{listed(names)}: {note}" for note, names in notes.items()], "muted")]
+
+
+def _machine(across: Across, row: types.Row, display: Display, effects: Effects) -> Row:
+    machine, pair, result = row.machine, row.pair, row.result
+    detail = machine.cpu_model
+    if machine.virtualization not in ("none", "not reported"):
+        detail += f", {machine.virtualization}"
+    link = pair_link(pair, across.workload, display)
+    evidence = f"{count(result.test_count, 'test')} on kernel {pair.config.kernel}"
+    if not row.counted:
+        evidence += ", not part of its group's mean"
+    cells: list[Text] = [
+        Span(machine.name, detail, link, marks=["simulated"] if pair.simulated else []),
+        *effects.cells(result),
+        signed(result.mean_slowdown),
+        signed(result.worst_slowdown),
+        Span(fleet.pair_title(pair), f"{evidence}; the faster side {fleet.faster_side_text(row)}"),
+    ]
+    return Row(cells)
+
+
+def _groups(across: Across, display: Display, extent: Extent) -> Section:
+    terms, with_slowdown = terms_of(display.values), display.values != "slowdown"
+
+    def cells(group: Group) -> list[Text]:
+        mean = group.figure
+        figure = (
+            f"({terms.figure(mean.relative)})" if mean.inconclusive else terms.figure(mean.relative)
         )
-        for group in ordered
+        marks = [PROVISIONAL] if mean.provisional else []
+        return [
+            Span(fleet.group_title(group), mean.note or "", marks=marks),
+            Span(figure, tone="strong", provisional=mean.provisional),
+            *([signed(mean.slowdown)] if with_slowdown else []),
+            terms.extent(mean.lowest, mean.highest) if mean.machines > 1 else "–",
+            f"{mean.machines:,}",
+            f"{mean.test_count:,}",
+        ]
+
+    titles = ["Geometric mean", "Slowdown"] if with_slowdown else ["Slowdown of the geometric mean"]
+    columns = [
+        Column(title, "number") for title in (*titles, "Range of machines", "Machines", "Tests")
     ]
-
-
-def _figure_note(figure: Figure) -> str:
-    note = figure.note or ""
-    return f"{note} {PROVISIONAL}".strip() if figure.provisional else note
-
-
-def _cells(across: Across, row: Row, display: Display) -> list[str]:
-    faster = fleet.by_speed(row).faster
-    return [
-        fleet.machine_title(row),
-        row.machine.cpu_model,
-        fleet.pair_title(row.pair),
-        *effect_text(row.result, display.values),
-        verdict_text(row.result),
-        open_cell(faster),
+    rows = [
+        Row(cells(group)) for group in extent.first(ordered_groups(across, display), MOST_GROUPS)
     ]
+    title = f"By {fleet.facet_title(across.group_by)}" if across.group_by else "Taken together"
+    about = "In a group each machine counts once, with its most recently measured pair."
+    table = Table(title, [Column("Group", "name"), *columns], rows)
+    return Section(
+        title,
+        [table, *omission(len(across.groups), len(rows), "group"), Note([about], "muted")],
+        "groups",
+    )

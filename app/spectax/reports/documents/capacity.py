@@ -1,47 +1,74 @@
-"""The hosts to add or free, as parts of a comparison's document."""
+"""The hosts to add or free, as parts of a document."""
 
 from collections.abc import Iterator
 
 from spectax.analysis.capacity import Capacity
-from spectax.model.phrases import quoted
+from spectax.model.phrases import count, quoted
 from spectax.model.workloads import workload_title
-from spectax.reports.documents.base import Section, TextTable
+from spectax.reports.display import Display
+from spectax.reports.documents.blocks import (
+    Block,
+    Column,
+    Note,
+    Row,
+    Section,
+    Span,
+    Table,
+)
+from spectax.reports.documents.extent import Extent
+from spectax.reports.documents.parts import (
+    omission,
+)
 from spectax.reports.render.spreadsheet import Cells
-from spectax.reports.text.capacity import TITLE, capacity_notes, estimates
+from spectax.reports.text.capacity import TITLE, assumptions, capacity_notes, estimates
+from spectax.reports.text.terms import terms_of
 
 CAPACITY_COLUMNS = tuple(
     f"{figure}{end}" for figure in ("add", "freed", "cost", "peak") for end in ("", "_low", "_high")
 )
+MOST_ROWS = 200
 
 
-def capacity_blocks(capacity: Capacity) -> list[Section | TextTable]:
+def capacity_blocks(capacity: Capacity, display: Display, extent: Extent) -> list[Block]:
     if not capacity.needs:
         return []
-    columns = ["Workload", "Configuration"]
-    for estimated in estimates(capacity, capacity.needs[0]):
-        columns += [estimated.title, "Range"]
-    rows = []
-    for need in capacity.needs:
-        row = [workload_title(need.workload), need.label]
-        for estimated in estimates(capacity, need):
-            row += [estimated.figure, estimated.range]
-        rows.append(row)
-    notes = [*capacity_notes(capacity), capacity.assumption]
-    return [TextTable(TITLE, columns, rows), Section("About these hosts", notes)]
-
-
-def capacity_sections(capacity: Capacity) -> list[Section]:
-    """For an image, which has no tables. The needs that add or free the most come first."""
-    lines = []
-    for need in sorted(capacity.needs, key=lambda need: -max(need.add, need.freed or 0)):
-        figures = [
-            f"{estimated.title.lower()} {estimated.figure} (range: {estimated.range})"
-            for estimated in estimates(capacity, need)
-        ]
-        lines.append(
-            f"{workload_title(need.workload)}, {quoted(need.label)}: {'; '.join(figures)}."
+    terms = terms_of(display.values)
+    columns = [
+        Column("Workload", "name"),
+        Column("Configuration", "label"),
+        *(Column(one.title, "number") for one in estimates(capacity, capacity.needs[0])),
+        Column("Slowdown" if display.values == "slowdown" else "Relative", "number"),
+        Column("Verdict", "label"),
+    ]
+    rows = [
+        Row(
+            [
+                workload_title(need.workload),
+                need.label,
+                *(Span(one.figure, one.range, tone="strong") for one in estimates(capacity, need)),
+                Span(terms.figure(need.relative), provisional=need.provisional),
+                Span(need.verdict, tone=need.verdict),
+            ]
         )
-    return [Section(TITLE, [" ".join(capacity_notes(capacity)), *lines])] if lines else []
+        for need in extent.first(capacity.needs, MOST_ROWS)
+    ]
+    ranges = "With each figure is its range, which follows from the 95% interval."
+    method = Note([ranges, Span(capacity.formula, tone="code"), capacity.assumption], "muted")
+    blocks: list[Block] = [
+        Table(TITLE, columns, rows),
+        *omission(len(capacity.needs), len(rows)),
+        Note([" ".join(assumptions(capacity))]),
+        method,
+    ]
+    return [Section(TITLE, blocks, "capacity", brief=_largest(capacity))]
+
+
+def _largest(capacity: Capacity) -> str:
+    need = max(capacity.needs, key=lambda one: max(one.add, one.freed or 0))
+    figures = [f"{one.title}: {one.figure} ({one.range})" for one in estimates(capacity, need)]
+    pool = f"{count(capacity.hosts, 'host')} that peak at {capacity.peak:g}%"
+    pair = f"{workload_title(need.workload)} with {quoted(need.label)}"
+    return f"{pair}, on {pool}. {'. '.join(figures)}."
 
 
 def capacity_rows(capacity: Capacity) -> Iterator[Cells]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from spectax.analysis.comparison.types import ConfigRef, Effect
+from spectax.analysis.comparison.types import ConfigRef, Effect, WorkloadResult
 from spectax.reports.render.spreadsheet import Cells
 from spectax.reports.text.exposure import open_cell
 from spectax.reports.text.words import SIMULATED, provisional_text
@@ -12,6 +12,18 @@ EFFECT_COLUMNS = (
     *("basis", "verdict", "provisional"),
 )
 CAVEAT_COLUMNS = ("simulated", "note", "baseline_leaves_open", "leaves_open")
+SUMMARY_COLUMNS = (
+    *("baseline", "config", "workload", "tests", *EFFECT_COLUMNS),
+    *("mean_slowdown", "worst_slowdown", *CAVEAT_COLUMNS),
+)
+
+
+def summary_cells(result: WorkloadResult, simulated: bool) -> Cells:
+    return {
+        **result.model_dump(include={"workload", "mean_slowdown", "worst_slowdown"}),
+        **effect_cells(result, simulated),
+        "tests": result.test_count,
+    }
 
 
 def effect_cells(effect: Effect, simulated: bool) -> Cells:

@@ -1,213 +1,208 @@
-"""A comparison as a document."""
+"""A comparison as a document: the answer first, and then its tests."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from spectax.analysis.capacity import Capacity
-from spectax.analysis.comparison.types import Candidate, Comparison, Configuration, TestResult
-from spectax.model.phrases import count, listed, shortened, shortened_apart
+from spectax.analysis.comparison.types import Candidate, Comparison, WorkloadResult
+from spectax.model.phrases import count, joined, quoted, shortened_apart
 from spectax.model.workloads import workload_title
-from spectax.reports.charts import marks
-from spectax.reports.charts.comparison import charts
+from spectax.reports.charts.workloads import workloads_chart
 from spectax.reports.display import Display
-from spectax.reports.documents.base import (
+from spectax.reports.documents.blocks import (
+    TARGET,
+    Actions,
+    Block,
+    Column,
     Document,
-    EffectRow,
-    Frame,
-    Picture,
+    Figure,
+    Fold,
+    Link,
+    Note,
+    Row,
     Section,
-    TextTable,
-    credit,
-    effect_columns,
+    Span,
+    Table,
 )
-from spectax.reports.documents.capacity import capacity_blocks, capacity_sections
+from spectax.reports.documents.capacity import capacity_blocks
 from spectax.reports.documents.comparison_csv import comparison_csv
-from spectax.reports.text.exposure import exposure_lines
-from spectax.reports.text.headline import findings, headline
-from spectax.reports.text.numbers import amount, effect_text
+from spectax.reports.documents.extent import SUMMARY, Extent
+from spectax.reports.documents.parts import Effects, config_name, credit, left_open, omission
+from spectax.reports.documents.tests import TestBlocks
+from spectax.reports.text.exposure import cannot_tell
+from spectax.reports.text.headline import headline, is_saving, steps_shown
+from spectax.reports.text.numbers import signed
 from spectax.reports.text.order import ordered_candidates
-from spectax.reports.text.tables import ResultRow, WorkloadTable, slowdowns_text, tables
-from spectax.reports.text.terms import Terms, terms_of
-from spectax.reports.text.warnings import warning_lines
+from spectax.reports.text.tables import WorkloadGroup, by_workload
+from spectax.reports.text.terms import terms_of
+from spectax.reports.text.warnings import comparison_warnings
 from spectax.reports.text.words import side_text, test_title
 
-# How much one image has room for.
-MOST_CANDIDATES = 12
-MOST_ROWS = 48
-MOST_BARS = 120
-MOST_CELLS = 300
-MOST_SECONDARY_MARKS = 12
+MOST_ROWS = 200
+"""Of the summaries, and of the results that were not compared."""
 
 
-@dataclass
-class ComparisonDocument(Document):
-    comparison: Comparison
-    display: Display
-    capacity: Capacity | None = None
-
-    def frame(self) -> Frame:
-        return _frame(self.comparison, terms_of(self.display.values))
-
-    def body(self) -> Sequence[Section | TextTable]:
-        hosts = capacity_blocks(self.capacity) if self.capacity else []
-        return [*_body(self.comparison, self.display), *hosts]
-
-    def picture(self) -> Picture:
-        picture = _picture(self.comparison, self.display)
-        if self.capacity:
-            picture.frame.remarks[:0] = capacity_sections(self.capacity)
-        return picture
-
-    def csv(self) -> str:
-        return comparison_csv(self.comparison, self.display, self.capacity)
-
-
-def _frame(comparison: Comparison, terms: Terms) -> Frame:
-    machine, baseline = comparison.machine, comparison.baseline
-    remarks = [
-        Section("Warnings", warning_lines(comparison, terms)),
-        Section("Not compared", _skipped_lines(comparison)),
-    ]
-    return Frame(
-        f"{machine.name} · {machine.cpu_model}",
-        headline(comparison, terms),
-        [f"Baseline: {_described(baseline, comparison)}"],
-        Section("Left open", exposure_lines(comparison.configurations)),
-        remarks,
-        credit(comparison),
+def comparison_document(
+    comparison: Comparison,
+    display: Display,
+    extent: Extent = SUMMARY,
+    capacity: Capacity | None = None,
+) -> Document:
+    terms, workloads = terms_of(display.values), by_workload(comparison, display)
+    effects = Effects(display, (test for one in comparison.candidates for test in one.tests))
+    tests = TestBlocks(comparison, workloads, display, effects, extent)
+    candidates = ordered_candidates(comparison, display)
+    blocks: list[Block] = []
+    if chart := workloads_chart(comparison, display):
+        opens = Link(arguments={"workload": TARGET, "page": None, "find": None})
+        if not tests.is_large:
+            opens = Link(anchor=f"workload-{TARGET}")
+        # The chart of a lone workload's tests has its summary too.
+        is_alone = tests.is_large or len(workloads) > 1 or not tests.draws(workloads[0])
+        blocks.append(Figure(chart, opens, "its tests", titled=False, in_image=is_alone))
+    blocks += _left_open(comparison)
+    blocks.append(_configurations(comparison, candidates))
+    if tests.is_large or any(row.test_count > 1 for one in candidates for row in one.workloads):
+        blocks.append(_summaries(workloads, len(candidates) > 1, effects, extent))
+    blocks += _after_a_step(comparison)
+    blocks += tests.blocks()
+    blocks += _not_compared(candidates, extent)
+    if capacity:
+        blocks += capacity_blocks(capacity, display, extent)
+    return Document(
+        title=comparison.machine.name,
+        subtitle=comparison.machine.cpu_model,
+        headline=headline(comparison, terms).with_warnings(comparison_warnings(comparison, terms)),
+        blocks=blocks,
+        credit=credit(comparison),
+        simulated=comparison.simulated,
+        csv=partial(comparison_csv, comparison, display, capacity),
     )
 
 
-def _body(comparison: Comparison, display: Display) -> list[Section | TextTable]:
-    several = len(comparison.candidates) > 1
-    ordered = comparison.model_copy(update={"candidates": ordered_candidates(comparison, display)})
-    sections = [
-        Section(
-            _described(finding.candidate.config, comparison),
-            [
-                *map(str, finding.sentences),
-                *_slowdown_lines(finding.candidate, display),
-                *_change_lines(finding.candidate),
-                finding.exposure,
-            ],
+def _left_open(comparison: Comparison) -> list[Block]:
+    """Beside the baseline, its one line names the candidate that is most tempting."""
+
+    def gain(candidate: Candidate) -> float:
+        return max((row.relative for row in candidate.workloads if is_saving(row)), default=0)
+
+    candidates = comparison.candidates
+    tempting = [one for one in candidates if one.opens or gain(one) or len(candidates) == 1]
+    named = [max(tempting, key=gain).config] if tempting else []
+    undecided = [
+        f"{quoted(one.config.label)}: {cannot_tell(one.undecided)}"
+        for one in candidates
+        if one.undecided
+    ]
+    return left_open(comparison.configurations, [comparison.baseline, *named], undecided)
+
+
+def _configurations(comparison: Comparison, candidates: Sequence[Candidate]) -> Fold:
+    baseline = comparison.baseline
+    columns = [
+        Column("Configuration", "name"),
+        Column("Kernel", "label"),
+        Column("Measured in", "label"),
+        Column("What differs from the baseline"),
+    ]
+    rows = [Row([config_name(baseline, ["baseline"]), baseline.kernel, side_text(baseline), ""])]
+    for one in candidates:
+        changes = "; ".join(f"{change.name}: {change.old} → {change.new}" for change in one.changes)
+        differs = changes or "nothing that was reported, but the label"
+        rows.append(
+            Row([config_name(one.config), one.config.kernel, side_text(one.config), differs])
         )
-        for finding in findings(ordered, terms_of(display.values))
-    ]
-    text_tables = [
-        text
-        for table in tables(comparison, display)
-        for text in _text_tables(table, display, several)
-    ]
-    return [*sections, *text_tables, Section("Notes", _note_lines(comparison))]
+    label = shortened_apart(one.label for one in comparison.configurations)[baseline.label]
+    brief = f"Baseline: {quoted(label)} ({side_text(baseline)})"
+    return Fold("Configurations", [Table("Configurations", columns, rows)], brief)
 
 
-def _described(config: Configuration, comparison: Comparison) -> str:
-    counts = side_text(config)
-    label = shortened_apart(one.label for one in comparison.configurations)[config.label]
-    if f"kernel {config.kernel}" in label:
-        return f"{label}: {counts}"
-    return f"{label} (kernel {shortened(config.kernel)}; {counts})"
-
-
-def _slowdown_lines(candidate: Candidate, display: Display) -> list[str]:
-    return [
-        f"{workload_title(row.workload)}: {text}."
-        for row in candidate.workloads
-        if display.values == "slowdown" and (text := slowdowns_text(row))
-    ]
-
-
-def _change_lines(candidate: Candidate) -> list[str]:
-    changes = [
-        f"{change.name} from “{change.old}” to “{change.new}”" for change in candidate.changes
-    ]
-    return [f"Changes: {'; '.join(changes)}."] if changes else []
-
-
-def _skipped_lines(comparison: Comparison) -> list[str]:
-    tests: dict[str, dict[str, str]] = defaultdict(dict)
-    for candidate in comparison.candidates:
-        for test in candidate.skipped:
-            tests[test.reason][test.id] = f"{workload_title(test.workload)} {test_title(test)}"
-    return [
-        f"{count(len(found), 'test')}, {reason}: {listed(found.values(), most=5)}."
-        for reason, found in tests.items()
-    ]
-
-
-def _note_lines(comparison: Comparison) -> list[str]:
-    names = defaultdict(list)
-    for candidate in comparison.candidates:
-        for test in candidate.tests:
-            if test.note:
-                names[test.note].append(test_title(test))
-        for row in candidate.workloads:
-            if row.note and row.test_count > 1:
-                names[row.note].append(workload_title(row.workload))
-    return [f"{listed(found)}: {note}" for note, found in names.items()]
-
-
-def _text_tables(table: WorkloadTable, display: Display, several: bool) -> Iterable[TextTable]:
-    names = ["Test", "Configuration"] if several else ["Test"]
-    columns = [*names, "Baseline", "Candidate", *effect_columns(display)]
-    for primary, title in ((True, table.title), (False, f"{table.title}, secondary metrics")):
-        rows = [row for row in table.rows if row.primary == primary]
-        metrics = {row.metric for row in rows if row.test_id}
-        row_names = [
-            f"{row.title}, {row.metric}" if len(metrics) > 1 and row.test_id else row.title
-            for row in rows
-        ]
-        cells = [
+def _summaries(
+    workloads: Sequence[WorkloadGroup], several: bool, effects: Effects, extent: Extent
+) -> Fold:
+    summaries = [summary for workload in workloads for summary in workload.summaries]
+    shown = extent.first(summaries, MOST_ROWS)
+    sides = [Column("Configuration", "label")] if several else []
+    rows = [
+        Row(
             [
-                name,
-                *([row.config.label] if several else []),
-                row.baseline,
-                row.value,
-                *effect_text(row.effect, display.values),
-                row.verdict,
+                workload_title(result.workload),
+                *([config_name(config)] if several else []),
+                *effects.cells(result),
+                _tests_text(result),
             ]
-            for name, row in zip(row_names, rows, strict=True)
+        )
+        for config, result in shown
+    ]
+    columns = [Column("Workload", "name"), *sides, *effects.columns, Column("Tests")]
+    table = [Table("Workloads", columns, rows), *omission(len(summaries), len(rows))]
+    notes = dict.fromkeys(
+        f"{workload_title(result.workload)}: {result.note}"
+        for _, result in shown
+        if result.note and result.test_count > 1
+    )
+    return Fold("The workloads as a table", [*table, Note([*notes], "muted")])
+
+
+def _tests_text(result: WorkloadResult) -> str:
+    """How the tests came out, which their mean may hide."""
+    parts = []
+    if tests := result.breakdown:
+        verdicts = {
+            "slower": tests.slower,
+            "faster": tests.faster,
+            "inconclusive": tests.inconclusive,
+        }
+        verdicts["equivalent"] = result.test_count - sum(verdicts.values())
+        verdicts["not compared"] = tests.not_compared
+        parts.append(joined([f"{n:,} {verdict}" for verdict, n in verdicts.items() if n]))
+        if tests.worse_secondary:
+            parts.append(f"{count(tests.worse_secondary, 'secondary metric')} worse")
+    if result.test_count > 1:
+        worst = f"{signed(result.worst_slowdown)} in {test_title(result.worst_test)}"
+        doubt = ", which is inconclusive" if result.worst_verdict == "inconclusive" else ""
+        parts.append(f"slowdowns average {signed(result.mean_slowdown)}, worst {worst}{doubt}")
+    return "; ".join(parts)
+
+
+def _after_a_step(comparison: Comparison) -> Iterator[Block]:
+    if not (steps := steps_shown(comparison)):
+        return
+    since: dict[str, str | None] = {"since": steps[0].at.isoformat()}
+    # After an update, the runs since belong to other configurations than those chosen.
+    if (measured_at := comparison.baseline.measured_at) and measured_at < steps[0].at:
+        since |= {"machine": comparison.machine.id, "baseline": None, "config": None}
+    all_nights = dict.fromkeys(("kernel", "latest", "since", "until", "page"))
+    yield Actions(
+        [
+            Span("Compare the runs since the step", link=Link(arguments=since)),
+            Span("See it in the history", link=Link("/compare/history", all_nights)),
         ]
-        if cells:
-            heading = f"{title}: {metrics.pop()}" if len(metrics) == 1 else title
-            effects = [
-                _effect_row(name, row, display, several)
-                for name, row in zip(row_names, rows, strict=True)
+    )
+
+
+def _not_compared(candidates: Sequence[Candidate], extent: Extent) -> Iterator[Block]:
+    skipped = [(one.config, test) for one in candidates for test in one.skipped]
+    if not skipped:
+        return
+    columns = [
+        Column("Test", "name"),
+        Column("Workload", "label"),
+        Column("Configuration", "label"),
+        Column("Reason"),
+    ]
+    rows = [
+        Row(
+            [
+                Span(test_title(test), test.metric),
+                workload_title(test.workload),
+                config.label,
+                test.reason,
             ]
-            yield TextTable(heading, columns, cells, effects)
-
-
-def _effect_row(name: str, row: ResultRow, display: Display, several: bool) -> EffectRow:
-    heading, details = name, []
-    if isinstance(row.effect, TestResult):
-        # The heading has the unit.
-        heading, details = f"{name}, baseline {row.baseline}", [amount(row.effect.mean)]
-    if several:
-        details.append(row.config.label)
-    figure, interval = effect_text(row.effect, display.values)
-    return EffectRow(heading, figure, interval, row.effect, ", ".join(details))
-
-
-def _picture(comparison: Comparison, display: Display) -> Picture:
-    around = _frame(comparison, terms_of(display.values))
-    candidates = marks.largest(
-        comparison.candidates,
-        MOST_CANDIDATES,
-        lambda c: max((marks.distance(row.relative) for row in c.workloads), default=0),
+        )
+        for config, test in extent.first(skipped, MOST_ROWS if extent.page else 10)
+    ]
+    table = [Table("Not compared", columns, rows), *omission(len(skipped), len(rows))]
+    yield Section(
+        "Not compared", [Fold(f"{count(len(skipped), 'result')}, each with its reason", table)]
     )
-    drawn = comparison.model_copy(update={"candidates": [*candidates]})
-    around.exposure.lines[:] = exposure_lines(drawn.configurations)
-    around.context.extend(
-        marks.left_out_notes(len(candidates), len(comparison.candidates), "candidates")
-    )
-    room = MOST_BARS if display.chart == "bars" else MOST_CELLS
-    most_rows = min(MOST_ROWS, room // len(drawn.configurations))
-    found = charts(drawn, display, most_rows)
-    covered = {chart.workload for chart in found if not chart.secondary}
-    extra = [chart for chart in found if chart.secondary and chart.workload in covered]
-    crowd = sum(len(one.marks) for chart in extra if chart.kind != "curve" for one in chart.series)
-    if crowd > MOST_SECONDARY_MARKS or any(chart.kind == "curve" for chart in extra):
-        found = [chart for chart in found if not (chart.secondary and chart.workload in covered)]
-        around.context.append(f"Not drawn: {count(len(extra), 'chart')} of secondary metrics.")
-    return Picture(around, found)

@@ -16,7 +16,7 @@ from spectax.reports.documents.cells import (
 )
 from spectax.reports.render.spreadsheet import Cells, spreadsheet
 from spectax.reports.text.tables import by_workload
-from spectax.reports.text.warnings import warning_lines
+from spectax.reports.text.warnings import comparison_warnings
 from spectax.reports.text.words import params_text
 
 COLUMNS: tuple[str, ...] = (
@@ -70,7 +70,7 @@ def _rows(comparison: Comparison, display: Display) -> Iterator[Cells]:
         for skipped in candidate.skipped:
             named = {"config": candidate.config.label, **_test(skipped)}
             yield {"kind": "skipped", **named, "note": skipped.reason}
-    yield from remark_rows("warning", warning_lines(comparison))
+    yield from remark_rows("warning", (one.text for one in comparison_warnings(comparison)))
     yield from remark_rows("source", comparison.sources)
 
 

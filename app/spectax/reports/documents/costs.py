@@ -1,34 +1,59 @@
 """Cost by mitigation as a document."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from spectax.analysis.attribution import Attribution, Cost, CostInContext
 from spectax.analysis.comparison.types import WorkloadResult
 from spectax.analysis.comparison.weight import weight
 from spectax.model.phrases import quoted, shortened
+from spectax.model.workloads import workload_order
 from spectax.reports.charts.summaries import NamedSummary, summary_charts
 from spectax.reports.display import Display
-from spectax.reports.documents.base import Document, Frame, Picture, Section, TextTable, credit
-from spectax.reports.documents.cells import remark_rows, sides_cells
-from spectax.reports.documents.summaries import (
-    SUMMARY_COLUMNS,
-    summary_caveats,
-    summary_cells,
+from spectax.reports.documents.blocks import (
+    Block,
+    Document,
+    Figure,
+    Link,
+    Note,
+    Pager,
+    Section,
+    Span,
+    Text,
+)
+from spectax.reports.documents.cells import SUMMARY_COLUMNS, remark_rows, sides_cells, summary_cells
+from spectax.reports.documents.extent import SUMMARY, Extent, in_pages
+from spectax.reports.documents.parts import (
+    Effects,
+    config_name,
+    credit,
+    left_open,
+    omission,
     summary_table,
 )
 from spectax.reports.render.spreadsheet import Cells, spreadsheet
+from spectax.reports.text.caveats import LEFT_OPEN, Caveat, Headline
 from spectax.reports.text.effects import sentence
-from spectax.reports.text.exposure import exposure_lines, going_without, leaves_open
-from spectax.reports.text.headline import Headline, capitalised_subject, certainty, is_saving
-from spectax.reports.text.ranking import Placed, loss_caveats, order_caveats, spanned_steps
+from spectax.reports.text.exposure import going_without, leaves_open
+from spectax.reports.text.headline import capitalised_subject, certainty, is_saving
+from spectax.reports.text.ranking import (
+    Placed,
+    loss_caveats,
+    order_caveats,
+    spanned_steps,
+    summary_caveats,
+)
 from spectax.reports.text.steps import step_caveats
 from spectax.reports.text.terms import COSTS, Terms, terms_of
-from spectax.reports.text.warnings import cost_warning_lines, nothing_left
+from spectax.reports.text.warnings import nothing_left, view_warnings
 
 COLUMNS = ("kind", "machine", "change", "context", *SUMMARY_COLUMNS, "going_without")
-HOW_TO_READ = "Each figure compares performance with a change and without it."
+RESULTS_A_PAGE = 240
+LEAST_WEIGHT = 20
+"""What a workload takes of a page at least, as each has a chart."""
+MOST_COSTS = 100
 NO_SUMS = "Costs do not add up, so only combinations that were measured are shown."
 NO_PAIR = (
     "A cost needs two configurations that report their mitigation state, share a test, "
@@ -47,73 +72,98 @@ class _Measured(NamedTuple):
     result: WorkloadResult
 
 
-@dataclass
-class CostsDocument(Document):
-    attribution: Attribution
-    display: Display
-
-    def frame(self) -> Frame:
-        found, terms = self.attribution, terms_of(self.display.values)
-        sides = {
-            config.id: config
-            for cost in found.costs
-            for context in cost.contexts
-            for config in (context.baseline, context.config)
-        }
-        unused = [f"{quoted(one.config.label)}: {one.reason}." for one in found.unattributed]
-        left_open = [
-            f"{capitalised_subject(cost.title)}: {' '.join(going_without(cost.contexts))}"
-            for cost in found.costs
+def costs_document(
+    attribution: Attribution, display: Display, extent: Extent = SUMMARY
+) -> Document:
+    terms, measured = terms_of(display.values), _measured(attribution)
+    effects = Effects(display, (one.result for one in measured))
+    by_workload = defaultdict(list)
+    for one in measured:
+        by_workload[one.result.workload].append(one)
+    groups = [by_workload[slug] for slug in sorted(by_workload, key=workload_order)]
+    if display.sort == "effect":
+        groups.sort(key=lambda group: min(one.result.relative for one in group))
+    pages = in_pages(groups, RESULTS_A_PAGE, lambda group: max(len(group), LEAST_WEIGHT))
+    on_page, page, page_count = extent.page_of(pages)
+    shown = [one for group in on_page for one in group]
+    bars = [NamedSummary(_bar_name(cost, context), result) for cost, context, result in shown]
+    subtitle = "With each change, relative to without it"
+    charts = summary_charts(bars, subtitle, display, attribution.simulated)
+    blocks: list[Block] = [*map(Figure, charts), Pager(page, page_count)]
+    if measured:
+        blocks.append(Note([NO_SUMS], "muted"))
+    if not nothing_left(attribution):
+        contexts = [context for cost in attribution.costs for context in cost.contexts]
+        sides = {side.id: side for one in contexts for side in (one.baseline, one.config)}
+        faster = [
+            c.config if is_saving(r) else c.baseline for _, c, r in sorted(measured, key=_weight)
         ]
-        if sides:
-            left_open += exposure_lines([*sides.values()])
-        return Frame(
-            title=f"Cost by mitigation on {found.machine.name} · {found.machine.cpu_model}",
-            headline=costs_headline(found, terms),
-            context=[HOW_TO_READ, NO_SUMS] if _measured(found) else [],
-            exposure=Section("Left open", left_open),
-            remarks=[
-                Section("Warnings", cost_warning_lines(found, terms)),
-                Section("Not used", unused),
-            ],
-            credit=credit(found),
+        blocks += left_open([*sides.values()], faster[:1])
+        for cost in extent.first(attribution.costs, MOST_COSTS):
+            own = [one for one in shown if one.cost is cost]
+            blocks.append(_cost_section(cost, own, display, effects, extent))
+        blocks += omission(
+            len(attribution.costs), len(extent.first(attribution.costs, MOST_COSTS)), "change"
         )
+    unused: list[Text] = [
+        [config_name(one.config), f": {one.reason}."] for one in attribution.unattributed
+    ]
+    blocks.append(Section("Not used here", [Note(unused)]))
+    return Document(
+        title=f"Cost by mitigation on {attribution.machine.name}",
+        subtitle=attribution.machine.cpu_model,
+        headline=costs_headline(attribution, terms).with_warnings(_warnings(attribution, terms)),
+        blocks=blocks,
+        credit=credit(attribution),
+        simulated=attribution.simulated,
+        csv=partial(_csv, attribution),
+    )
 
-    def body(self) -> Sequence[Section | TextTable]:
-        tables = []
-        for cost in self.attribution.costs:
-            summaries = [
-                NamedSummary(_context_text(context), result)
-                for context in cost.contexts
-                for result in context.workloads
-            ]
-            if summaries:
-                title = f"{cost.title} (changed together)" if cost.group else cost.title
-                tables.append(summary_table(title, "Context", summaries, self.display))
-        return tables
 
-    def picture(self) -> Picture:
-        bars = [
-            NamedSummary(_bar_name(cost, context), result)
-            for cost, context, result in _measured(self.attribution)
-        ]
-        subtitle = "With each change, relative to without it"
-        charts = summary_charts(bars, subtitle, self.display, self.attribution.simulated)
-        return Picture(self.frame(), charts)
+def _cost_section(
+    cost: Cost, measured: Sequence[_Measured], display: Display, effects: Effects, extent: Extent
+) -> Section:
+    title = f"{cost.title} (changed together)" if cost.group else cost.title
+    named = []
+    for _, context, result in extent.first(measured, RESULTS_A_PAGE):
+        pair = Link("/compare", {"baseline": context.baseline.id, "config": context.config.id})
+        named.append((Span(context.context or "all else equal", _pair_text(context), pair), result))
+    lines = [f"{change.name}: {change.old} → {change.new}" for change in cost.changes]
+    if cost.group:
+        lines.append("No measured pair tells these apart, so the cost is that of all of them.")
+    return Section(
+        title,
+        [
+            summary_table(title, named, display, effects, "Context"),
+            *omission(len(measured), len(named)),
+            Note(lines, "muted"),
+            Note([" ".join(going_without(cost.contexts))]),
+        ],
+    )
 
-    def csv(self) -> str:
-        shared = {"machine": self.attribution.machine.name, "simulated": self.attribution.simulated}
-        return spreadsheet(COLUMNS, ({**shared, **row} for row in _rows(self.attribution)))
+
+def _weight(one: _Measured) -> tuple[int, float]:
+    return weight(one.result)
+
+
+def _warnings(attribution: Attribution, terms: Terms = COSTS) -> list[Caveat]:
+    contexts = [(cost.title, context) for cost in attribution.costs for context in cost.contexts]
+    return view_warnings(attribution, contexts, terms)
+
+
+def _csv(attribution: Attribution) -> str:
+    shared = {"machine": attribution.machine.name, "simulated": attribution.simulated}
+    return spreadsheet(COLUMNS, ({**shared, **row} for row in _rows(attribution)))
 
 
 def costs_headline(attribution: Attribution, terms: Terms = COSTS) -> Headline:
     """Word the result that matters most, and then every loss that its sentence leaves untold."""
-    measured = sorted(_measured(attribution), key=lambda one: weight(one.result))
+    measured = sorted(_measured(attribution), key=_weight)
     caveats = summary_caveats([one.result for one in measured], attribution.simulated)
     if filtered_out := nothing_left(attribution):
         return Headline(filtered_out, caveats)
     if not measured:
-        caveats.append(NO_SUMMARY if attribution.costs else NO_PAIR)
+        caveats.append(Caveat(NO_SUMMARY if attribution.costs else NO_PAIR))
         return Headline("What each mitigation costs is not known from these results.", caveats)
     workloads = {one.result.workload for one in measured}
     caveats += step_caveats(spanned_steps((one.context for one in measured), workloads), terms)
@@ -123,16 +173,18 @@ def costs_headline(attribution: Attribution, terms: Terms = COSTS) -> Headline:
     # The same change may cost far less in another context, so the sentence names its own.
     where = f" on this machine, {context.context}" if context.context else " on this machine"
     text = sentence(subject, result.workload, result, where, cost.plural, terms)
-    caveats.append(f"The figure is for {_pair_text(context)}.")
+    caveats.append(Caveat(f"The figure is for {_pair_text(context)}."))
     if len(measured) > 1 and result.verdict == "slower":
         shown = f"the {len(measured):,} results shown"
-        caveats.append(f"It is the largest {certainty(result)} {terms.cost} among {shown}.")
+        caveats.append(Caveat(f"It is the largest {certainty(result)} {terms.cost} among {shown}."))
     if any(_has_alike_pairs(one) for one in attribution.costs):
-        caveats.append(ALIKE_PAIRS)
+        caveats.append(Caveat(ALIKE_PAIRS, "more may differ"))
     lead, *others = (Placed(one.result.workload, one.result, _where(one)) for one in measured)
     caveats += loss_caveats(lead, others, attribution.threshold, terms)
     if is_saving(result):
-        caveats.append(f"{quoted(context.config.label)} {leaves_open(context.config)}.")
+        caveats.append(
+            Caveat(f"{quoted(context.config.label)} {leaves_open(context.config)}.", LEFT_OPEN)
+        )
     return Headline(f"{text}.", caveats)
 
 
@@ -165,11 +217,6 @@ def _pair_text(context: CostInContext) -> str:
     return f"{quoted(context.config.label)} against {quoted(context.baseline.label)}"
 
 
-def _context_text(context: CostInContext) -> str:
-    pair = _pair_text(context)
-    return f"{pair}, {context.context}" if context.context else pair
-
-
 def _rows(attribution: Attribution) -> Iterator[Cells]:
     for cost, context, result in _measured(attribution):
         yield {
@@ -182,5 +229,5 @@ def _rows(attribution: Attribution) -> Iterator[Cells]:
         }
     for unused in attribution.unattributed:
         yield {"kind": "not used", "config": unused.config.label, "note": unused.reason}
-    yield from remark_rows("warning", cost_warning_lines(attribution))
+    yield from remark_rows("warning", (one.text for one in _warnings(attribution)))
     yield from remark_rows("source", attribution.sources)

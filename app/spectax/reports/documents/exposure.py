@@ -1,121 +1,199 @@
 """Cost against exposure as a document."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
+from spectax.analysis.capacity import Capacity
 from spectax.analysis.tradeoffs import Tradeoff, Tradeoffs
 from spectax.model.phrases import quoted
-from spectax.reports.charts.summaries import NamedSummary, summary_charts
+from spectax.model.state import Exposure
+from spectax.reports.charts.workloads import workloads_chart
 from spectax.reports.display import Display
-from spectax.reports.documents.base import Document, Frame, Picture, Section, TextTable, credit
-from spectax.reports.documents.cells import remark_rows, sides_cells
-from spectax.reports.documents.summaries import (
-    SUMMARY_COLUMNS,
-    summary_caveats,
-    summary_cells,
+from spectax.reports.documents.blocks import (
+    TARGET,
+    Block,
+    Column,
+    Document,
+    Figure,
+    Fold,
+    Link,
+    Note,
+    Row,
+    Section,
+    Span,
+    Table,
+    Text,
+    separated,
+)
+from spectax.reports.documents.capacity import CAPACITY_COLUMNS, capacity_blocks, capacity_rows
+from spectax.reports.documents.cells import SUMMARY_COLUMNS, remark_rows, sides_cells, summary_cells
+from spectax.reports.documents.extent import SUMMARY, Extent
+from spectax.reports.documents.parts import (
+    Effects,
+    config_name,
+    credit,
+    omission,
     summary_table,
 )
 from spectax.reports.render.spreadsheet import Cells, spreadsheet
+from spectax.reports.text.caveats import Caveat
 from spectax.reports.text.exposure import (
     difference_cell,
     difference_lines,
-    exposure_lines,
+    flaw_name,
+    has_report,
+    open_in_brief,
     vulnerability_text,
 )
-from spectax.reports.text.headline import Headline
-from spectax.reports.text.ranking import Placed, loss_caveats, order_caveats, spanned_steps
-from spectax.reports.text.steps import step_caveats
 from spectax.reports.text.terms import COSTS, Terms, terms_of
-from spectax.reports.text.tradeoffs import mattering_cell, order_text, ranking_lines
-from spectax.reports.text.vectors import cve_page, explained, kernel_page, meaning
-from spectax.reports.text.warnings import tradeoff_warning_lines
+from spectax.reports.text.tradeoffs import (
+    NO_REPORT,
+    NONE_MATTERS,
+    NONE_REPORTED,
+    mattering_cell,
+    missing_cmdline_text,
+    order_text,
+    tradeoffs_headline,
+)
+from spectax.reports.text.vectors import (
+    VECTORS_PAGE,
+    anchor,
+    cve_page,
+    explained,
+    kernel_page,
+    meaning,
+)
+from spectax.reports.text.warnings import view_warnings
 
 COLUMNS = (
     *("kind", "machine", *SUMMARY_COLUMNS, "more_exposed_to", "better_protected_against"),
     *("rank", "clearly_behind", "mattering", "cmdline"),
 )
-AS_REPORTED = "An old kernel does not know of newer vulnerabilities, and cannot report them."
+MOST_RESULTS = 400
 
 
-@dataclass
-class ExposureDocument(Document):
-    tradeoffs: Tradeoffs
-    display: Display
-
-    def frame(self) -> Frame:
-        found, terms = self.tradeoffs, terms_of(self.display.values)
-        return Frame(
-            title=f"Cost against exposure on {found.machine.name} · {found.machine.cpu_model}",
-            headline=exposure_headline(found, terms),
-            context=[*filter(None, [order_text(found), AS_REPORTED])],
-            exposure=Section("Left open", exposure_lines([one.config for one in found.configs])),
-            remarks=[
-                Section("Who could read what", _meanings(found)),
-                Section("Warnings", tradeoff_warning_lines(found, terms)),
-            ],
-            credit=credit(found),
+def exposure_document(
+    tradeoffs: Tradeoffs,
+    display: Display,
+    extent: Extent = SUMMARY,
+    capacity: Capacity | None = None,
+) -> Document:
+    terms = terms_of(display.values)
+    named = [
+        (config_name(one.config)._replace(link=Link("/compare")), result)
+        for one in tradeoffs.ranked
+        for result in one.workloads
+    ]
+    blocks: list[Block] = []
+    if chart := workloads_chart(tradeoffs, display):
+        opens = Link("/compare", {"workload": TARGET})
+        blocks.append(Figure(chart, opens, "its comparison", titled=False))
+    if named:
+        effects, shown = (
+            Effects(display, (row for _, row in named)),
+            extent.first(named, MOST_RESULTS),
         )
-
-    def body(self) -> Sequence[Section | TextTable]:
-        candidates = self.tradeoffs.candidates
-        differences = [
-            line
-            for candidate in candidates
-            for line in difference_lines(quoted(candidate.config.label), candidate)
-        ]
-        blocks: list[Section | TextTable] = []
-        if summaries := self._summaries():
-            blocks.append(summary_table("Performance", "Configuration", summaries, self.display))
-        return [*blocks, self._ranking(), Section("Against the baseline", differences)]
-
-    def picture(self) -> Picture:
-        subtitle = f"Against {quoted(self.tradeoffs.baseline.label)}"
-        charts = summary_charts(self._summaries(), subtitle, self.display, self.tradeoffs.simulated)
-        frame = self.frame()
-        return Picture(frame._replace(remarks=[self._ranking(), *frame.remarks]), charts)
-
-    def csv(self) -> str:
-        shared = {"machine": self.tradeoffs.machine.name, "simulated": self.tradeoffs.simulated}
-        return spreadsheet(COLUMNS, ({**shared, **row} for row in _rows(self.tradeoffs)))
-
-    def _ranking(self) -> Section:
-        return Section("By speed, with the flaws that matter", ranking_lines(self.tradeoffs))
-
-    def _summaries(self) -> list[NamedSummary]:
-        return [
-            NamedSummary(candidate.config.label, result)
-            for candidate in self.tradeoffs.ranked
-            for result in candidate.workloads
-        ]
-
-
-def exposure_headline(tradeoffs: Tradeoffs, terms: Terms = COSTS) -> Headline:
-    results = [result for candidate in tradeoffs.candidates for result in candidate.workloads]
-    baseline = quoted(tradeoffs.baseline.label)
-    caveats = summary_caveats(results, tradeoffs.simulated)
-    shown = {row.workload for one in tradeoffs.candidates for row in one.workloads}
-    caveats += step_caveats(spanned_steps(tradeoffs.candidates, shown), terms)
-    caveats += order_caveats(tradeoffs.candidates)
-    caveats += _loss_lines(tradeoffs.candidates, tradeoffs.threshold, terms)
-    if not results:
-        caveats.append(f"There is no performance result against {baseline} to show.")
-        return Headline("What each configuration leaves open.", caveats)
-    return Headline(
-        f"What each configuration leaves open, beside its performance against {baseline}.", caveats
+        table = summary_table("Performance", shown, display, effects, "Configuration")
+        brief = f"Performance is against the baseline {quoted(tradeoffs.baseline.label)}"
+        blocks.append(Fold("As a table", [table, *omission(len(named), len(shown))], brief))
+    blocks.append(_ranking(tradeoffs))
+    if capacity:
+        blocks += capacity_blocks(capacity, display, extent)
+    if tradeoffs.flaws:
+        blocks.append(_meanings(tradeoffs))
+    headline = tradeoffs_headline(tradeoffs, capacity, terms)
+    return Document(
+        title=f"Cost against exposure on {tradeoffs.machine.name}",
+        subtitle=tradeoffs.machine.cpu_model,
+        headline=headline.with_warnings(_warnings(tradeoffs, terms)),
+        blocks=blocks,
+        credit=credit(tradeoffs),
+        simulated=tradeoffs.simulated,
+        csv=partial(_csv, tradeoffs, capacity),
     )
 
 
-def _loss_lines(candidates: Sequence[Tradeoff], threshold: float, terms: Terms) -> list[str]:
-    """Tell the candidates' losses, since a table of means can hide a test that is slower."""
-    placed = []
-    for candidate in candidates:
-        where = f" with {quoted(candidate.config.label)}" if len(candidates) > 1 else ""
-        placed += [Placed(result.workload, result, where) for result in candidate.workloads]
-    return loss_caveats(None, placed, threshold, terms)
+def _ranking(tradeoffs: Tradeoffs) -> Section:
+    columns = [
+        Column("Configuration", "name"),
+        Column("Rank", "label"),
+        Column("Leaves open, where it matters here" if tradeoffs.threats else "Leaves open"),
+        Column("Against the baseline"),
+        Column("Boot parameters"),
+    ]
+    rows = []
+    for one in tradeoffs.ranked:
+        config = one.config
+        name = config_name(config, ["baseline"] if config is tradeoffs.baseline else [])
+        doubt = "not clearly slower than the one before" if one.is_near_previous else ""
+        cmdline = (
+            Span(one.cmdline, tone="code")
+            if one.cmdline
+            else Span(missing_cmdline_text(one), tone="muted")
+        )
+        cells: list[Text] = [
+            name._replace(detail=f"kernel {config.kernel}"),
+            Span(str(one.rank or "not ranked"), doubt),
+            _flaws(one),
+            " ".join(difference_lines("It", one, brief=True)),
+            cmdline,
+        ]
+        rows.append(Row(cells))
+    title = "By speed, with the flaws that matter"
+    about = Note([*filter(None, [order_text(tradeoffs)])], "muted")
+    brief = "; ".join(
+        quoted(one.config.label)
+        + f" ({one.cmdline})" * bool(one.cmdline)
+        + f" {open_in_brief(one.config, 2)}"
+        for one in tradeoffs.ranked[:3]
+    )
+    return Section(title, [Table(title, columns, rows), about], "ranking", brief=brief)
 
 
-def _meanings(tradeoffs: Tradeoffs) -> list[str]:
-    return [f"{vulnerability_text(one)}: {meaning(one)}" for one in explained(tradeoffs.flaws)]
+def _flaws(tradeoff: Tradeoff) -> Text:
+    def linked(flaws: Sequence[Exposure]) -> list[str | Span]:
+        return separated(
+            Span(flaw_name(flaw), link=Link(anchor=anchor(flaw)), hint=flaw.text) for flaw in flaws
+        )
+
+    parts = [*linked(tradeoff.mattering), ". "] if tradeoff.mattering else []
+    if not has_report(tradeoff.config):
+        parts.append(NO_REPORT)
+    elif not tradeoff.mattering:
+        parts.append(NONE_MATTERS if tradeoff.elsewhere else NONE_REPORTED)
+    if tradeoff.elsewhere:
+        parts += [" On other vectors: ", *linked(tradeoff.elsewhere), "."]
+    return parts
+
+
+def _meanings(tradeoffs: Tradeoffs) -> Section:
+    rows = []
+    for flaw in explained(tradeoffs.flaws):
+        name = Span(flaw_name(flaw), link=Link(kernel_page(flaw)))
+        cves = separated(Span(cve, link=Link(cve_page(cve))) for cve in flaw.cves)
+        rows.append(Row([name, meaning(flaw), cves], anchor(flaw)))
+    title = "Who could read what"
+    source: Text = [
+        "This follows the kernel's ",
+        Span("table of attack vectors", link=Link(VECTORS_PAGE)),
+        ". It says what a flaw makes possible, and not how hard an attack is.",
+    ]
+    columns = [Column("Flaw", "name"), Column("What it allows"), Column("CVEs")]
+    return Section(title, [Table(title, columns, rows), Note([source], "muted")], "meanings")
+
+
+def _warnings(tradeoffs: Tradeoffs, terms: Terms = COSTS) -> list[Caveat]:
+    return view_warnings(
+        tradeoffs, [(one.config.label, one) for one in tradeoffs.candidates], terms
+    )
+
+
+def _csv(tradeoffs: Tradeoffs, capacity: Capacity | None) -> str:
+    shared = {"machine": tradeoffs.machine.name, "simulated": tradeoffs.simulated}
+    columns = (*COLUMNS, *CAPACITY_COLUMNS) if capacity else COLUMNS
+    rows = chain(_rows(tradeoffs), capacity_rows(capacity) if capacity else ())
+    return spreadsheet(columns, ({**shared, **row} for row in rows))
 
 
 def _rows(tradeoffs: Tradeoffs) -> Iterator[Cells]:
@@ -137,5 +215,5 @@ def _rows(tradeoffs: Tradeoffs) -> Iterator[Cells]:
     for entry in explained(tradeoffs.flaws):
         links = " ".join([kernel_page(entry), *map(cve_page, entry.cves)])
         yield {"kind": "flaw", "note": f"{vulnerability_text(entry)}: {meaning(entry)} {links}"}
-    yield from remark_rows("warning", tradeoff_warning_lines(tradeoffs))
+    yield from remark_rows("warning", (one.text for one in _warnings(tradeoffs)))
     yield from remark_rows("source", tradeoffs.sources)

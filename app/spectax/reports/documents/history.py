@@ -1,21 +1,30 @@
 """A history as a document."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from functools import partial
 
 from spectax.analysis.comparison.types import TestRef
-from spectax.analysis.history.types import History, HistoryPoint, HistorySeries, Period
+from spectax.analysis.history.types import History, Period, Step
 from spectax.model.phrases import count, quoted
 from spectax.reports.charts.history import Panel, history_chart, panels
 from spectax.reports.display import Display
-from spectax.reports.documents.base import (
+from spectax.reports.documents.blocks import (
+    TARGET,
+    Actions,
+    Block,
+    Column,
     Document,
-    Frame,
-    Picture,
+    Facts,
+    Figure,
+    Fold,
+    Link,
+    Note,
+    Pager,
+    Row,
     Section,
-    TextTable,
-    credit,
-    effect_columns,
+    Span,
+    Table,
+    Text,
 )
 from spectax.reports.documents.cells import (
     CAVEAT_COLUMNS,
@@ -24,22 +33,25 @@ from spectax.reports.documents.cells import (
     remark_rows,
     sides_cells,
 )
+from spectax.reports.documents.extent import SUMMARY, Extent, in_pages
+from spectax.reports.documents.parts import Effects, credit, left_open, omission, run_links
 from spectax.reports.render.spreadsheet import Cells, spreadsheet
-from spectax.reports.text.exposure import exposure_lines
 from spectax.reports.text.history import (
     HOW_TO_READ,
     dates_text,
     history_headline,
-    history_warning_lines,
+    history_warnings,
     version_text,
 )
-from spectax.reports.text.numbers import amount, effect_text
-from spectax.reports.text.steps import changes_text, step_text, update_text
+from spectax.reports.text.numbers import amount
+from spectax.reports.text.steps import NOTHING_ELSE, changes_text, subject_text, update_text
 from spectax.reports.text.terms import terms_of
-from spectax.reports.text.words import params_text, verdict_text
+from spectax.reports.text.words import params_text
 
-MOST_PANELS = 24
-"""Of a page or an image. The CSV has them all."""
+POINTS_A_PAGE = 800
+CHARTS_A_PAGE = 12
+MOST_ROWS = 30
+"""Of the steps, and of a chart's table, which has the latest points."""
 COLUMNS = (
     *("kind", "machine", "series", "workload", "test", "params", "metric", "unit"),
     *("at", "until", "nights", "kernel", "microcode", "baseline", "config"),
@@ -49,72 +61,157 @@ COLUMNS = (
 )
 
 
-@dataclass
-class HistoryDocument(Document):
-    history: History
-    display: Display
-
-    def frame(self) -> Frame:
-        history, terms = self.history, terms_of(self.display.values)
-        steps = [
-            f"{step_text(step, terms)}. Also changed then: {changes_text(step.changes)}."
-            for step in history.steps
-        ]
-        context = [f"The baseline is {quoted(history.baseline.label)}. {HOW_TO_READ}"]
-        if more := len(panels(history)[MOST_PANELS:]):
-            context.append(f"An image leaves out at least {count(more, 'chart')}.")
-        return Frame(
-            title=f"History of {history.machine.name} · {history.machine.cpu_model}",
-            headline=history_headline(history, terms),
-            context=context if history.series else [],
-            exposure=Section("Left open", latest_exposure_lines(history)),
-            remarks=[Section("Steps", steps), Section("Warnings", history_warning_lines(history))],
-            credit=credit(history),
-        )
-
-    def body(self) -> Sequence[Section | TextTable]:
-        return [points_table(self.history, one, self.display) for one in panels(self.history)]
-
-    def picture(self) -> Picture:
-        shown = panels(self.history)[:MOST_PANELS]
-        return Picture(self.frame(), [history_chart(self.history, p, self.display) for p in shown])
-
-    def csv(self) -> str:
-        shared = {"machine": self.history.machine.name, "simulated": self.history.simulated}
-        return spreadsheet(COLUMNS, ({**shared, **row} for row in _rows(self.history)))
-
-
-def latest_exposure_lines(history: History) -> list[str]:
-    """What the two sides of each series' latest point leave open."""
+def history_document(
+    history: History, display: Display, extent: Extent = SUMMARY, point: str | None = None
+) -> Document:
+    """`point` is the id of a period whose runs are to be listed."""
     periods = {period.id: period for period in history.periods}
+    effects = Effects(display, (point for one in history.series for point in one.points))
+
+    def weight(panel: Panel) -> float:
+        return max(POINTS_A_PAGE / CHARTS_A_PAGE, sum(len(one.points) for one in panel.series))
+
+    # The chart that the headline speaks of comes first.
+    ordered = sorted(panels(history), key=lambda panel: not _has_latest_step(history, panel))
+    shown, page, pages = extent.page_of(in_pages(ordered, POINTS_A_PAGE + 1, weight))
+    charted = [_panel(history, one, periods, display, effects, extent) for one in shown]
+    blocks: list[Block] = []
+    if charted:
+        figure, *table = charted[0]
+        assert isinstance(figure, Figure)
+        baseline = f"Baseline: {quoted(history.baseline.label)}, followed through updates"
+        blocks += [figure._replace(titled=True), *table, *_left_open(history, periods)]
+        blocks.append(Fold("Baseline", [Note([f"{baseline}. {HOW_TO_READ}"])], baseline))
+    if point in periods:
+        blocks.append(_runs(history, periods[point]))
+    if history.steps:
+        blocks.append(_steps(history, display, extent))
+    blocks += [Section(one.title, own) for one, own in zip(shown[1:], charted[1:], strict=True)]
+    blocks.append(Section("", [Pager(page, pages)]))
+    headline = history_headline(history, terms_of(display.values))
+    return Document(
+        title=f"History of {history.machine.name}",
+        subtitle=history.machine.cpu_model,
+        headline=headline.with_warnings(history_warnings(history)),
+        blocks=blocks,
+        credit=credit(history),
+        simulated=history.simulated,
+        csv=partial(_csv, history),
+    )
+
+
+def _has_latest_step(history: History, panel: Panel) -> bool:
+    series = panel.series[0]
+    return any(
+        step.workload == series.workload and (not step.test or series.test in (None, step.test))
+        for step in history.steps[:1]
+    )
+
+
+def _left_open(history: History, periods: Mapping[str, Period]) -> list[Block]:
+    """What the two sides of each series' latest point leave open."""
     latest = [periods[max(one.points, key=lambda p: p.at).period_id] for one in history.series]
     ids = {id_ for period in latest for id_ in (period.baseline_id, period.config_id)}
     sides = [config for config in history.configs if config.id in ids]
-    return exposure_lines(sides) if sides else []
+    return left_open(sides, sides[:2])
 
 
-def points_table(history: History, panel: Panel, display: Display) -> TextTable:
-    """A row for each point, in the order of the panel's series and their points."""
-    periods = {period.id: period for period in history.periods}
-    columns = ["Measured", "Configuration", "Kernel", *effect_columns(display)]
+def _panel(
+    history: History,
+    panel: Panel,
+    periods: Mapping[str, Period],
+    display: Display,
+    effects: Effects,
+    extent: Extent,
+) -> list[Block]:
+    """The chart, and a table of its points with the latest first."""
+    columns = [Column("Measured", "name"), Column("Configuration", "label"), *effects.columns]
     if panel.series[0].test:
-        columns += ["Baseline", "Candidate"]
-    rows = [
-        _table_row(one, point, periods[point.period_id], display)
-        for one in panel.series
-        for point in one.points
+        columns += [Column("Baseline", "number"), Column("Candidate", "number")]
+    points = [(one, point) for one in panel.series for point in one.points]
+    points.sort(key=lambda found: found[1].at, reverse=True)
+    if display.sort == "effect":
+        points.sort(key=lambda found: found[1].relative)
+    rows = []
+    for series, point in extent.first(points, MOST_ROWS):
+        period = periods[point.period_id]
+        name = Span(dates_text(period), version_text(period), _opening(period.id))
+        cells = [name, series.label, *effects.cells(point)]
+        if series.test:
+            sides = point.baseline_value, point.value
+            cells += [amount(side.mean, series.test.unit) if side else "" for side in sides]
+        rows.append(Row(cells))
+    table = [Table(panel.title, columns, rows), *omission(len(points), len(rows), "point")]
+    chart = history_chart(history, panel, display)
+    return [
+        Figure(chart, _opening(TARGET), "its runs", titled=False),
+        Fold("The points as a table", table),
     ]
-    return TextTable(panel.title, columns, rows)
 
 
-def _table_row(
-    series: HistorySeries, point: HistoryPoint, period: Period, display: Display
-) -> list[str]:
-    row = [dates_text(period), series.label, version_text(period)]
-    row += [*effect_text(point, display.values), verdict_text(point)]
-    if series.test and point.baseline_value and point.value:
-        row += [amount(side.mean, series.test.unit) for side in (point.baseline_value, point.value)]
-    return row
+def _opening(period_id: str) -> Link:
+    return Link(arguments={"point": period_id}, anchor="point")
+
+
+def _runs(history: History, period: Period) -> Section:
+    labels = {config.id: config.label for config in history.configs}
+    facts: list[tuple[str, Text]] = [
+        ("Kernel", version_text(period)),
+        (
+            "Baseline",
+            [f"{labels[period.baseline_id]}: ", *run_links(period.baseline_run_ids, "point")],
+        ),
+        ("Candidate", [f"{labels[period.config_id]}: ", *run_links(period.run_ids, "point")]),
+    ]
+    close = Span("Close", link=Link(arguments={"point": None}))
+    return Section(f"The runs of {dates_text(period)}", [Facts(facts)], "point", close)
+
+
+def _steps(history: History, display: Display, extent: Extent) -> Section:
+    terms, steps = terms_of(display.values), history.steps
+    if display.sort == "effect":
+        steps = sorted(steps, key=lambda step: step.after / step.before)
+    rows = []
+    for step in extent.first(steps, MOST_ROWS):
+        changes = "; ".join(f"{one.name}: {one.old} → {one.new}" for one in step.changes)
+        cells: list[Text] = [
+            Span(
+                f"{subject_text(step)} with {quoted(step.label)}",
+                f"{step.at:%Y-%m-%d %H:%M} UTC",
+                _since(step),
+                hint="Compare the runs since",
+            ),
+            Span(terms.figure(step.before), count(step.nights_before, "night"), tone="strong"),
+            Span(terms.figure(step.after), count(step.nights_after, "night"), tone="strong"),
+            changes or NOTHING_ELSE,
+        ]
+        rows.append(Row(cells))
+    titles = (
+        ("Slowdown before", "Slowdown after")
+        if display.values == "slowdown"
+        else ("Before", "After")
+    )
+    columns = [
+        Column("Step", "name"),
+        *(Column(one, "number") for one in titles),
+        Column("Also changed then"),
+    ]
+    blocks = [Table("Steps", columns, rows), *omission(len(steps), len(rows), "step")]
+    blocks.append(
+        Actions([Span("Compare the runs since the latest", link=_since(history.steps[0]))])
+    )
+    brief = f"Also changed then: {changes_text(history.steps[0].changes)}"
+    return Section("Steps", blocks, "steps", brief=brief)
+
+
+def _since(step: Step) -> Link:
+    pair = {"baseline": step.baseline_id, "config": step.config_id, "since": step.at.isoformat()}
+    return Link("/compare", {**pair, **dict.fromkeys(("by", "of", "point", "page"))})
+
+
+def _csv(history: History) -> str:
+    shared = {"machine": history.machine.name, "simulated": history.simulated}
+    return spreadsheet(COLUMNS, ({**shared, **row} for row in _rows(history)))
 
 
 def _test_cells(test: TestRef | None) -> Cells:
@@ -161,5 +258,5 @@ def _rows(history: History) -> Iterator[Cells]:
         }
     for update in history.updates:
         yield {"kind": "update", "at": update.at.isoformat(), "note": update_text(update.changes)}
-    yield from remark_rows("warning", history_warning_lines(history))
+    yield from remark_rows("warning", (one.text for one in history_warnings(history)))
     yield from remark_rows("source", history.sources)

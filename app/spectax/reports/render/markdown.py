@@ -1,10 +1,10 @@
-"""A report as Markdown for a ticket."""
+"""A document as Markdown for a ticket."""
 
 import re
-from collections.abc import Sequence
 
 from spectax.model.phrases import plain
-from spectax.reports.documents.base import NUMERIC, Frame, Section, TextTable
+from spectax.reports.documents.blocks import Document, Table, words_of
+from spectax.reports.render.text import passages
 
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
 _LIST_START = re.compile(r"^(\d*)([-+]|(?<=\d)[.)])(?= |$|-)")
@@ -24,25 +24,26 @@ def escaped(text: str) -> str:
     return _LIST_START.sub(r"\1\\\2", text)
 
 
-def markdown(frame: Frame, body: Sequence[Section | TextTable], link: str | None = None) -> str:
-    blocks = [
-        f"## {escaped(frame.title)}",
-        f"**{escaped(frame.headline.sentence)}**",
-        *map(escaped, [" ".join(frame.headline.caveats), *frame.context]),
-        *map(_block, [*body, frame.exposure, *frame.remarks]),
-        escaped(frame.credit),
-        f"<{link}>" if link else "",
-    ]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+def markdown(document: Document, link: str | None = None) -> str:
+    parts = [f"## {escaped(document.heading)}"]
+    if headline := document.headline:
+        parts.append(f"**{escaped(headline.sentence)}**")
+        parts.append(_list([caveat.text for caveat in headline.caveats]))
+    parts += map(escaped, document.context)
+    for title, content in passages(document.blocks, "The CSV has all."):
+        parts.append(title and f"### {escaped(title)}")
+        parts.append(_table(content) if isinstance(content, Table) else _list(content))
+    parts += [escaped(document.credit), f"<{link}>" if link else ""]
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _block(block: Section | TextTable) -> str:
-    if isinstance(block, Section):
-        lines = [f"- {escaped(line)}" for line in block.lines]
-    else:
-        rule = "|".join("--:" if column in NUMERIC else "---" for column in block.columns)
-        head, *rows = (
-            f"| {' | '.join(map(escaped, row))} |" for row in (block.columns, *block.rows)
-        )
-        lines = [head, f"|{rule}|", *rows]
-    return "\n".join([f"### {escaped(block.title)}", "", *lines]) if lines else ""
+def _list(lines: list[str]) -> str:
+    return "\n".join(f"- {escaped(line)}" for line in lines)
+
+
+def _table(table: Table) -> str:
+    rule = "|".join("--:" if column.is_numeric else "---" for column in table.columns)
+    texts = [[column.title for column in table.columns]]
+    texts += [[words_of(cell) for cell in row.cells] for row in table.rows]
+    head, *rows = (f"| {' | '.join(map(escaped, row))} |" for row in texts)
+    return "\n".join([head, f"|{rule}|", *rows])

@@ -6,13 +6,14 @@ from itertools import groupby
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
-from rich.table import Table
+from rich.padding import Padding
+from rich.table import Table as Grid
 from rich.text import Text
 
-from spectax.analysis.comparison.types import Effect
 from spectax.model.phrases import plain
-from spectax.reports.documents.base import NUMERIC, Document, EffectRow, Section, TextTable
-from spectax.reports.text.words import verdict_text
+from spectax.reports.documents import blocks
+from spectax.reports.documents.blocks import Column, Document, Span, Table, words_of
+from spectax.reports.render.text import passages
 
 LOG_WIDTH = 240
 """Columns for a file or a log, where wrapping would only hinder a search."""
@@ -23,70 +24,66 @@ def terminal(document: Document, live: bool = False) -> str:
     """If `live`, in colour and as wide as the terminal."""
     console = Console() if live else Console(width=LOG_WIDTH, color_system=None)
     with console.capture() as captured:
-        console.print(_report(document, console.width))
+        console.print(Group(*_parts(document, console.width)))
     return "".join(f"{line.rstrip()}\n" for line in captured.get().splitlines())
 
 
-def _report(document: Document, width: int) -> Group:
-    around = document.frame()
-    top = [
-        _text(around.title, "dim"),
-        _text(around.headline.sentence, "bold"),
-        *map(_text, [*around.headline.caveats, *around.context]),
+def _parts(document: Document, width: int) -> Iterator[RenderableType]:
+    yield _text(document.heading, "dim")
+    if headline := document.headline:
+        yield _text(headline.sentence, "bold")
+        yield _bullets([caveat.text for caveat in headline.caveats])
+    yield from map(_text, document.context)
+    for title, content in passages(document.blocks, "--all shows the rest."):
+        if title:
+            yield from (Text(), _text(title, "bold"))
+        yield from _table(content, width) if isinstance(content, Table) else [_bullets(content)]
+    yield from (Text(), _text(document.credit, "dim"))
+
+
+def _text(text: blocks.Text, style: str = "") -> Text:
+    if isinstance(text, Span):
+        style = _VERDICTS.get(text.tone, style)
+    return Text(plain(words_of(text)), style, overflow="fold")
+
+
+def _bullets(lines: Sequence[str]) -> Grid:
+    grid = Grid.grid(padding=(0, 1))
+    for line in lines:
+        grid.add_row("-", _text(line))
+    return grid
+
+
+def _table(table: Table, width: int) -> Iterator[RenderableType]:
+    """Columns where every row fits on a line. Else each name stands over its rows' cells."""
+    rows = [[_text(cell) for cell in row.cells] for row in table.rows]
+    heads = [Text(column.title) for column in table.columns]
+    widths = [
+        max(cell_len(cell.plain) for cell in cells) for cells in zip(heads, *rows, strict=True)
     ]
-    blocks = [*document.body(), around.exposure, *around.remarks]
-    parts = [part for block in blocks for part in _block(block, width)]
-    return Group(*top, *parts, Text(), _text(around.credit, "dim"))
-
-
-def _text(text: str, style: str = "") -> Text:
-    return Text(plain(text), style, overflow="fold")
-
-
-def _block(block: Section | TextTable, width: int) -> Iterator[RenderableType]:
-    if isinstance(block, TextTable) or block.lines:
-        yield from (Text(), _text(block.title, "bold"))
-        yield from _table(block, width) if isinstance(block, TextTable) else [_bullets(block)]
-
-
-def _bullets(section: Section) -> Table:
-    table = Table.grid(padding=(0, 1))
-    for line in section.lines:
-        table.add_row("-", _text(line))
-    return table
-
-
-def _table(text: TextTable, width: int) -> Iterator[RenderableType]:
-    """Columns where every row fits on a line; else each test as a heading over its figures."""
-    columns = zip(text.columns, *text.rows, strict=True)
-    if text.effects and sum(max(map(cell_len, column)) + 2 for column in columns) > width:
-        yield from _stacked(text.effects)
+    if sum(widths) + 2 * len(widths) <= width:
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for column in table.columns:
+            grid.add_column(Text(column.title), justify="right" if column.is_numeric else "left")
+        for row in rows:
+            grid.add_row(*row)
+        yield grid
         return
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column in text.columns:
-        table.add_column(column, justify="right" if column in NUMERIC else "left")
-    for index, row in enumerate(text.rows):
-        cells = [_text(cell) for cell in row]
-        if text.effects:
-            cells[-1] = _verdict(text.effects[index].effect)
-        table.add_row(*cells)
-    yield table
+    for _, same in groupby(rows, key=lambda row: row[0].plain):
+        for number, (name, *cells) in enumerate(same):
+            if number == 0:
+                yield name
+            yield Padding(_line(cells, table.columns[1:], widths[1:]), (0, 0, 0, 2))
 
 
-def _stacked(rows: Sequence[EffectRow]) -> Iterator[RenderableType]:
-    figure_width = max(len(row.figure) for row in rows)
-    interval_width = max(len(row.interval) for row in rows)
-    verdict_width = max(len(verdict_text(row.effect)) for row in rows)
-    for heading, under_it in groupby(rows, key=lambda row: row.heading):
-        yield _text(heading)
-        table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
-        for width in (figure_width, interval_width, verdict_width):
-            table.add_column(min_width=width, no_wrap=True)
-        for row in under_it:
-            figure = row.figure.rjust(figure_width)
-            table.add_row(figure, row.interval, _verdict(row.effect), _text(row.detail))
-        yield table
-
-
-def _verdict(effect: Effect) -> Text:
-    return _text(verdict_text(effect), _VERDICTS.get(effect.verdict, ""))
+def _line(cells: Sequence[Text], columns: Sequence[Column], widths: Sequence[int]) -> Grid:
+    """The figures and the verdict in line with those of other rows, and then the rest by name."""
+    grid, keys, rest = Grid.grid(padding=(0, 2)), [], []
+    for cell, column, width in zip(cells, columns, widths, strict=True):
+        if column.kind in ("figure", "verdict"):
+            grid.add_column(min_width=width, justify="right" if column.is_numeric else "left")
+            keys.append(cell)
+        elif cell.plain:
+            rest.append(cell.plain if column.kind == "label" else f"{column.title}: {cell.plain}")
+    grid.add_row(*keys, _text("; ".join(rest)))
+    return grid

@@ -1,15 +1,12 @@
 """A study, ready to be read: its title, and its prose and exhibits in order."""
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import NamedTuple
 
-from spectax.reports.charts.chart import Chart
-from spectax.reports.documents.base import Document, Frame, Section, TextTable
+from spectax.reports.documents.blocks import Document
 from spectax.reports.render.markdown import escaped, markdown
 
-MOST_CHARTS = 24
-MOST_ROWS = 200
-"""Of one exhibit, and of one of its tables. Its permalink has the rest."""
 GONE = "An admin took down the chart that stood here."
 
 
@@ -34,49 +31,22 @@ class Article(NamedTuple):
     newer_link: str | None = None
 
 
-class DrawnExhibit(NamedTuple):
+class NumberedExhibit(NamedTuple):
     number: int
-    frame: Frame
-    charts: Sequence[Chart]
-    more_charts: int
-    remarks: list[Section]
-    """What it leaves open, and its warnings."""
-    body: Sequence[Section | TextTable]
+    document: Document
     link: str | None
 
 
-def laid_out(parts: Iterable[Prose | Exhibit]) -> list[Prose | DrawnExhibit]:
-    """Number the exhibits. Where one has the same remarks as an earlier one, it points there."""
-    found: list[Prose | DrawnExhibit] = []
-    said: dict[tuple[str, frozenset[str]], int] = {}
-    number = 0
+def numbered(parts: Iterable[Prose | Exhibit]) -> list[Prose | NumberedExhibit]:
+    found: list[Prose | NumberedExhibit] = []
+    numbers = count(1)
     for part in parts:
         if isinstance(part, Prose):
             found.append(part)
-            continue
-        number += 1
-        if part.document is None:
-            found.append(Prose(f"*Figure {number}. {GONE}*"))
-            continue
-        frame, charts = part.document.picture()
-        remarks = []
-        for section in (frame.exposure, *frame.remarks):
-            first = said.setdefault((section.title, frozenset(section.lines)), number)
-            if first != number and len(section.lines) > 1:
-                remarks.append(Section(section.title, [f"The same as under figure {first}."]))
-            elif section.lines:
-                remarks.append(section)
-        found.append(
-            DrawnExhibit(
-                number=number,
-                frame=frame,
-                charts=charts[:MOST_CHARTS],
-                more_charts=len(charts[MOST_CHARTS:]),
-                remarks=remarks,
-                body=part.document.body(),
-                link=part.link,
-            )
-        )
+        elif part.document is None:
+            found.append(Prose(f"*Figure {next(numbers)}. {GONE}*"))
+        else:
+            found.append(NumberedExhibit(next(numbers), part.document, part.link))
     return found
 
 
@@ -91,7 +61,7 @@ def article_markdown(article: Article) -> str:
         elif part.document is None:
             blocks.append(f"*{GONE}*")
         else:
-            blocks.append(markdown(part.document.frame(), part.document.body(), part.link).strip())
+            blocks.append(markdown(part.document, part.link).strip())
     if article.link:
         blocks.append(f"<{article.link}>")
     return "\n\n".join(filter(None, blocks)) + "\n"

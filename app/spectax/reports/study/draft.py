@@ -21,7 +21,6 @@ from spectax.analysis.comparison.types import (
 from spectax.model.phrases import count, joined, listed, plain, quoted, shortened, shortened_apart
 from spectax.model.workloads import workload_order, workload_title
 from spectax.reports.display import Values
-from spectax.reports.documents.exposure import AS_REPORTED
 from spectax.reports.render.markdown import unlinked
 from spectax.reports.study.article import Prose
 from spectax.reports.text.capacity import capacity_notes, estimates
@@ -29,8 +28,9 @@ from spectax.reports.text.exposure import is_unknown, open_cell
 from spectax.reports.text.headline import headline
 from spectax.reports.text.numbers import effect_text, percent
 from spectax.reports.text.terms import terms_of
+from spectax.reports.text.tradeoffs import AS_REPORTED
 from spectax.reports.text.vectors import cve_page, explained, kernel_page
-from spectax.reports.text.warnings import warning_lines
+from spectax.reports.text.warnings import comparison_warnings
 from spectax.reports.text.words import SIMULATED, marked_simulated, side_text, verdict_text
 
 ViewKind = Literal["compare", "costs", "exposure"]
@@ -92,7 +92,7 @@ def _short_labels(comparison: Comparison) -> dict[str, str]:
 
 def _finding(comparison: Comparison, values: Values) -> Prose:
     found, labels = headline(comparison, terms_of(values)), _short_labels(comparison)
-    blocks = [f"**{_text(found.sentence)}**", _text(" ".join(found.caveats))]
+    blocks = [f"**{_text(found.sentence)}**", _text(found.small_print)]
     if summaries := _summaries(comparison):
         if len(summaries) > 1:
             blocks.insert(0, _text(_overview(comparison, values)))
@@ -299,9 +299,9 @@ def _caveats(comparison: Comparison, filters: Mapping[str, str]) -> Prose:
             "Where a configuration runs another kernel than the baseline, its result includes "
             "whatever else changed between the kernels."
         )
-    if warnings := warning_lines(comparison):
+    if warnings := comparison_warnings(comparison):
         lines.append(
-            f"The comparison has {count(len(warnings), 'warning')}, under its charts. A warning "
+            f"The comparison has {count(len(warnings), 'warning')}, above its charts. A warning "
             "gives a reason to trust a number less."
         )
     if skipped := {test.id for one in comparison.candidates for test in one.skipped}:

@@ -6,13 +6,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from spectax.model.phrases import count
-from spectax.reports.charts.chart import Chart
-from spectax.reports.documents.base import NUMERIC
+from spectax.reports.render.html import HtmlWriter
 from spectax.reports.render.page import CHART_GLOBALS
-from spectax.reports.study.article import MOST_ROWS, Article, laid_out
+from spectax.reports.study.article import Article, numbered
 from spectax.reports.study.prose import prose_html
-from spectax.reports.study.widths import width_needed
 
 _SHEETS = ("site.css", "tables.css", "charts.css", "study.css")
 _TEMPLATES = Environment(
@@ -23,19 +20,15 @@ _TEMPLATES = Environment(
     undefined=StrictUndefined,
 )
 _TEMPLATES.globals.update(CHART_GLOBALS)
-_CHART_ALONE = _TEMPLATES.from_string('{% from "parts/chart.html" import draw %}{{ draw(chart) }}')
 
 
 def article_context(article: Article) -> dict[str, Any]:
     """The variables of `parts/study.html`."""
     return {
         "article": article,
-        "parts": laid_out(article.parts),
+        "parts": numbered(article.parts),
         "prose": lambda text: Markup(prose_html(text)),
-        "count": count,
-        "numeric": NUMERIC,
-        "width_needed": width_needed,
-        "most_rows": MOST_ROWS,
+        "writer": HtmlWriter(is_exhibit=True),
     }
 
 
@@ -52,8 +45,4 @@ def article_fragment(article: Article) -> str:
 
 
 def _render(template: str, article: Article, **more: object) -> str:
-    return _TEMPLATES.get_template(template).render(article_context(article), draw=_drawn, **more)
-
-
-def _drawn(chart: Chart) -> Markup:
-    return Markup(_CHART_ALONE.render(chart=chart))
+    return _TEMPLATES.get_template(template).render(article_context(article), **more)

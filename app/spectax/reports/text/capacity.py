@@ -21,14 +21,14 @@ class Estimated(NamedTuple):
 
 def estimates(capacity: Capacity, need: Need) -> list[Estimated]:
     """The figures of a need. Every need of one pool has the same ones."""
-    add = f"({_number(need.add)})" if need.verdict == "inconclusive" else _number(need.add)
+    add = f"({sum_text(need.add)})" if need.verdict == "inconclusive" else sum_text(need.add)
     found = [Estimated(TITLE, add, _range(need.add_low, need.add_high))]
     if need.freed is not None and any(one.freed_high for one in capacity.needs):
         freed_range = _range(need.freed_low, need.freed_high)
-        found.append(Estimated("Hosts freed", _number(need.freed), freed_range))
+        found.append(Estimated("Hosts freed", sum_text(need.freed), freed_range))
     if need.cost is not None:
         cost_range = _range(need.cost_low, need.cost_high)
-        cost = _number(need.cost)
+        cost = sum_text(need.cost)
         if need.verdict == "inconclusive":
             # In accounts, a sum in brackets is negative, which would read as a saving here.
             cost += ", inconclusive"
@@ -38,7 +38,12 @@ def estimates(capacity: Capacity, need: Need) -> list[Estimated]:
 
 
 def capacity_notes(capacity: Capacity) -> list[str]:
-    """What the figures assume, and how far to trust them."""
+    """What the figures assume, and how far to trust them, for where they stand alone."""
+    provisional = [PROVISIONAL] if any(need.provisional for need in capacity.needs) else []
+    return [*assumptions(capacity), *provisional, *([SIMULATED] if capacity.simulated else [])]
+
+
+def assumptions(capacity: Capacity) -> list[str]:
     notes = [
         f"For {count(capacity.hosts, 'host')} that peak at {capacity.peak:g}% under the baseline, "
         f"with a ceiling of {capacity.ceiling:g}%."
@@ -54,18 +59,14 @@ def capacity_notes(capacity: Capacity) -> list[str]:
                 f"The baseline itself can spare {spare}, and these figures leave them out."
             )
     if capacity.price is not None:
-        price = _number(capacity.price)
+        price = sum_text(capacity.price)
         notes.append(f"A host costs {price} a year, and a negative cost is a saving.")
     if any(need.verdict == "inconclusive" for need in capacity.needs):
         notes.append("A figure in brackets is inconclusive: plan by its range.")
-    if any(need.provisional for need in capacity.needs):
-        notes.append(PROVISIONAL)
-    if capacity.simulated:
-        notes.append(SIMULATED)
     return notes
 
 
-def _number(value: float) -> str:
+def sum_text(value: float) -> str:
     digits = f"{abs(value):,.2f}".removesuffix(".00")
     return f"−{digits}" if value < 0 else digits
 
@@ -73,4 +74,4 @@ def _number(value: float) -> str:
 def _range(low: float | None, high: float | None) -> str:
     if low is None or high is None:
         return NO_INTERVAL
-    return _number(low) if low == high else f"{_number(low)} to {_number(high)}"
+    return sum_text(low) if low == high else f"{sum_text(low)} to {sum_text(high)}"

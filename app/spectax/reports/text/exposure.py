@@ -45,6 +45,11 @@ def vulnerability_text(entry: Exposure, hedge: bool = True) -> str:
     return f"{entry.title} ({details})" if details else entry.title
 
 
+def flaw_name(entry: Exposure) -> str:
+    """The same without its CVEs."""
+    return vulnerability_text(entry.model_copy(update={"cves": []}))
+
+
 def vulnerabilities_text(entries: Iterable[Exposure], hedge: bool = True) -> str:
     return joined([vulnerability_text(entry, hedge) for entry in entries])
 
@@ -112,18 +117,6 @@ def difference_lines(subject: str, candidate: AgainstBaseline, brief: bool = Fal
         lines.append(
             f"{subject} may or may not be more exposed than the baseline: no report tells."
         )
-    return lines
-
-
-def protection_lines(subject: str, candidate: AgainstBaseline) -> list[str]:
-    """What a candidate protects better than the baseline."""
-    lines = []
-    if certain := [entry for entry in candidate.closes if entry.is_certain]:
-        flaws = vulnerabilities_text(certain)
-        lines.append(f"{subject} protects better against {flaws}, which the baseline leaves open.")
-    if assumed := [entry for entry in candidate.closes if not entry.is_certain]:
-        flaws = vulnerabilities_text(assumed, hedge=False)
-        lines.append(f"{subject} may protect better against {flaws}, going by the settings.")
     return lines
 
 

@@ -8,9 +8,16 @@ from spectax.analysis.fleet.types import Across, Cell, FleetConfig, FleetPair, G
 from spectax.model.phrases import count, quoted, shortened
 from spectax.model.workloads import workload_title
 from spectax.reports.text import exposure
+from spectax.reports.text.caveats import (
+    ACROSS_KERNELS,
+    LEFT_OPEN,
+    PROVISIONAL,
+    Caveat,
+    Headline,
+    simulated_caveats,
+)
 from spectax.reports.text.effects import no_interval_text, sentence, worst_test_text
 from spectax.reports.text.headline import (
-    Headline,
     capitalised_subject,
     certainty,
     is_saving,
@@ -26,7 +33,6 @@ from spectax.reports.text.ranking import (
 from spectax.reports.text.steps import step_caveats
 from spectax.reports.text.terms import COSTS, Terms
 from spectax.reports.text.words import (
-    SIMULATED,
     marked_simulated,
     provisional_reason,
 )
@@ -67,11 +73,6 @@ def faster_side_text(row: Cell) -> str:
     return exposure.open_in_brief(by_speed(row).faster)
 
 
-def pair_exposure(pair: FleetPair) -> str:
-    sides = pair.baseline, pair.config
-    return " ".join(f"{quoted(config.label)} {exposure.leaves_open(config)}." for config in sides)
-
-
 def left_out_lines(across: Across) -> list[str]:
     lines = []
     for entry in across.left_out:
@@ -93,13 +94,14 @@ def fleet_headline(
     if told is None:
         return Headline(f"No machine here has two configurations that ran {title}.", [])
     census, worst, best = told.census, told.lead, told.best
-    caveats = [SIMULATED] if worst.pair.simulated else []
+    caveats = simulated_caveats(worst.pair.simulated)
     if census.results < across.row_count():
-        caveats.append("Simulated machines are shown apart, and do not count here.")
+        caveats.append(Caveat("Simulated machines are shown apart, and do not count here."))
     caveats += _doubts(census)
     if told.stepped:
         steps = spanned_steps([told.stepped.pair], [across.workload])
-        caveats.append(f"{told.stepped.machine.name}: {' '.join(step_caveats(steps, terms))}")
+        [step] = step_caveats(steps, terms)
+        caveats.append(step._replace(text=f"{told.stepped.machine.name}: {step.text}"))
     caveats += alternation_caveats(census.results, census.alternated)
     where = f" on {shortened(worst.machine.name)}"
     caveats += _loss_caveats(across, told, terms)
@@ -108,11 +110,12 @@ def fleet_headline(
         doubt = "" if best.result.verdict == "faster" else ", which may be noise"
         if best.result.low is None:
             doubt = f", but {no_interval_text(best.result)}"
-        caveats.append(f"{gainer}{doubt}; it {exposure.leaves_open(best.pair.config)}.")
-    if worst.pair.cross_kernel:
         caveats.append(
-            f"The pair{where} differs in its kernel, and all that changed with it counts."
+            Caveat(f"{gainer}{doubt}; it {exposure.leaves_open(best.pair.config)}.", LEFT_OPEN)
         )
+    if worst.pair.cross_kernel:
+        text = f"The pair{where} differs in its kernel, and all that changed with it counts."
+        caveats.append(Caveat(text, ACROSS_KERNELS))
     if census.results > 1:
         spread = _spread(told, title, terms)
         return Headline(f"{spread}; {_largest_cost(across, worst, where, terms)}.", caveats)
@@ -127,7 +130,7 @@ def _is_plural(pair: FleetPair) -> bool:
     return seems_plural(pair.subject) if pair.plural is None else pair.plural
 
 
-def _loss_caveats(across: Across, told: Highlights, terms: Terms) -> list[str]:
+def _loss_caveats(across: Across, told: Highlights, terms: Terms) -> list[Caveat]:
     lead = _placed(across, told.lead, told.census) if told.is_lead_apart else None
     others = [_placed(across, row, told.census) for row in told.others]
     unlisted = Unlisted(losses=told.more_losses, doubts=told.more_doubts)
@@ -141,7 +144,7 @@ def _placed(across: Across, row: Row, census: Census) -> Placed:
     return Placed(across.workload, row.result, where)
 
 
-def _doubts(census: Census) -> list[str]:
+def _doubts(census: Census) -> list[Caveat]:
     def some(number: int) -> str:
         return f"{number:,} of {census.results:,} results {'is' if number == 1 else 'are'}"
 
@@ -150,9 +153,9 @@ def _doubts(census: Census) -> list[str]:
         reason = provisional_reason(census.provisional, census.single_host)
         is_all = census.provisional == census.results
         opening = "Provisional" if is_all else f"{some(census.provisional)} provisional"
-        doubts.append(f"{opening}: {reason}.")
+        doubts.append(Caveat(f"{opening}: {reason}.", PROVISIONAL))
     if census.results > 1 and census.inconclusive:
-        doubts.append(f"{some(census.inconclusive)} inconclusive.")
+        doubts.append(Caveat(f"{some(census.inconclusive)} inconclusive."))
     return doubts
 
 

@@ -10,13 +10,18 @@ from spectax.analysis.comparison.weight import has_clear_loss, is_all_clear, wei
 from spectax.model.phrases import count, listed, quoted, shortened
 from spectax.model.warnings import SpansStep
 from spectax.model.workloads import workload_title
+from spectax.reports.text.caveats import (
+    ACROSS_KERNELS,
+    LEFT_OPEN,
+    NOT_COMPARED,
+    PROVISIONAL,
+    Caveat,
+    Headline,
+    simulated_caveats,
+)
 from spectax.reports.text.effects import sentence, test_name
 from spectax.reports.text.exposure import (
-    UNKNOWN,
-    cannot_tell,
-    is_unknown,
     leaves_open,
-    protection_lines,
 )
 from spectax.reports.text.ranking import (
     Placed,
@@ -27,39 +32,14 @@ from spectax.reports.text.ranking import (
 from spectax.reports.text.steps import step_caveats
 from spectax.reports.text.terms import COSTS, Terms
 from spectax.reports.text.warnings import nothing_left
-from spectax.reports.text.words import SIMULATED, provisional_text, why_provisional
+from spectax.reports.text.words import provisional_text, why_provisional
 
 HERE = " on this machine"
-
-
-class Headline(NamedTuple):
-    sentence: str
-    caveats: list[str]
-    """Never to be parted from the sentence."""
-
-    def __str__(self) -> str:
-        return " ".join([self.sentence, *self.caveats])
 
 
 class Subject(NamedTuple):
     text: str
     plural: bool
-
-
-class WorkloadSentence(NamedTuple):
-    workload: str
-    text: str
-    provisional: str | None
-    """The sentence that says so, if the result is provisional."""
-
-    def __str__(self) -> str:
-        return f"{self.text} {self.provisional}" if self.provisional else self.text
-
-
-class Finding(NamedTuple):
-    candidate: Candidate
-    sentences: list[WorkloadSentence]
-    exposure: str
 
 
 class _Result(NamedTuple):
@@ -69,7 +49,7 @@ class _Result(NamedTuple):
 
 def headline(comparison: Comparison, terms: Terms = COSTS) -> Headline:
     """Word the result that matters most, and then every loss that its sentence leaves untold."""
-    caveats = [SIMULATED] if comparison.simulated else []
+    caveats = simulated_caveats(comparison.simulated)
     results = [_Result(c, row) for c in comparison.candidates for row in c.workloads]
     results.sort(key=lambda result: weight(result.row))
     caveats += _provisional(comparison, results[0].row if results else None)
@@ -79,55 +59,40 @@ def headline(comparison: Comparison, terms: Terms = COSTS) -> Headline:
         return Headline(_nothing(comparison), caveats + _shown_losses(comparison, terms))
     candidate, row = results[0]
     if len(results) > 1:
-        caveats += _among(comparison, row, [result.row for result in results], terms)
+        caveats += map(Caveat, _among(comparison, row, [result.row for result in results], terms))
     lead, *others = (Placed(r.workload, r, _where(comparison, c)) for c, r in results)
     caveats += loss_caveats(lead, others, comparison.threshold, terms)
     caveats += _shown_losses(comparison, terms)
     if not has_clear_loss(row):
         caveats += _not_compared(comparison)
     if candidate.cross_kernel:
-        caveats.append(
+        text = (
             f"The baseline runs kernel {comparison.baseline.kernel}, "
             "so this includes whatever else changed between the kernels."
         )
+        caveats.append(Caveat(text, ACROSS_KERNELS))
     tempting = [candidate] if candidate.opens or is_saving(row) else []
     savings = [result for result in results if result.row.verdict == "faster"]
     if savings and row.verdict in ("inconclusive", "equivalent"):
         gainer, best = max(savings, key=lambda result: result.row.relative)
         title = f"{workload_title(best.workload)}{_where(comparison, gainer)}"
-        caveats.append(f"{title} is faster{terms.by(terms.gain(best))}.")
+        caveats.append(Caveat(f"{title} is faster{terms.by(terms.gain(best))}."))
         if gainer not in tempting:
             tempting.append(gainer)
     elif row.verdict == "inconclusive" and not has_clear_loss(row):
-        caveats += _faster_tests(comparison, terms)
-    caveats += [f"{quoted(c.config.label)} {leaves_open(c.config)}." for c in tempting]
+        caveats += map(Caveat, _faster_tests(comparison, terms))
+    caveats += [
+        Caveat(f"{quoted(c.config.label)} {leaves_open(c.config)}.", LEFT_OPEN) for c in tempting
+    ]
     subject = _subjects(comparison)[candidate.config.id]
-    return Headline(_workload_sentence(subject, row, terms, HERE), caveats)
+    text = sentence(subject.text, row.workload, row, HERE, subject.plural, terms)
+    return Headline(f"{text}.", caveats)
 
 
 def steps_shown(comparison: Comparison) -> list[SpansStep]:
     """The steps that its runs span, in the workloads that its filters leave."""
     shown = {test.workload for candidate in comparison.candidates for test in candidate.tests}
     return spanned_steps(comparison.candidates, shown)
-
-
-def findings(comparison: Comparison, terms: Terms = COSTS) -> list[Finding]:
-    subjects = _subjects(comparison)
-    return [
-        Finding(
-            candidate,
-            [
-                WorkloadSentence(
-                    row.workload,
-                    _workload_sentence(subjects[candidate.config.id], row, terms),
-                    provisional_text([row]) if row.provisional else None,
-                )
-                for row in candidate.workloads
-            ],
-            _trade(comparison, candidate),
-        )
-        for candidate in comparison.candidates
-    ]
 
 
 def is_saving(effect: Effect) -> bool:
@@ -150,10 +115,6 @@ def capitalised_subject(subject: str) -> str:
     return subject[0].upper() + subject[1:] if word.isalpha() and word.islower() else subject
 
 
-def _workload_sentence(subject: Subject, row: WorkloadResult, terms: Terms, where: str = "") -> str:
-    return f"{sentence(subject.text, row.workload, row, where, subject.plural, terms)}."
-
-
 def _faster_tests(comparison: Comparison, terms: Terms) -> list[str]:
     """Count the tests that gain, as "no clear effect" on a whole workload would hide them."""
     tests = [test for one in comparison.candidates for test in one.tests if test.primary]
@@ -168,7 +129,7 @@ def _faster_tests(comparison: Comparison, terms: Terms) -> list[str]:
     ]
 
 
-def _shown_losses(comparison: Comparison, terms: Terms) -> list[str]:
+def _shown_losses(comparison: Comparison, terms: Terms) -> list[Caveat]:
     """Name the worst slower test that is shown, if no summary that is shown can speak for it.
 
     A filter may show one test of many, and a workload may have only secondary metrics.
@@ -189,10 +150,10 @@ def _shown_losses(comparison: Comparison, terms: Terms) -> list[str]:
     if not worst.primary:
         name = f"{shortened(worst.metric)} of {name}"
     more = f", and {len(untold) - 1:,} more by less" if len(untold) > 1 else ""
-    return [f"Among the tests shown, {name} is worse{terms.by(terms.loss(worst))}{more}."]
+    return [Caveat(f"Among the tests shown, {name} is worse{terms.by(terms.loss(worst))}{more}.")]
 
 
-def _not_compared(comparison: Comparison) -> list[str]:
+def _not_compared(comparison: Comparison) -> list[Caveat]:
     """Name the workloads that a candidate has no summary for, though a side ran them."""
     missing = [
         workload_title(workload)
@@ -203,7 +164,9 @@ def _not_compared(comparison: Comparison) -> list[str]:
         )
     ]
     whom = " for every candidate" if len(comparison.candidates) > 1 else ""
-    return [f"{listed(missing)} could not be compared{whom}."] if missing else []
+    return (
+        [Caveat(f"{listed(missing)} could not be compared{whom}.", NOT_COMPARED)] if missing else []
+    )
 
 
 def _where(comparison: Comparison, candidate: Candidate) -> str:
@@ -233,11 +196,11 @@ def _among(
     return []
 
 
-def _provisional(comparison: Comparison, lead: WorkloadResult | None) -> list[str]:
+def _provisional(comparison: Comparison, lead: WorkloadResult | None) -> list[Caveat]:
     if lead and lead.provisional:
-        return [provisional_text([lead])]
+        return [Caveat(provisional_text([lead]), PROVISIONAL)]
     if tests := [test for c in comparison.candidates for test in c.tests if test.provisional]:
-        return [f"Some results are provisional: {why_provisional(tests)}."]
+        return [Caveat(f"Some results are provisional: {why_provisional(tests)}.", PROVISIONAL)]
     return []
 
 
@@ -271,15 +234,3 @@ def _subject(candidate: Candidate, shared: bool) -> Subject:
     if shared or description.abridged:
         text = f"{text} ({shortened(label)})"
     return Subject(text, description.plural)
-
-
-def _trade(comparison: Comparison, candidate: Candidate) -> str:
-    """Say how the candidate's exposure differs from the baseline's, and what it leaves open."""
-    config, label = candidate.config, quoted(candidate.config.label)
-    parts = protection_lines(label, candidate)
-    if is_unknown(comparison.baseline) and not is_unknown(config):
-        parts.append(f"The baseline {UNKNOWN}.")
-    parts.append(f"{'It' if candidate.closes else label} {leaves_open(config)}.")
-    if candidate.undecided:
-        parts.append(cannot_tell(candidate.undecided))
-    return " ".join(parts)

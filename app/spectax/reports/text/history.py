@@ -4,11 +4,18 @@ from spectax.analysis.history.detection import LASTING, LEAST_NIGHTS
 from spectax.analysis.history.types import History, HistoryPoint, HistorySeries, Period
 from spectax.model.phrases import count, listed, quoted
 from spectax.model.workloads import workload_title
-from spectax.reports.text.headline import Headline
-from spectax.reports.text.steps import changes_text, step_text
+from spectax.reports.text.caveats import (
+    PROVISIONAL,
+    STEP,
+    WARNING,
+    Caveat,
+    Headline,
+    simulated_caveats,
+)
+from spectax.reports.text.steps import step_text
 from spectax.reports.text.terms import COSTS, Terms
-from spectax.reports.text.warnings import nothing_left, notices
-from spectax.reports.text.words import SIMULATED, TOO_FEW, test_title
+from spectax.reports.text.warnings import nothing_left, view_warnings
+from spectax.reports.text.words import TOO_FEW, test_title
 
 HOW_TO_READ = "Each point is set against the baseline measured nearest to it on the same kernel."
 NO_HISTORY = "A history takes the same test in two configurations on one kernel."
@@ -19,31 +26,32 @@ LIKE_HOSTS = (
 
 
 def history_headline(history: History, terms: Terms = COSTS) -> Headline:
-    caveats = [SIMULATED] if history.simulated else []
+    caveats = simulated_caveats(history.simulated)
     if not history.series:
         sentence = nothing_left(history) or "There is no history to show."
-        return Headline(sentence, [*caveats, NO_HISTORY])
+        return Headline(sentence, [*caveats, Caveat(NO_HISTORY)])
     if history.steps:
         latest = history.steps[0]
         sentence = f"{step_text(latest, terms)}."
-        caveats.append(f"Also changed then: {changes_text(latest.changes)}.")
         if len(history.steps) > 1:
-            caveats.append(f"It is the latest of {count(len(history.steps), 'step')}.")
+            caveats.append(Caveat(f"It is the latest of {count(len(history.steps), 'step')}."))
     elif history.nights < LEAST_NIGHTS:
         sentence = f"With {count(history.nights, 'night')}, a lasting change could not be seen."
-        caveats.append(f"A step takes {LASTING} nights before it and {LASTING} after.")
+        caveats.append(Caveat(f"A step takes {LASTING} nights before it and {LASTING} after."))
     else:
         sentence = f"No step was found in {count(history.nights, 'night')}."
         caveats.append(
-            f"A change shows once it has lasted {LASTING} nights, and a small one takes longer."
+            Caveat(
+                f"A change shows once it has lasted {LASTING} nights, and a small one takes longer."
+            )
         )
     if any(point.provisional for one in history.series for point in one.points):
-        caveats.append(f"Some points are provisional: within them, {TOO_FEW}.")
+        caveats.append(Caveat(f"Some points are provisional: within them, {TOO_FEW}.", PROVISIONAL))
     return Headline(sentence, caveats)
 
 
-def history_warning_lines(history: History) -> list[str]:
-    lines = [notice.message for notice in notices(history)]
+def history_warnings(history: History) -> list[Caveat]:
+    lines = []
     if history.without_baseline:
         labels = listed(quoted(config.label) for config in history.without_baseline)
         lines.append(f"The baseline has no runs of the same tests on the kernel of {labels}.")
@@ -57,9 +65,11 @@ def history_warning_lines(history: History) -> list[str]:
     points = [point for one in history.series for point in one.points]
     if any(_is_across_hosts(point) for point in points):
         lines.append(LIKE_HOSTS)
+    warnings = [*view_warnings(history), *(Caveat(line, WARNING) for line in lines)]
     if spanning := _kernels_spanning_a_step(history):
-        lines.append(f"The runs on {listed(spanning)} span a step, so a figure mixes two levels.")
-    return lines
+        text = f"The runs on {listed(spanning)} span a step, so a figure mixes two levels."
+        warnings.append(Caveat(text, STEP))
+    return warnings
 
 
 def _is_across_hosts(point: HistoryPoint) -> bool:

@@ -17,6 +17,13 @@ from spectax.analysis.fleet.listing import MOST_NAMED
 from spectax.model.phrases import count
 from spectax.model.warnings import SpansStep
 from spectax.model.workloads import workload_title
+from spectax.reports.text.caveats import (
+    HIDDEN_LOSS,
+    NOT_ALTERNATED,
+    PROVISIONAL,
+    Caveat,
+    simulated_caveats,
+)
 from spectax.reports.text.effects import (
     no_interval_text,
     secondary_text,
@@ -25,6 +32,7 @@ from spectax.reports.text.effects import (
 from spectax.reports.text.steps import steps_among
 from spectax.reports.text.terms import COSTS, Terms, rough
 from spectax.reports.text.warnings import Warned, notices
+from spectax.reports.text.words import why_provisional
 
 LARGE_LOSS = 0.2
 """From here on a loss and its slowdown are far apart, so the headline gives both."""
@@ -59,32 +67,49 @@ def loss_caveats(
     threshold: float,
     terms: Terms,
     unlisted: Unlisted = ALL_LISTED,
-) -> list[str]:
+) -> list[Caveat]:
     """What the sentence on `lead` leaves untold: every other clear loss, then what may be one."""
     caveats = []
     is_large = lead and lead.result.verdict == "slower" and lead.result.loss >= LARGE_LOSS
     if lead and is_large and terms is COSTS:
-        caveats.append(f"Overall, the same work takes {rough(lead.result.slowdown)} longer.")
+        where = f"In {lead.title}" if others else "Overall"
+        caveats.append(
+            Caveat(f"{where}, the same work takes {rough(lead.result.slowdown)} longer.")
+        )
     if losses := clear_losses(others):
         named = [_loss_text(one, terms) for one in losses[:MOST_NAMED]]
         if rest := len(losses[MOST_NAMED:]) + unlisted.losses:
             named.append(f"and {count(rest, 'more result')}, by less")
-        caveats.append(f"{'Also slower' if lead else 'Slower'}: {'; '.join(named)}.")
+        is_hidden = any(one.result.verdict != "slower" for one in losses)
+        text = f"{'Also slower' if lead else 'Slower'}: {'; '.join(named)}."
+        caveats.append(Caveat(text, HIDDEN_LOSS if is_hidden else ""))
     return caveats + _doubts(lead, others, threshold, unlisted.doubts, terms)
 
 
-def order_caveats(pairs: Iterable[Warned]) -> list[str]:
+def summary_caveats(results: Sequence[Summary], simulated: bool) -> list[Caveat]:
+    """Say whether the results are simulated, and whether all or some are provisional."""
+    caveats = simulated_caveats(simulated)
+    if provisional := [result for result in results if result.provisional]:
+        which = (
+            "Provisional" if len(provisional) == len(results) else "Some results are provisional"
+        )
+        caveats.append(Caveat(f"{which}: {why_provisional(provisional)}.", PROVISIONAL))
+    return caveats
+
+
+def order_caveats(pairs: Iterable[Warned]) -> list[Caveat]:
     """Say so if the boots of any of the pairs were not alternated."""
     warned = [any(notice.code == "not-alternated" for notice in notices(pair)) for pair in pairs]
     return alternation_caveats(len(warned), alternated=warned.count(False))
 
 
-def alternation_caveats(pairs: int, alternated: int) -> list[str]:
+def alternation_caveats(pairs: int, alternated: int) -> list[Caveat]:
     """Say so unless the boots of all the pairs were alternated."""
     if alternated == pairs:
         return []
     which = "Some boots" if alternated else "The boots"
-    return [f"{which} were not alternated, so a drift of the machine may pass for an effect."]
+    text = f"{which} were not alternated, so a drift of the machine may pass for an effect."
+    return [Caveat(text, NOT_ALTERNATED)]
 
 
 def spanned_steps(pairs: Iterable[Warned], workloads: Container[str]) -> list[SpansStep]:
@@ -113,7 +138,7 @@ def _loss_text(one: Placed, terms: Terms) -> str:
 
 def _doubts(
     lead: Placed | None, others: Sequence[Placed], threshold: float, unlisted: int, terms: Terms
-) -> list[str]:
+) -> list[Caveat]:
     """A sentence on the losses past the threshold that are not proven, nor ruled out."""
     told_of_loss = bool(lead and has_clear_loss(lead.result))
     parts = []
@@ -124,7 +149,8 @@ def _doubts(
         if more := len(doubtful) - 1 + unlisted:
             parts.append(f"{count(more, 'more result')} may hide a loss too")
     opening = "Not proven" if told_of_loss else "This is no all-clear"
-    return [f"{opening}: {'; '.join(parts)}."] if parts else []
+    mark = "" if told_of_loss else "a loss is not ruled out"
+    return [Caveat(f"{opening}: {'; '.join(parts)}.", mark)] if parts else []
 
 
 def _bound_text(one: Placed, terms: Terms) -> str:

@@ -7,6 +7,7 @@ from spectax.model.phrases import count, quoted, shortened
 from spectax.model.state import Change
 from spectax.model.warnings import SpansStep
 from spectax.model.workloads import workload_title
+from spectax.reports.text.caveats import STEP, Caveat
 from spectax.reports.text.terms import COSTS, Terms
 from spectax.reports.text.words import test_title
 
@@ -52,12 +53,10 @@ def steps_among(facts: Iterable[object]) -> list[SpansStep]:
     return sorted(found.values(), key=lambda step: (-step.at.timestamp(), step.after / step.before))
 
 
-def step_caveats(steps: Sequence[SpansStep], terms: Terms) -> list[str]:
+def step_caveats(steps: Sequence[SpansStep], terms: Terms) -> list[Caveat]:
     """Say, beside a headline, that its runs span these steps."""
     if not steps:
         return []
     how_many = "a step" if len(steps) == 1 else count(len(steps), "step")
-    return [
-        f"These runs span {how_many}, so a figure here may mix two levels.",
-        f"{step_text(steps[0], terms)}.",
-    ]
+    text = f"These runs span {how_many}, so a figure here may mix two levels."
+    return [Caveat(f"{text} {step_text(steps[0], terms)}.", STEP)]

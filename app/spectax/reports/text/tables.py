@@ -1,4 +1,4 @@
-"""A comparison's numbers as rows of text: a table a workload."""
+"""A comparison's results by workload and test, in the order in which they are shown."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -11,13 +11,10 @@ from spectax.analysis.comparison.types import (
     WorkloadResult,
 )
 from spectax.analysis.order import natural
-from spectax.model.phrases import count
 from spectax.model.values import Value
-from spectax.model.workloads import workload_title
-from spectax.reports.display import DEFAULT_DISPLAY, Display, Values
-from spectax.reports.text.numbers import amount, effect_text, signed
+from spectax.reports.display import DEFAULT_DISPLAY, Display
 from spectax.reports.text.order import ordered_candidates, ordered_workloads
-from spectax.reports.text.words import side_text, test_title, verdict_text
+from spectax.reports.text.words import side_text
 
 
 class CandidateResult(NamedTuple):
@@ -43,33 +40,6 @@ class WorkloadGroup(NamedTuple):
     """Primary metrics first."""
     configs: list[Configuration]
     """The candidates, in their order for this workload."""
-
-
-class ResultRow(NamedTuple):
-    config: Configuration
-    effect: Effect
-    test_id: str | None
-    """None for the workload's summary."""
-    title: str
-    metric: str
-    primary: bool
-    baseline: str
-    value: str
-    figure: str
-    """The relative performance, or the slowdown if the display asks for that."""
-    interval: str
-    """Of `figure`."""
-    slowdown: str
-    slowdown_interval: str
-    verdict: str
-    evidence: str
-    """What the interval rests on."""
-
-
-class WorkloadTable(NamedTuple):
-    workload: str
-    title: str
-    rows: list[ResultRow]
 
 
 def by_workload(comparison: Comparison, display: Display = DEFAULT_DISPLAY) -> list[WorkloadGroup]:
@@ -107,24 +77,7 @@ def _by_value(value: Value) -> tuple[object, ...]:
     return (1, natural(value)) if isinstance(value, str) else (0, value)
 
 
-def tables(comparison: Comparison, display: Display = DEFAULT_DISPLAY) -> list[WorkloadTable]:
-    """Each workload's summaries, then its primary metrics, then its secondary ones."""
-    return [
-        WorkloadTable(
-            workload.slug,
-            workload_title(workload.slug),
-            [_summary_row(*summary, display.values) for summary in workload.summaries]
-            + [
-                _test_row(*result, display.values)
-                for results in workload.tests
-                for result in results
-            ],
-        )
-        for workload in by_workload(comparison, display)
-    ]
-
-
-def basis_text(effect: Effect) -> str:
+def _basis_text(effect: Effect) -> str:
     if effect.basis == "none":
         return "no interval"
     if effect.paired_by in ("hosts", "rounds"):
@@ -132,53 +85,6 @@ def basis_text(effect: Effect) -> str:
     return f"{'interleaved, ' if effect.interleaved else ''}interval from {effect.basis}"
 
 
-def slowdowns_text(summary: WorkloadResult) -> str:
-    if summary.test_count == 1:
-        return ""
-    worst = f"{signed(summary.worst_slowdown)} in {test_title(summary.worst_test)}"
-    return f"the tests' slowdowns average {signed(summary.mean_slowdown)}, worst {worst}"
-
-
-def _summary_row(config: Configuration, summary: WorkloadResult, values: Values) -> ResultRow:
-    figure, interval = effect_text(summary, values)
-    slowdown, slowdown_interval = effect_text(summary, "slowdown")
-    return ResultRow(
-        config=config,
-        effect=summary,
-        test_id=None,
-        title=f"Overall ({count(summary.test_count, 'test')})",
-        metric="geometric mean",
-        primary=True,
-        baseline="",
-        value="",
-        figure=figure,
-        interval=interval,
-        slowdown=slowdown,
-        slowdown_interval=slowdown_interval,
-        verdict=verdict_text(summary),
-        evidence="; ".join(filter(None, [basis_text(summary), slowdowns_text(summary)])),
-    )
-
-
-def _test_row(config: Configuration, test: TestResult, values: Values) -> ResultRow:
-    figure, interval = effect_text(test, values)
-    slowdown, slowdown_interval = effect_text(test, "slowdown")
-    evidence = f"{basis_text(test)}; {side_text(test.side)} against {side_text(test.baseline_side)}"
-    if test.side.outliers or test.baseline_side.outliers:
-        evidence += "; outliers kept"
-    return ResultRow(
-        config=config,
-        effect=test,
-        test_id=test.id,
-        title=test_title(test),
-        metric=test.metric,
-        primary=test.primary,
-        baseline=amount(test.baseline_mean, test.unit),
-        value=amount(test.mean, test.unit),
-        figure=figure,
-        interval=interval,
-        slowdown=slowdown,
-        slowdown_interval=slowdown_interval,
-        verdict=verdict_text(test),
-        evidence=evidence,
-    )
+def evidence_text(test: TestResult) -> str:
+    """What the test's interval rests on."""
+    return f"{_basis_text(test)}; {side_text(test.side)} against {side_text(test.baseline_side)}"

@@ -1,13 +1,27 @@
 """The ranking of configurations by speed, with what matters in each, in words."""
 
+from spectax.analysis.capacity import Capacity
 from spectax.analysis.tradeoffs import Tradeoff, Tradeoffs
-from spectax.model.phrases import listed, quoted
+from spectax.model.phrases import count, listed, quoted
 from spectax.model.workloads import workload_title
+from spectax.reports.text.capacity import sum_text
+from spectax.reports.text.caveats import Caveat, Headline
 from spectax.reports.text.exposure import has_report, vulnerabilities_text
+from spectax.reports.text.ranking import (
+    Placed,
+    loss_caveats,
+    order_caveats,
+    spanned_steps,
+    summary_caveats,
+)
+from spectax.reports.text.steps import step_caveats
+from spectax.reports.text.terms import COSTS, Terms
+from spectax.reports.text.warnings import nothing_left
 
 NO_REPORT = "Its kernel gave no report. What is not listed is unknown, and counts as mattering."
 NONE_MATTERS = "No flaw that it reports as open matters here. What it does not report is unknown."
-NOT_CLEAR = "It is not clearly slower than the one before it."
+NONE_REPORTED = "It reports no flaw as open. What it does not report is unknown."
+AS_REPORTED = "An old kernel does not know of newer vulnerabilities, and cannot report them."
 
 
 def order_text(tradeoffs: Tradeoffs) -> str:
@@ -40,15 +54,80 @@ def mattering_cell(tradeoff: Tradeoff) -> str:
     return f"{text}; the rest is unknown" if text else "unknown"
 
 
-def ranking_lines(tradeoffs: Tradeoffs) -> list[str]:
-    """A line for each configuration: its place, the flaws that matter and its boot parameters."""
-    lines = []
-    for one in tradeoffs.ranked:
-        place = f"Rank {one.rank}" if one.rank else "Not ranked"
-        if one.is_near_previous:
-            place += ", not clearly slower than the one before"
-        lines.append(
-            f"{place}: {quoted(one.config.label)}. Flaws that matter: {mattering_cell(one)}. "
-            f"Boot parameters: {one.cmdline or missing_cmdline_text(one)}"
-        )
-    return lines
+def tradeoffs_headline(
+    tradeoffs: Tradeoffs, capacity: Capacity | None = None, terms: Terms = COSTS
+) -> Headline:
+    """Name the fastest configuration that leaves open nothing that matters."""
+    candidates = tradeoffs.candidates
+    results = [result for candidate in candidates for result in candidate.workloads]
+    caveats = summary_caveats(results, tradeoffs.simulated)
+    caveats += step_caveats(spanned_steps(candidates, {row.workload for row in results}), terms)
+    caveats += order_caveats(candidates)
+    placed = [
+        Placed(row.workload, row, f" with {quoted(one.config.label)}" * (len(candidates) > 1))
+        for one in candidates
+        for row in one.workloads
+    ]
+    caveats += loss_caveats(None, placed, tradeoffs.threshold, terms)
+    if filtered_out := nothing_left(tradeoffs):
+        return Headline(filtered_out, caveats)
+    flaw = "flaw that matters here" if tradeoffs.threats else "flaw"
+    closed = [one for one in tradeoffs.ranked if has_report(one.config) and not one.mattering]
+    if not closed:
+        return Headline(f"Every configuration leaves open a {flaw}, or may do so.", caveats)
+    best, *others = closed
+    caveats.append(Caveat(AS_REPORTED, "as its kernel reports"))
+    label = quoted(best.config.label)
+    if others and best.rank is None:
+        names = listed(quoted(one.config.label) for one in closed)
+        return Headline(f"{names} report no open {flaw}, but cannot be ranked by speed.", caveats)
+    if unranked := [quoted(one.config.label) for one in others if one.rank is None]:
+        text = f"No open {flaw} is reported by {listed(unranked)} either, at an unknown speed."
+        caveats.append(Caveat(text, "not all are ranked"))
+    if others and others[0].rank and not _is_clearly_ahead(best, others[0], tradeoffs):
+        text = f"{label} may be no faster than {quoted(others[0].config.label)}."
+        caveats.append(Caveat(text, "close order"))
+    which = "the only configuration"
+    if others:
+        which = "the fastest configuration"
+    verb = "seems to be" if others and any(row.provisional for row in results) else "is"
+    gain = _performance(best, terms) + (_hosts(best, capacity) if capacity else "")
+    return Headline(f"{label} {verb} {which} that reports no open {flaw}{gain}.", caveats)
+
+
+def _is_clearly_ahead(best: Tradeoff, other: Tradeoff, tradeoffs: Tradeoffs) -> bool:
+    """Whether any step down the ranking from the one to the other is a clear one."""
+    ranks = range((best.rank or 0) + 1, (other.rank or 0) + 1)
+    return any(one.clearly_behind for one in tradeoffs.configs if one.rank in ranks)
+
+
+def _performance(best: Tradeoff, terms: Terms) -> str:
+    if len(best.workloads) == 1:
+        [row] = best.workloads
+        doubt = ", inconclusive" if row.verdict == "inconclusive" else ""
+        interval = f"{terms.interval(row.low, row.high)}{doubt}"
+        return f"; {workload_title(row.workload)} runs at {terms.level(row.relative)} ({interval})"
+    if ratios := [row.relative for row in best.workloads]:
+        return f"; its workloads run at {terms.levels(min(ratios), max(ratios))}"
+    return ""
+
+
+def _hosts(best: Tradeoff, capacity: Capacity) -> str:
+    """The hosts that it frees or takes, in the workload that gains least."""
+    needs = [need for need in capacity.needs if need.config_id == best.config.id]
+    if not needs:
+        return ""
+    need = max(needs, key=lambda one: one.add - (one.freed or 0))
+    money = f" ({sum_text(abs(need.cost))} a year)" if need.cost else ""
+    if need.add:
+        verb = "may take" if need.verdict == "inconclusive" else "takes"
+        most = "up to " if len(needs) > 1 else ""
+        return f", and it {verb} {most}{count(need.add, 'more host')}{money}"
+    if need.freed:
+        least = "at least " if len(needs) > 1 else ""
+        return f", and it frees {least}{need.freed:,} of {capacity.hosts:,} hosts{money}"
+    if most_added := max(one.add_high or 0 for one in needs):
+        return f", and it may take up to {count(most_added, 'more host')}"
+    if any(one.freed for one in needs):
+        return ", and it frees hosts only in some of them"
+    return ", and it is not sure to free a host"

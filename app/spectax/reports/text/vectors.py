@@ -16,8 +16,6 @@ CHOICES: dict[Threat, str] = {
     "shared_cores": "Untrusted code that shares cores with other work (SMT)",
     "none": "None of these",
 }
-ALWAYS_MATTERS = "A flaw always matters if its vectors or its state are unknown."
-UNANSWERED = "Until you answer, every open flaw matters."
 NO_VECTORS = "Who could attack whom through it is not known here, so it counts as mattering."
 
 _PAGES = "https://docs.kernel.org/admin-guide/hw-vuln/"

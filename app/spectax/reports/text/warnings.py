@@ -8,13 +8,15 @@ from pydantic import BaseModel
 
 from spectax.analysis.attribution import Attribution, Cost
 from spectax.analysis.comparison.types import AgainstBaseline, Comparison
-from spectax.analysis.fleet import Across, Cell, MachineSummary, Overview, Row
+from spectax.analysis.fleet import Across, Cell, MachineSummary, Overview
 from spectax.analysis.fleet.types import FleetPair, OverviewRow
 from spectax.analysis.history.types import History
 from spectax.analysis.tradeoffs import Tradeoffs
 from spectax.model import warnings as w
 from spectax.model.phrases import count, listed, quoted, shortened
 from spectax.model.repeats import repeat_notice
+from spectax.reports.text import caveats
+from spectax.reports.text.caveats import Caveat
 from spectax.reports.text.steps import step_text
 from spectax.reports.text.terms import COSTS, Terms
 from spectax.reports.text.words import TOO_FEW
@@ -78,6 +80,19 @@ _CIRCUMSTANCES = {
     "several, or from one that is already counted.",
     "simulated": "Simulated runs are mixed with measured ones.",
 }
+# The warnings that may change the conclusion, by kind. `_caveat` knows a few more by their facts.
+_MARKS = {
+    "step": caveats.STEP,
+    "not-alternated": caveats.NOT_ALTERNATED,
+    "different-tests": caveats.NOT_COMPARED,
+    "unequal-test-sets": "different tests",
+    "odd-hosts": "an odd host",
+    "baseline-swapped": "another baseline",
+    "pinned-baseline": "another baseline",
+    "no-match": "a filter matches nothing",
+    "too-many-configs": "configurations left out",
+    "repeated-samples": "repeated samples",
+}
 _NOTHING_LEFT = {
     "tests": "No test passes these filters.",
     "runs": "These filters leave no runs to compare.",
@@ -120,47 +135,44 @@ def nothing_left(holder: Warned) -> str | None:
     return None
 
 
-def warning_lines(comparison: Comparison, terms: Terms = COSTS) -> list[str]:
-    """The comparison's own warnings, and then those of its candidates."""
-    own = [notice.message for notice in notices(comparison)]
-    return own + _attributed([(c.config.label, c) for c in comparison.candidates], terms)
+def comparison_warnings(comparison: Comparison, terms: Terms = COSTS) -> list[Caveat]:
+    return view_warnings(comparison, [(c.config.label, c) for c in comparison.candidates], terms)
 
 
-def cost_warning_lines(attribution: Attribution, terms: Terms = COSTS) -> list[str]:
-    """The view's own warnings, and then those of the pairs behind each cost."""
-    own = [notice.message for notice in notices(attribution)]
-    contexts = [(cost.title, context) for cost in attribution.costs for context in cost.contexts]
-    return own + _attributed(contexts, terms)
+def view_warnings(
+    view: Warned, pairs: Sequence[tuple[str, Warned]] = (), terms: Terms = COSTS
+) -> list[Caveat]:
+    """The view's own warnings, and then those of its named pairs.
 
-
-def tradeoff_warning_lines(tradeoffs: Tradeoffs, terms: Terms = COSTS) -> list[str]:
-    """The view's own warnings, and then those of its candidates."""
-    own = [notice.message for notice in notices(tradeoffs, terms)]
-    return own + _attributed([(one.config.label, one) for one in tradeoffs.candidates], terms)
-
-
-def fleet_warning_lines(across: Across, rows: Sequence[Row], terms: Terms = COSTS) -> list[str]:
-    """The view's own warnings, and then those of the pairs in `rows`."""
-    own = [notice.message for notice in notices(across)]
-    return own + _attributed([(row.machine.name, row.pair) for row in rows], terms)
-
-
-def _attributed(holders: Sequence[tuple[str, Warned]], terms: Terms) -> list[str]:
-    """Each message once, after the names of those whom it concerns, unless that is everyone."""
-    concerned: dict[str, dict[str, None]] = defaultdict(dict)
+    Each message comes once, after the names of those whom it concerns, unless that is everyone.
+    """
+    concerned: dict[Caveat, dict[str, None]] = defaultdict(dict)
     needs_names = set()
-    for name, holder in holders:
-        for notice in notices(holder, terms):
-            concerned[notice.message][name] = None
-            if not _opens_with(name, notice):
-                needs_names.add(notice.message)
-    everyone = {name for name, _ in holders}
-    return [
-        f"{listed(map(shortened, names))}: {message}"
-        if message in needs_names and len(names) < len(everyone)
-        else message
-        for message, names in concerned.items()
+    for name, pair in pairs:
+        for warning in notices(pair, terms):
+            concerned[caveat := _caveat(warning)][name] = None
+            if not _opens_with(name, warning):
+                needs_names.add(caveat)
+    everyone = {name for name, _ in pairs}
+    return [_caveat(warning) for warning in notices(view, terms)] + [
+        caveat._replace(text=f"{listed(map(shortened, names))}: {caveat.text}")
+        if caveat in needs_names and len(names) < len(everyone)
+        else caveat
+        for caveat, names in concerned.items()
     ]
+
+
+def _caveat(warning: w.AnyWarning) -> Caveat:
+    match warning:
+        case w.FewBoots(fewest=1) | w.FewHosts(fewest=0 | 1):
+            return Caveat(f"Provisional. {warning.message}", caveats.PROVISIONAL)
+        case w.ProvisionalResults():
+            return Caveat(warning.message, caveats.PROVISIONAL)
+        case w.OtherVersion(part="kernel", of_host=False) | w.CrossKernelPairs():
+            return Caveat(warning.message, caveats.ACROSS_KERNELS)
+        case w.OtherVersion() | w.OtherSurroundings(extent="between"):
+            return Caveat(warning.message, "other things differ")
+    return Caveat(warning.message, _MARKS.get(warning.kind, caveats.WARNING))
 
 
 def _opens_with(name: str, warning: w.AnyWarning) -> bool:

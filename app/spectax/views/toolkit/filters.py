@@ -14,7 +14,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from spectax.analysis.comparison.types import TestRef
-from spectax.model.phrases import listed, quoted
+from spectax.model.phrases import count, listed, quoted
 from spectax.model.records import RunRecord
 from spectax.model.values import squeeze
 
@@ -90,6 +90,12 @@ def applied(query_type: type[BaseModel], values: FilterValues) -> list[Applied]:
         for argument, declared in filters_of(query_type).items()
         if values.get(argument)
     ]
+
+
+def config_filter(left_out: int) -> list[Applied]:
+    """The choice of configurations, whose ids would tell a reader nothing."""
+    sentence = f"This view leaves out {count(left_out, 'configuration')} by choice."
+    return [Applied("config", sentence)] if left_out else []
 
 
 def _text(value: object) -> str:

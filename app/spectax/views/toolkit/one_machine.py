@@ -4,14 +4,24 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from spectax.analysis.comparison.types import DEFAULT_THRESHOLD, Comparison, Configuration
-from spectax.model.phrases import count
 from spectax.reports.display import Display
 from spectax.store.permalinks import runs_shown
-from spectax.views.base import FrozenView, SharedView, Source
+from spectax.views.base import Context, FrozenView, SharedView, Source
 from spectax.views.toolkit.arguments import Arguments
 from spectax.views.toolkit.compare_query import CompareQuery
 from spectax.views.toolkit.compared import Compared, load_comparison
-from spectax.views.toolkit.filters import Applied, FilterValues, applied, values_of
+from spectax.views.toolkit.controls import (
+    Controls,
+    Switch,
+    order_switch,
+    values_switch,
+)
+from spectax.views.toolkit.filters import Applied, FilterValues, applied, config_filter, values_of
+from spectax.views.toolkit.machine_controls import (
+    COMPARISON_INPUTS,
+    baseline_select,
+    comparison_filters,
+)
 from spectax.views.toolkit.narrowing import respelled, rows_of
 
 
@@ -33,6 +43,21 @@ class MachineView(SharedView):
 
     def filters(self) -> list[Applied]:
         return filters_on_page(self._compared)
+
+    def controls(self) -> Controls:
+        compared = self._compared
+        return Controls(
+            baseline_select(compared),
+            comparison_filters(compared),
+            COMPARISON_INPUTS,
+            self._switches(),
+        )
+
+    def page(self) -> Context:
+        return {"machine_id": self._compared.machine.id}
+
+    def _switches(self) -> list[Switch]:
+        return [values_switch(self._display), order_switch(self._display)]
 
     def _shown(self) -> Comparison:
         """The comparison to freeze, which names only the runs that its rows rest on."""
@@ -61,17 +86,24 @@ class MachineView(SharedView):
         if query.threshold != DEFAULT_THRESHOLD:
             arguments["threshold"] = query.threshold
         filters = respelled(query, compared.whole)
-        return FrozenView.of(
+        view = FrozenView.of(
             self.kind, self.path, self._display, filters, {**arguments, **(more or {})}
         )
+        return view.model_copy(update={"configs_left_out": _configs_left_out(compared)})
+
+
+def _configs_left_out(compared: Compared) -> int:
+    chosen = {config.id for config in compared.whole.configurations}
+    return (
+        sum(one.id not in chosen for one in compared.machine.configs)
+        if compared.query.config
+        else 0
+    )
 
 
 def filters_on_page(compared: Compared) -> list[Applied]:
-    """The filters, and the two choices that files tell in other ways."""
-    query, found = compared.query, []
-    chosen, configs = len(compared.whole.configurations), len(compared.machine.configs)
-    if query.config and chosen < configs:
-        found.append(Applied("config", f"Only {chosen} of {count(configs, 'configuration')}."))
+    """The filters, with the choice of configurations and of the threshold."""
+    query, found = compared.query, config_filter(_configs_left_out(compared))
     found += applied(type(query), values_of(query))
     if query.threshold != DEFAULT_THRESHOLD:
         found.append(Applied("threshold", f"Equivalent means within ±{query.threshold:g}%."))

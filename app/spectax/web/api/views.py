@@ -13,9 +13,9 @@ from spectax.analysis.curves import Curve, curves
 from spectax.store.db.paging import DEFAULT_LIMIT, Page
 from spectax.views import search
 from spectax.views.base import View
-from spectax.views.comparison import CapacityQuery, capacity_of
 from spectax.views.registry import VIEWS
 from spectax.views.search import Hit, Words
+from spectax.views.toolkit.capacity import CapacityQuery, capacity_of
 from spectax.views.toolkit.compare_query import CompareQuery
 from spectax.views.toolkit.compared import load_comparison
 from spectax.web.api.runs import Limit

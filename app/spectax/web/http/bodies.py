@@ -18,17 +18,13 @@ UPLOAD_PATHS = {
     "/api/v1/imports/select",
 }
 SMALL_BODY_BYTES = 128 * 1024
-FILTER_FORM_BYTES = 4 * 1024 * 1024
-"""A menu may list thousands of tests or machines."""
 _PIECE_BYTES = 256 * 1024
 
 
 def limited_body(scope: Scope, receive: Receive, settings: Settings) -> Receive:
     """`receive`, giving the body without its gzip, and raising once it is past a limit."""
     limit, name = settings.max_body_bytes, "SPECTAX_MAX_BODY_BYTES"
-    if scope["path"].startswith("/apply/") and limit > FILTER_FORM_BYTES:
-        limit, name = FILTER_FORM_BYTES, "for a form of filters"
-    elif not _may_be_large(scope["path"]) and limit > SMALL_BODY_BYTES:
+    if scope["path"] not in UPLOAD_PATHS and limit > SMALL_BODY_BYTES:
         limit, name = SMALL_BODY_BYTES, "for all but uploads"
     too_large = f"the body is past the limit of {limit:,} bytes ({limit / 2**20:.3g} MB; {name})"
     headers = Headers(scope=scope)
@@ -57,10 +53,6 @@ def limited_body(scope: Scope, receive: Receive, settings: Settings) -> Receive:
         return {"type": "http.request", "body": piece or b"", "more_body": piece is not None}
 
     return receive_limited
-
-
-def _may_be_large(path: str) -> bool:
-    return path in UPLOAD_PATHS or path.startswith("/apply/")
 
 
 async def _arriving(receive: Receive, patience: float) -> AsyncIterator[bytes]:

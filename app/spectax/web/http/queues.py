@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 LARGE_UPLOAD_BYTES = 512 * 1024
 _LIGHT = {
     *("", "overview", "search", "machines", "configs", "runs", "campaigns", "shared", "events"),
-    *("upload", "uploads", "imports", "schema", "apply", "docs", "sign-in", "sign-out"),
+    *("upload", "uploads", "imports", "schema", "docs", "sign-in", "sign-out"),
     *("healthz", "metrics", "static"),
 }
 """The first parts of the paths that skip the queue of views, as pages or under `/api/v1`."""

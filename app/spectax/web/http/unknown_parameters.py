@@ -10,7 +10,7 @@ from spectax.model.errors import Fault, InputError
 from spectax.model.parsing import MAX_FAULTS
 from spectax.model.phrases import cut
 from spectax.reports.display import Display
-from spectax.views.comparison import CapacityQuery
+from spectax.views.toolkit.capacity import CapacityQuery
 
 _LONGEST_NAME = 50
 _VIEW_PATHS = ("/api/v1/compare", "/api/v1/workloads")

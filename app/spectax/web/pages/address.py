@@ -7,10 +7,11 @@ from urllib.parse import parse_qsl, urlencode
 
 from starlette.requests import Request
 
+from spectax.reports.documents.blocks import Link
+from spectax.reports.render.html import outside_only
 from spectax.views.base import View
 from spectax.views.registry import VIEWS
 from spectax.views.toolkit.compare_query import CompareQuery
-from spectax.views.toolkit.menus import WHOLE_MENU
 from spectax.web.site import site_of
 
 Argument = str | int | Iterable[str] | None
@@ -25,10 +26,7 @@ class Address:
     def __init__(self, prefix: str, path: str, query: str, anchor: str = "") -> None:
         self.prefix, self.path = prefix, path
         self.anchor = f"#{anchor}" if re.fullmatch(r"[\w.-]+", anchor) else ""
-        given = parse_qsl(query)
-        self.whole_menu = dict(given).get(WHOLE_MENU)
-        """The menu that lists all its choices. It is no part of the view, so no link keeps it."""
-        self._pairs = [(name, value) for name, value in given if name != WHOLE_MENU]
+        self._pairs = parse_qsl(query)
 
     @classmethod
     def of(cls, request: Request) -> Self:
@@ -70,6 +68,10 @@ class Address:
         """What a form must carry along in hidden fields, when it sets `names` itself."""
         return [pair for pair in self._pairs if pair[0] not in names]
 
+    def only(self, *names: str) -> str:
+        """A query with its `?` that has just these arguments, or nothing."""
+        return _joined("", urlencode([pair for pair in self._pairs if pair[0] in names]))
+
     def query(self, **changes: Argument) -> str:
         return urlencode(self.without(*changes) + _pairs(changes))
 
@@ -85,6 +87,17 @@ class Address:
     def fresh(self, path: str, /, **arguments: Argument) -> str:
         """Another view altogether."""
         return _joined(self.prefix + path, urlencode(_pairs(arguments)))
+
+    def href(self, link: Link) -> str:
+        """Where a document's link leads from this page."""
+        anchor = link.anchor and f"#{link.anchor}"
+        if outside_only(link) or not (link.path or link.arguments):
+            return link.path + anchor
+        if link.view == "remembered":
+            return self.prefix + link.path + self.way_back(anchor)
+        if link.view == "dropped":
+            return self.fresh(link.path, **link.arguments) + anchor
+        return self.link(link.path, **link.arguments) + anchor
 
 
 def view_at(path: str) -> type[View] | None:

@@ -5,7 +5,6 @@ from starlette.responses import Response
 
 from spectax.web.http.problems import Problem
 from spectax.web.pages.address import Address
-from spectax.web.pages.applying import APPLY
 from spectax.web.pages.rendering import render
 from spectax.web.pages.session import sign_in_form
 
@@ -14,5 +13,5 @@ def error_page(request: Request, problem: Problem, headers: dict[str, str]) -> R
     if problem.status != 401:
         return render(request, "error.html", problem.status, headers, problem=problem)
     address = Address.of(request)
-    target = address.here if request.method == "GET" or address.path.startswith(APPLY) else "/"
+    target = address.here if request.method == "GET" else "/"
     return sign_in_form(request, target, 401)

@@ -8,7 +8,8 @@ from fastapi.responses import RedirectResponse
 
 from spectax.analysis.fleet import overview
 from spectax.model.state import exposure, state_of
-from spectax.store.campaigns import list_campaigns
+from spectax.reports.documents.overview import latest_results
+from spectax.store.campaigns import campaigns_under_way, list_campaigns
 from spectax.store.machines import ConfigItem, get_machine
 from spectax.store.runs import get_run, latest_measured
 from spectax.store.withdrawal import get_upload, may_change
@@ -33,11 +34,13 @@ def machine_page(request: Request, machine_id: str, cursor: str | None = None) -
     page = arguments_of(request).read(PageQuery).page
     configs = slice_of(machine.configs, page, CONFIGS_A_PAGE)
     differing, shared = _facts(configs.items)
+    costs = overview([summary], "costliest").rows[0] if summary else None
     return render(
         request,
         "machine.html",
         machine=machine,
-        costs=overview([summary], "costliest").rows[0] if summary else None,
+        costs=costs,
+        latest_results=latest_results(costs) if costs and costs.cells else [],
         kernel=summary and summary.newest_kernel,
         configs=configs,
         by_id={config.id: config for config in machine.configs},
@@ -91,6 +94,13 @@ def uploaded_page(request: Request, upload_id: str) -> Response:
         may_withdraw=bool(counted) and may_change(database, counted, token),
         may_restore=bool(upload.restorable) and may_change(database, upload.restorable, token),
     )
+
+
+@router.get("/campaigns")
+def campaigns_page(request: Request) -> Response:
+    under_way = campaign_items(campaigns_under_way(site_of(request).database), public_url(request))
+    page = arguments_of(request).read(PageQuery).page
+    return render(request, "campaigns.html", campaigns=slice_of(under_way, page))
 
 
 @router.get("/campaigns/{campaign_id}")

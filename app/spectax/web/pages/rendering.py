@@ -4,33 +4,23 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from spectax.model.errors import NotFoundError
-from spectax.model.phrases import count, listed, quoted, shortened, shortened_apart
+from spectax.model.phrases import count, quoted, shortened
 from spectax.model.workloads import workload_title
-from spectax.reports.charts import marks, palette
+from spectax.reports.charts import palette
 from spectax.reports.charts.chart import Chart
 from spectax.reports.render import figures, plotly
+from spectax.reports.render.html import HtmlWriter
 from spectax.reports.render.page import CHART_GLOBALS, in_single_quotes
-from spectax.reports.text import (
-    capacity,
-    exposure,
-    fleet,
-    history,
-    numbers,
-    steps,
-    tradeoffs,
-    vectors,
-    words,
-)
-from spectax.reports.text.order import ordered_groups
-from spectax.reports.text.terms import terms_of
-from spectax.reports.text.warnings import nothing_left, notices
+from spectax.reports.text import exposure, numbers, words
 from spectax.views import files
+from spectax.views.registry import VIEWS
+from spectax.views.toolkit.capacity import DEFAULT_CEILING
 from spectax.web.http.access import caller, may_read
 from spectax.web.pages.address import Address
 from spectax.web.pages.assets import asset_path
@@ -41,10 +31,6 @@ def _moment(moment: datetime | None) -> str:
     return f"{moment:%Y-%m-%d %H:%M} UTC" if moment else "never"
 
 
-def _whole(number: int) -> str:
-    return f"{number:,}" if number < 10**12 else numbers.amount(number)
-
-
 _TEMPLATES = Environment(
     loader=PackageLoader("spectax"),
     autoescape=True,
@@ -52,31 +38,20 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     undefined=StrictUndefined,
 )
-_TEMPLATES.filters.update(
-    in_single_quotes=in_single_quotes, moment=_moment, whole=_whole, listed=listed
-)
+_TEMPLATES.filters.update(in_single_quotes=in_single_quotes, moment=_moment)
 _TEMPLATES.globals.update(
     CHART_GLOBALS,
     asset_path=asset_path,
     count=count,
+    default_ceiling=DEFAULT_CEILING,
     exposure=exposure,
     files=files,
-    capacity_words=capacity,
-    fleet_words=fleet,
-    history_words=history,
-    marks=marks,
-    nothing_left=nothing_left,
-    notices=notices,
     numbers=numbers,
-    ordered_groups=ordered_groups,
+    outside_writer=HtmlWriter(),
     palette=palette,
     quoted=quoted,
     shortened=shortened,
-    shortened_apart=shortened_apart,
-    step_words=steps,
-    terms_of=terms_of,
-    tradeoff_words=tradeoffs,
-    vector_words=vectors,
+    tabs_of_machine={view.path: view.tab for view in VIEWS if view.tab},
     words=words,
     workload_title=workload_title,
 )
@@ -84,7 +59,7 @@ _TEMPLATES.globals.update(
 
 def render(
     request: Request,
-    template: str,
+    template: str | list[str | Template],
     status: int = 200,
     headers: Mapping[str, str] | None = None,
     **context: Any,
@@ -93,8 +68,8 @@ def render(
     token = caller(request)
     address = Address.of(request)
     with figures.numbering(address.link()) as charts:
-        text = _TEMPLATES.get_template(template).render(
-            context,
+        text = _TEMPLATES.get_or_select_template(template).render(
+            {"writer": HtmlWriter(address.href), **context},
             address=address,
             root=site_of(request).prefix,
             base_url=public_url(request),

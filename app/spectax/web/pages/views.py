@@ -6,44 +6,65 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from spectax.model.errors import NotFoundError
+from spectax.model.errors import ConflictError, NotFoundError
 from spectax.reports import export
-from spectax.reports.documents.base import Document
+from spectax.reports.documents.blocks import Document, Link
+from spectax.reports.render.html import HtmlWriter
 from spectax.store.permalinks import get_permalink, standing_of
 from spectax.views.base import SharedView, View
 from spectax.views.file_names import file_stem
 from spectax.views.files import frozen_document, frozen_filters, live_document
 from spectax.views.registry import VIEWS, read_snapshot
+from spectax.views.toolkit.paging import ExtentQuery
 from spectax.web.http.rate_limits import rate_limit
+from spectax.web.pages.address import Address
 from spectax.web.pages.rendering import render
 from spectax.web.site import arguments_of, local_url, public_url, site_of
 
 router = APIRouter()
 JSON = "application/json"
+SHOWN = "shown"
+"""The argument of a download that holds the fingerprint of what the page showed."""
 
 
 def _live_page(view_type: type[View]) -> Callable[[Request], Response]:
     def page(request: Request) -> Response:
-        view = view_type(site_of(request), arguments_of(request))
-        template, context = f"views/{view.kind}.html", view.page()
-        # A page that shows only a part of its result gives the fingerprint itself.
-        if isinstance(view, SharedView) and "fingerprint" not in context:
-            context["fingerprint"] = view.fingerprint()
-        return render(request, template, layout="live.html", filters=view.filters(), **context)
+        arguments = arguments_of(request)
+        view = view_type(site_of(request), arguments)
+        document = view.document(arguments.read(ExtentQuery).of_page())
+        in_path = {name: value.lower() for name, value in arguments.in_path.items()}
+        context = {"json_path": view.api_path.format_map(in_path), **view.page()}
+        if isinstance(view, SharedView):
+            context |= {
+                "file_path": view.file_path.format_map(in_path),
+                "fingerprint": view.fingerprint(),
+            }
+        return render(
+            request,
+            [f"views/{view.kind}.html", "view.html"],
+            kind=view.kind,
+            document=document,
+            controls=view.controls(),
+            filters=view.filters(),
+            **context,
+        )
 
     return page
 
 
 def _live_file(view_type: type[SharedView]) -> Callable[[Request, str], Response]:
     def file(request: Request, format: str) -> Response:
-        view = view_type(site_of(request), arguments_of(request))
+        arguments = arguments_of(request)
+        view = view_type(site_of(request), arguments)
+        if any(shown != view.fingerprint() for shown in arguments.values(SHOWN)):
+            raise ConflictError("this view has changed since the page showed it; reload the page")
         if format == "json":
             return Response(view.result.model_dump_json(by_alias=True), media_type=JSON)
         path = view.path.format_map(request.path_params).lower()
-        link = public_url(request, f"{path}?{request.url.query}".rstrip("?"))
-        return _download(
-            request, live_document(view), format, link, file_stem(view.result, view.kind)
-        )
+        query = Address.of(request).query(**{SHOWN: None})
+        link = public_url(request, f"{path}?{query}".rstrip("?"))
+        document = live_document(view, arguments.read(ExtentQuery).of_file())
+        return _download(request, document, format, link, file_stem(view.result, view.kind))
 
     return file
 
@@ -69,7 +90,9 @@ def permalink_file(request: Request, slug: str, format: str) -> Response:
     standing = standing_of(database, permalink, snapshot.watched())
     if format == "standing":
         return Response(standing.model_dump_json(), media_type=JSON)
-    document = frozen_document(snapshot, standing)
+    document = frozen_document(
+        snapshot, standing, arguments_of(request).read(ExtentQuery).of_file()
+    )
     link, stem = public_url(request, f"/c/{slug}"), file_stem(snapshot, snapshot.view.kind)
     return _download(request, document, format, link, stem)
 
@@ -79,15 +102,23 @@ def permalink_page(request: Request, slug: str) -> Response:
     database = site_of(request).database
     permalink = get_permalink(database, slug)
     snapshot = read_snapshot(permalink.snapshot)
+    address = Address.of(request)
+
+    def href(link: Link) -> str | None:
+        """A permalink leads into no live view of its own, and a public one to no page at all."""
+        if link.view == "dropped" and not permalink.public:
+            return address.href(link)
+        return None if link.arguments or link.path.startswith("/") else address.href(link)
+
     return render(
         request,
-        f"views/{snapshot.view.kind}.html",
-        layout="permalink.html",
+        "permalink.html",
+        writer=HtmlWriter(href),
         permalink=permalink,
         snapshot=snapshot,
+        document=snapshot.document(arguments_of(request).read(ExtentQuery).of_page()),
         standing=standing_of(database, permalink, snapshot.watched()),
         filters=frozen_filters(snapshot),
-        **snapshot.page(arguments_of(request)),
     )
 
 

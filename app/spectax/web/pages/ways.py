@@ -3,17 +3,11 @@
 from typing import NamedTuple
 
 from spectax.store.runs import Run
-from spectax.views.costs import CostsView
-from spectax.views.exposure import ExposureView
-from spectax.views.history import HistoryView
+from spectax.views.registry import VIEWS
 from spectax.views.samples import SamplesView
 from spectax.web.pages.address import Address, view_at
 
-_BACK = {
-    CostsView.path: "Back to By mitigation",
-    ExposureView.path: "Back to Exposure",
-    HistoryView.path: "Back to History",
-}
+_BACK = {view.path: f"Back to {view.tab}" for view in VIEWS if view.tab and view.path != "/compare"}
 
 
 class Way(NamedTuple):

@@ -1,0 +1,187 @@
+"""One test's samples as a document."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from spectax.analysis.comparison.types import Comparison
+from spectax.analysis.samples import SampledBoot, SampledConfig, SampledRun, Samples
+from spectax.model.phrases import count
+from spectax.model.workloads import workload_title
+from spectax.reports.charts.chart import Chart
+from spectax.reports.charts.palette import colour
+from spectax.reports.display import Display
+from spectax.reports.documents.blocks import (
+    Block,
+    Column,
+    Document,
+    Figure,
+    Link,
+    Note,
+    Pager,
+    Row,
+    Section,
+    Span,
+    Table,
+    Text,
+)
+from spectax.reports.documents.extent import Extent, in_pages
+from spectax.reports.documents.parts import Effects, config_name, credit
+from spectax.reports.text.caveats import Headline, simulated_caveats
+from spectax.reports.text.numbers import amount
+from spectax.reports.text.tables import evidence_text
+from spectax.reports.text.words import test_title
+
+RUNS_A_PAGE = 200
+MOST_SAMPLES = 12
+MOST_ODD_HOSTS = 5
+
+
+def samples_document(
+    samples: Samples,
+    compared: Comparison,
+    charts: Sequence[Chart],
+    display: Display,
+    extent: Extent,
+    back: Link,
+    left_out: Mapping[str, Sequence[str]],
+) -> Document:
+    """`compared` has only this test, and `back` leads to its row.
+
+    `left_out` has the runs and the hosts that the view leaves out already, by their argument.
+    """
+
+    def without(text: str, argument: str, value: str) -> Span:
+        arguments = {**back.arguments, argument: [*left_out[argument], value]}
+        return Span(text, link=back._replace(arguments=arguments))
+
+    test = samples.test
+    odd = dict.fromkeys(h.name for c in samples.configs for h in c.hosts if h.odd and h.name)
+    cautions: list[Text] = [
+        [
+            f"{name} lies far from the other hosts, and still counts. If it is faulty, ",
+            without("compare without it", "exclude_host", name),
+            ".",
+        ]
+        for name in [*odd][:MOST_ODD_HOSTS]
+    ]
+    blocks: list[Block] = [
+        Note([Span(f"Back to {workload_title(test.workload)}", link=back)]),
+        *(Figure(chart, titled=number > 0) for number, chart in enumerate(charts)),
+        _results(compared, display),
+        Note(cautions, "caution"),
+    ]
+    hosts = [
+        Row(
+            [
+                _name(config),
+                Span(host.name or "unknown host", marks=["odd host"] if host.odd else []),
+                amount(host.mean, test.unit),
+                without("Without this host", "exclude_host", host.name) if host.name else "",
+            ]
+        )
+        for config in samples.configs
+        for host in config.hosts
+        if host.odd or len(config.hosts) <= RUNS_A_PAGE
+    ]
+    if hosts:
+        columns = [
+            Column("Configuration", "name"),
+            Column("Host", "label"),
+            Column("Mean", "number"),
+        ]
+        blocks.append(
+            Section("Hosts", [Table("Hosts", [*columns, Column("Compare", "label")], hosts)])
+        )
+    runs, number, pages = extent.page_of(in_pages([*_runs(samples)], RUNS_A_PAGE))
+    rows = [
+        Row(
+            [
+                _name(config)._replace(detail=boot),
+                Span(name, link=Link(f"/runs/{run.id}", anchor=back.anchor, view="remembered")),
+                amount(run.mean, run.unit),
+                _values(run),
+                without("Without it", "exclude_run", run.id),
+            ]
+        )
+        for config, boot, name, run in runs
+    ]
+    columns = [
+        Column("Configuration and boot", "name"),
+        Column("Run", "label"),
+        Column("Mean", "number"),
+        Column("Samples"),
+        Column("Compare", "label"),
+    ]
+    absent = [f"{one.label} did not run this test." for one in samples.configs if not one.boots]
+    only_this = dict.fromkeys(("workload", "param", "hide_test", "hide_param", "page", "find"))
+    file = Link("/compare/samples.csv", {**only_this, "test": test.id})
+    listing: list[Block] = [Table("Samples", columns, rows), Note(absent, "muted")]
+    listing.append(Pager(number, pages, "samples"))
+    blocks.append(
+        Section(
+            "Samples by boot and run", listing, "samples", Span("These samples as CSV", link=file)
+        )
+    )
+    return Document(
+        title=f"Samples on {samples.machine.name}",
+        subtitle=samples.machine.cpu_model,
+        headline=Headline(
+            f"{test_title(test)}, {test.metric}", simulated_caveats(samples.simulated)
+        ),
+        blocks=blocks,
+        credit=credit(compared),
+        simulated=samples.simulated,
+    )
+
+
+def _results(compared: Comparison, display: Display) -> Table:
+    # No headline says here that results are provisional, so each does.
+    effects = Effects(display)
+    rows = [
+        Row(
+            [
+                config_name(one.config),
+                *effects.cells(test),
+                f"{evidence_text(test)}. {test.note or ''}",
+            ]
+        )
+        for one in compared.candidates
+        for test in one.tests
+    ]
+    if display.sort == "effect":
+        ratios = [test.relative for one in compared.candidates for test in one.tests]
+        rows = [rows[index] for index in sorted(range(len(rows)), key=ratios.__getitem__)]
+    columns = [Column("Configuration", "name"), *effects.columns, Column("Evidence")]
+    return Table("Against the baseline", columns, rows)
+
+
+def _name(config: SampledConfig) -> Span:
+    return Span(config.label, colour=colour(config.position))
+
+
+def _runs(samples: Samples) -> Iterator[tuple[SampledConfig, str, str, SampledRun]]:
+    """Each run with its configuration, the name of its boot, and its own name."""
+    for config in samples.configs:
+        numbers: dict[str | None, int] = {}
+        for boot in config.boots:
+            host = boot.host if config.hosts else None
+            numbers[host] = numbers.get(host, 0) + 1
+            for number, run in enumerate(boot.runs, 1):
+                name = f"run {number}, {run.measured_at:%Y-%m-%d %H:%M} UTC"
+                yield config, _boot_name(boot, host, numbers[host]), name, run
+
+
+def _boot_name(boot: SampledBoot, host: str | None, number: int) -> str:
+    name = f"boot {number} ({boot.boot_id})" if boot.boot_id else "unknown boot"
+    return f"{host}, {name}" if host else name
+
+
+def _values(run: SampledRun) -> Span:
+    text = " · ".join(map(amount, run.samples[:MOST_SAMPLES]))
+    if more := len(run.samples[MOST_SAMPLES:]):
+        text += f" and {more:,} more in the CSV"
+    if not run.outliers:
+        return Span(text)
+    outliers = " ".join(map(amount, run.outliers[:MOST_SAMPLES]))
+    return Span(
+        text, marks=[f"{count(len(run.outliers), 'outlier')}, kept"], hint=f"Outliers: {outliers}"
+    )

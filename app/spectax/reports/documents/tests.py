@@ -1,0 +1,208 @@
+"""A comparison's tests as blocks: a section for each workload, a page at a time."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+from spectax.analysis.comparison.filter import select
+from spectax.analysis.comparison.types import Comparison, TestResult
+from spectax.model.phrases import count, listed, quoted
+from spectax.model.workloads import workload_title
+from spectax.reports.charts import suite
+from spectax.reports.charts.chart import Chart
+from spectax.reports.charts.comparison import charts
+from spectax.reports.display import Display
+from spectax.reports.documents.blocks import (
+    TARGET,
+    Block,
+    Column,
+    Figure,
+    Fold,
+    Link,
+    Note,
+    Omission,
+    Pager,
+    Row,
+    Section,
+    Span,
+    Table,
+)
+from spectax.reports.documents.extent import Extent, in_pages
+from spectax.reports.documents.parts import Effects, config_name
+from spectax.reports.text.numbers import amount, signed
+from spectax.reports.text.tables import Results, WorkloadGroup, by_workload, evidence_text
+from spectax.reports.text.words import params_text, test_title
+
+TESTS_A_PAGE = 60
+RESULTS_A_PAGE = 400
+MOST_SUITES = 3
+"""Of a large comparison, the workloads whose tests are summed up in charts."""
+LONGEST_UNIT = 10
+"""A longer one is said once beside the test, not in each of its cells."""
+
+_SAMPLES = Link(f"/compare/samples/{TARGET}", {"page": None})
+
+Metrics = list[Results]
+"""One test's results, metric by metric."""
+
+
+def test_pages(workloads: Sequence[WorkloadGroup], find: str = "") -> list[list[Metrics]]:
+    """The tests that have every word of `find`, in pages that keep a test's metrics together."""
+    words = find.casefold().split()
+    tests: dict[Hashable, Metrics] = defaultdict(list)
+    for results in (results for workload in workloads for results in workload.tests):
+        test = results[0].test
+        if all(word in _searched(test) for word in words):
+            tests[test.workload, test.test, frozenset(test.params.items())].append(results)
+
+    def weight(metrics: Metrics) -> int:
+        """The share of a page that a test takes, in a unit that both limits divide."""
+        return max(RESULTS_A_PAGE, TESTS_A_PAGE * sum(map(len, metrics)))
+
+    return in_pages([*tests.values()], TESTS_A_PAGE * RESULTS_A_PAGE, weight)
+
+
+def page_of_test(comparison: Comparison, display: Display, find: str, test_id: str) -> int:
+    """The page of the comparison that has the test's row, or else the first."""
+    for number, page in enumerate(test_pages(by_workload(comparison, display), find), 1):
+        if any(results[0].test.id == test_id for metrics in page for results in metrics):
+            return number
+    return 1
+
+
+def _searched(test: TestResult) -> str:
+    return f"{workload_title(test.workload)} {test_title(test)} {test.metric}".casefold()
+
+
+class TestBlocks:
+    def __init__(
+        self,
+        comparison: Comparison,
+        workloads: Sequence[WorkloadGroup],
+        display: Display,
+        effects: Effects,
+        extent: Extent,
+    ) -> None:
+        self._comparison, self._workloads, self._display = comparison, workloads, display
+        self._effects, self._extent = effects, extent
+        self._several = len(comparison.candidates) > 1
+        self._pages = test_pages(workloads)
+        self.is_large = len(self._pages) > 1
+        """It has more tests than a page holds."""
+        self._is_drawing_asked = display.chart != "auto" or display.values == "absolute"
+
+    def draws(self, workload: WorkloadGroup) -> bool:
+        """A workload's only test has its bar in the chart of all workloads."""
+        is_whole = all(summary.test_count == 1 for _, summary in workload.summaries)
+        primaries = sum(results[0].test.primary for results in workload.tests)
+        return self._is_drawing_asked or primaries != 1 or not is_whole
+
+    def blocks(self) -> Iterator[Block]:
+        extent = self._extent
+        if not (self.is_large or extent.find):
+            yield from self._sections(self._comparison, self._workloads)
+            return
+        suites = [one for one in self._workloads if len(one.tests) > suite.MOST_LOSSES]
+        for workload in extent.first(sorted(suites, key=lambda one: -len(one.tests)), MOST_SUITES):
+            yield from self._suite(workload)
+        if not (extent.page or extent.find or extent.everything or self._is_drawing_asked):
+            yield Section("Single tests", [Omission(count(sum(map(len, self._pages)), "test"))])
+            return
+        found = test_pages(self._workloads, extent.find) if extent.find else self._pages
+        tests, number, pages = extent.page_of(found)
+        pager = Pager(number, pages, "tests")
+        title = count(sum(map(len, found)), "test")
+        title += f" for {quoted(extent.find)}" if extent.find else ""
+        yield Section(title, [pager._replace(searches="Find a test")], "tests")
+        if ids := [results[0].test.id for metrics in tests for results in metrics]:
+            shown = select(self._comparison, tests=ids)
+            yield from self._sections(shown, by_workload(shown, self._display))
+        if extent.page and pages > 1:
+            yield Section("", [pager])
+
+    def _suite(self, workload: WorkloadGroup) -> Iterator[Section]:
+        comparison, slug = self._comparison, workload.slug
+        if not (distribution := suite.distribution_chart(comparison, slug, self._display)):
+            return
+        losing = {one.config.id: suite.losing(one, slug) for one in comparison.candidates}
+        lines = []
+        for config in workload.configs:
+            tests, total = losing[config.id]
+            where = f" with {quoted(config.label)}" if self._several else ""
+            if total:
+                verb = "loses" if tests == 1 else "lose"
+                lines.append(
+                    f"{tests:,} of {count(total, 'test')} clearly {verb} more than 5%{where}."
+                )
+        blocks: list[Block] = [Note(lines), Figure(distribution, titled=False)]
+        if losses := suite.losses_chart(comparison, slug, self._display):
+            by_id = {results[0].test.id: results for results in workload.tests}
+            worst = [
+                by_id[test.id] for _, test in suite.largest_losses(comparison.candidates, slug)
+            ]
+            table = self._table(f"{workload_title(slug)}, largest losses", worst, anchored=False)
+            blocks += [Figure(losses, _SAMPLES), Fold("The largest losses as a table", table)]
+        yield Section(f"{workload_title(slug)} at a glance", blocks)
+
+    def _sections(self, shown: Comparison, workloads: Sequence[WorkloadGroup]) -> Iterator[Section]:
+        drawn: dict[tuple[str, bool], list[Chart]] = defaultdict(list)
+        # A page of a large suite is for looking tests up, and has charts only on request.
+        if self._is_drawing_asked or not self.is_large:
+            for chart in charts(shown, self._display):
+                drawn[chart.workload, not chart.secondary].append(chart)
+        for workload in workloads:
+            title, blocks = workload_title(workload.slug), list[Block]()
+            primary = [results for results in workload.tests if results[0].test.primary]
+            secondary = [results for results in workload.tests if not results[0].test.primary]
+            if primary:
+                figures = drawn[workload.slug, True] if self.draws(workload) else []
+                blocks += [Figure(chart, _SAMPLES, titled=False) for chart in figures]
+                blocks += self._table(title, primary)
+            if secondary:
+                part: list[Block] = [
+                    Figure(c, _SAMPLES, titled=False) for c in drawn[workload.slug, False]
+                ]
+                part += self._table(f"{title}, secondary metrics", secondary)
+                about = "Secondary metrics, which explain a cost and do not count towards it"
+                blocks += [Fold(about, part)] if primary else [Note([f"{about}."], "muted"), *part]
+            kept = self._display.model_dump(include={"values", "sort"}, exclude_defaults=True)
+            across = Link(f"/workloads/{workload.slug}", kept, view="dropped")
+            yield Section(
+                title, blocks, f"workload-{workload.slug}", Span("Across machines", link=across)
+            )
+
+    def _table(self, title: str, tests: Sequence[Results], anchored: bool = True) -> list[Block]:
+        """The table, and under it each note that its rows share."""
+        with_slowdown = self._effects.values != "slowdown"
+        columns = [
+            Column("Test", "name"),
+            *([Column("Configuration", "label")] if self._several else []),
+            *self._effects.columns,
+            *([Column("Slowdown", "number")] if with_slowdown else []),
+            Column("Baseline", "number"),
+            Column("Candidate", "number"),
+        ]
+        rows, notes = [], defaultdict(list)
+        for results in tests:
+            first = results[0].test
+            is_unit_apart = len(first.unit) > LONGEST_UNIT and all(
+                test.unit == first.unit for _, test in results
+            )
+            metric = f"{first.metric} in {first.unit}" if is_unit_apart else first.metric
+            detail = " · ".join(filter(None, [params_text(first.params), metric]))
+            name = Span(first.test, detail, _SAMPLES._replace(path=f"/compare/samples/{first.id}"))
+            for config, test in results:
+                unit = "" if is_unit_apart else test.unit
+                marks = ["outliers"] if test.side.outliers or test.baseline_side.outliers else []
+                cells = [
+                    name,
+                    *([config_name(config)] if self._several else []),
+                    *self._effects.cells(test, marks, evidence_text(test)),
+                    *([signed(test.slowdown)] if with_slowdown else []),
+                    amount(test.baseline_mean, unit),
+                    amount(test.mean, unit),
+                ]
+                rows.append(Row(cells, f"test-{first.id}" if anchored else ""))
+                if test.note:
+                    notes[test.note].append(test_title(test))
+        lines = [f"{listed(names)}: {note}" for note, names in notes.items()]
+        return [Table(title, columns, rows), Note(lines, "muted")]
