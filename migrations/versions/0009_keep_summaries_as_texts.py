@@ -28,6 +28,7 @@ def upgrade() -> None:
         "full_summaries",
         sa.Column("machine_pk", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("reusable", sa.Text(), nullable=True),
         _child_of("full_summaries", "summaries.machine_pk"),
         sa.PrimaryKeyConstraint("machine_pk", name=op.f("full_summaries_pkey")),
     )

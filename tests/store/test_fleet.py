@@ -1,17 +1,20 @@
 """The views across machines read stored summaries, and load in full only what they show."""
 
 import random
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from spectax.analysis.fleet import FACETS, Filters, summarise
+from spectax.analysis.comparison import recent
+from spectax.analysis.fleet import FACETS, Filters, pairing, summarise
 from spectax.model.parsing import check_bundle
+from spectax.model.warnings import SpansStep
 from spectax.reports.charts.fleet import fleet_charts
 from spectax.reports.display import Display
 from spectax.reports.text.fleet import fleet_headline
 from spectax.reports.text.order import ordered_groups, ordered_rows
 from spectax.reports.text.warnings import worded
+from spectax.store import records
 from spectax.store import summaries as stored
 from spectax.store.db.connection import UnavailableError
 from spectax.store.ingest.uploads import Upload, ingest
@@ -129,6 +132,50 @@ def test_a_search_makes_no_summary(client, monkeypatch):
     upload(client, newer)
     [hit] = ok(client.get("/api/v1/search", params={"q": "CVE-2022-40982 6.5"}))["items"]
     assert (hit["kernels"], len(hit["flaws"])) == (["6.5.0"], 1)
+
+
+def nightly(night):
+    """A new kernel comes every 16 nights, and the cost steps up within the first."""
+    for hour, (state, level) in enumerate([(PTI_OFF, 100), (PTI_ON, 95 if night < 8 else 70)]):
+        moment = (datetime(2024, 1, 1, hour, tzinfo=UTC) + timedelta(days=night)).isoformat()
+        samples = [level + night * (hour + 2) % 5 / 10 + night / 1000 + n / 7 for n in range(3)]
+        document = bundle(samples, state=state, boot_id=moment, started_at=moment)
+        document["config"]["kernel"] = f"6.{night // 16}.0"
+        yield document
+
+
+def test_a_renewed_summary_loads_only_recent_runs_and_equals_one_of_all(
+    connect, database, monkeypatch
+):
+    monkeypatch.setattr(pairing, "RECENT_NIGHTS", 10)
+    for module in (pairing, recent):
+        monkeypatch.setattr(module, "NIGHTS_AROUND", 4)
+    first, *_ = store(database, [one for night in range(40) for one in nightly(night)])
+    summaries, loaded = renewing.Summaries(database), set()
+
+    def load_results(connection, runs):
+        runs = list(runs)
+        loaded.update(run.id for run in runs)
+        records.load_results(connection, runs)
+
+    def renewed():
+        loaded.clear()
+        summary = summaries.of(first.machine_id)
+        with database.read() as connection:
+            assert summary == summarise(*load_machines(connection, [first.machine_id]))
+        return summary
+
+    monkeypatch.setattr(stored, "load_results", load_results)
+    renewed()
+    store(database, nightly(40))
+    summary = renewed()
+    assert (summary.runs, len(loaded)) == (82, 20)
+    spanning = [
+        p.config.kernel for p in summary.pairs if any(isinstance(w, SpansStep) for w in p.warnings)
+    ]
+    assert spanning == ["6.0.0"]
+    ok(connect("admin").delete(f"/api/v1/runs/{first.id}"))
+    assert renewed().results["oltp"][-1] != summary.results["oltp"][-1]
 
 
 def test_a_summary_is_not_stored_if_a_run_of_it_was_purged_meanwhile(connect, database):

@@ -10,7 +10,7 @@ from tests.support.history import ok
 EXPECTED = {
     "upload": 8,
     "upload, of a new machine": 13,
-    "overview, renewing summaries": 16,
+    "overview, renewing summaries": 17,
     "overview": 4,
     "workload": 4,
     "machine": 10,

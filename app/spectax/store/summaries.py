@@ -4,18 +4,19 @@
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Table, delete, exists, select
 
-from spectax.model.records import MachineRecord
+from spectax.model.records import MachineRecord, RunRecord
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
 from spectax.store.db.bulk import insert_rows
 from spectax.store.db.connection import AnyRow, Database, UnavailableError
-from spectax.store.records import load_machines
+from spectax.store.records import load_machines, load_results, load_runs
 
 
 class StoredSummary(NamedTuple):
@@ -27,6 +28,18 @@ class StoredSummary(NamedTuple):
     briefs: Mapping[str, str]
     """By workload."""
     content: str
+    reusable: str | None
+
+
+class Material(NamedTuple):
+    """What a machine's summary is made from."""
+
+    machine: MachineRecord
+    is_example: bool
+    reusable: str | None
+    """From its earlier summary. If there is such, its runs have no measurements yet."""
+    load: Callable[[Iterable[RunRecord]], None]
+    """Fills in the measurements of those runs that have none yet."""
 
 
 class Renewed(NamedTuple):
@@ -80,16 +93,19 @@ def renew_summaries(
     database: Database,
     machine_ids: Collection[str],
     version: str,
-    summarise: Callable[[MachineRecord, bool], StoredSummary],
+    summarise: Callable[[Material], StoredSummary],
 ) -> Renewed:
-    """Summarise the machines anew, and store the summaries where that is possible.
-
-    `summarise` is also told whether the machine is one of the examples.
-    """
+    """Summarise the machines anew, and store the summaries where that is possible."""
     with database.read() as connection:
         seen = _revisions(connection, machine_ids)
-        machines = load_machines(connection, machine_ids)
-    made = {machine.id: summarise(machine, seen[machine.id].example) for machine in machines}
+        reusable = _reusable(connection, machine_ids, version)
+        machines = load_machines(connection, seen.keys() - reusable.keys())
+        machines += [load_runs(connection, machine_id).machine for machine_id in reusable]
+        load = partial(load_results, connection)
+        made = {
+            one.id: summarise(Material(one, seen[one.id].example, reusable.get(one.id), load))
+            for one in machines
+        }
     stored: list[str] = []
     # A database that takes no writes, as on a full disk, can still be read.
     with suppress(UnavailableError):
@@ -100,6 +116,17 @@ def renew_summaries(
 def _revisions(connection: Connection, machine_ids: Collection[str]) -> dict[str, AnyRow]:
     rows = connection.execute(_REVISIONS.where(among(t.machines.c.id, machine_ids)))
     return {row.id: row for row in rows}
+
+
+def _reusable(connection: Connection, machine_ids: Collection[str], version: str) -> dict[str, str]:
+    reusable = t.full_summaries.c.reusable
+    query = (
+        select(t.machines.c.id, reusable)
+        .join_from(t.machines, t.summaries)
+        .join(t.full_summaries)
+        .where(among(t.machines.c.id, machine_ids), t.summaries.c.version == version)
+    )
+    return dict(connection.execute(query.where(reusable.is_not(None))).all())
 
 
 def _store(
@@ -132,7 +159,7 @@ def _rows_of(
         t.summaries,
         {**columns, "flaws": f" {' '.join(summary.flaws)} ", "outline": summary.outline},
     )
-    yield t.full_summaries, {"content": summary.content}
+    yield t.full_summaries, {"content": summary.content, "reusable": summary.reusable}
     for workload, briefs in summary.briefs.items():
         yield t.workload_briefs, {"workload": workload, "content": briefs}
 

@@ -169,6 +169,26 @@ def test_kernels_are_set_side_by_side_with_like_pairs(new_default):
     assert [bool(group.figure.note) for group in view.groups] == [new_default != both] * 2
 
 
+def test_guests_that_hide_their_cpu_model_are_grouped_by_generation():
+    summaries = [
+        system("a", 0.8, "AMD EPYC Processor", hardware={"family": 23, "model": 49}),
+        system("b", 0.98, "AMD EPYC", hardware={"family": 25, "model": 1}),
+        system("c", 0.7, "AMD EPYC", hardware={"family": 31, "model": 2}),
+        system("d", 0.6, "AMD EPYC"),
+        system("e", 0.5, AMD, hardware={"family": 23, "model": 1}),
+    ]
+    groups = across(summaries, "oltp", group_by="cpu").groups
+    assert {group.name: group.figure.relative for group in groups} == approx(
+        {
+            "AMD EPYC (Rome)": 0.8,
+            "AMD EPYC (Milan)": 0.98,
+            "AMD EPYC (family 31, model 2)": 0.7,
+            "AMD EPYC": 0.6,
+            AMD: 0.5,
+        }
+    )
+
+
 def test_smt_off_is_not_pooled_with_the_same_mitigations_under_smt():
     configs = [
         config(label, boots([[value]]), flags={"pti": pti}, smt=smt)

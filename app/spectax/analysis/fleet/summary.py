@@ -3,14 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from functools import cache
 
-from spectax.analysis.comparison.baseline import default_baseline, mitigation_order
+from spectax.analysis.comparison.baseline import mitigation_order
 from spectax.analysis.comparison.build import description_of
-from spectax.analysis.comparison.pair import Pair, pair_up
-from spectax.analysis.comparison.types import DEFAULT_THRESHOLD
-from spectax.analysis.comparison.warnings import warnings_of
-from spectax.analysis.fleet.costliest import Paired, PairOf, costliest
+from spectax.analysis.fleet.costliest import costliest
+from spectax.analysis.fleet.pairing import Paired, Pairing, Reusable
 from spectax.analysis.fleet.types import (
     FleetConfig,
     FleetMachine,
@@ -19,12 +16,13 @@ from spectax.analysis.fleet.types import (
     MachineSummary,
     PairResult,
 )
-from spectax.analysis.history.steps import TrackSteps, find_steps, latest_first, spanned
-from spectax.analysis.stats.tally import Tallied, tally
-from spectax.model.cpu import cpu_name, cpu_vendor
+from spectax.analysis.history.steps import latest_first
+from spectax.model.cpu import cpu_vendor
+from spectax.model.generations import cpu_with_generation
 from spectax.model.records import ConfigRecord, MachineRecord, RunRecord
 from spectax.model.state import changes, exposure, kernel_order
 from spectax.model.state.affected import flaws_of
+from spectax.model.values import Value
 from spectax.model.workloads import workload_order
 
 RECENT = timedelta(days=30)
@@ -36,23 +34,27 @@ RAN_ONCE = "it ran this workload in only one configuration"
 NOTHING_SHARED = "its configurations share no primary test that gives a ratio"
 
 
-def summarise(machine: MachineRecord, *, example: bool = False) -> MachineSummary:
-    configs = [config for config in machine.configs if config.runs]
-    runs = [run for config in configs for run in config.runs]
-    sides = [tally(config) for config in configs]
-    by_id = {side.config.id: side for side in sides}
+def summarise(
+    machine: MachineRecord, *, example: bool = False, pairing: Pairing | None = None
+) -> MachineSummary:
+    """Without a `pairing`, all the machine's runs must have their measurements."""
+    pairing = pairing or Pairing(machine, load=lambda _: None, earlier=Reusable())
+    configs, runs = [config for config in machine.configs if config.runs], machine.runs
+    usual = _pairs(configs, machine.pinned_baseline, pairing)
+    leading = costliest(pairing, usual)
+    distinct = {_ids(one): one for one in (*usual, *leading.by_workload.values())}
+    pairs = [_pair(one, machine.cpu_model) for one in distinct.values()]
+    indexes = {ids: index for index, ids in enumerate(distinct)}
 
-    @cache
-    def pair_of(baseline_id: str, config_id: str) -> Pair:
-        return pair_up(by_id[baseline_id], by_id[config_id], DEFAULT_THRESHOLD)
+    def dated(one: Paired) -> PairResult:
+        result = FleetResult(**dict(one.result), measured_at=_recency(one, pairing)[0])
+        return PairResult(indexes[_ids(one)], result)
 
-    usual = _pairs(sides, machine.pinned_baseline, pair_of)
-    leading = costliest(machine, usual, pair_of)
-    baseline = default_baseline(machine)
-    steps = find_steps(configs, baseline.id) if baseline else []
-    listing = _Listing([*usual, *leading.by_workload.values()])
-    pairs = [_pair(pair, machine.cpu_model, steps) for pair in listing.pairs]
-    results = _results(usual, listing)
+    by_workload = defaultdict(list)
+    for one in sorted(usual, key=lambda one: _recency(one, pairing), reverse=True):
+        by_workload[one.result.workload].append(dated(one))
+    results = {name: by_workload[name] for name in sorted(by_workload, key=workload_order)}
+    steps = latest_first(pairing.recent_steps)
     measured_at = max((run.measured_at for run in runs), default=None)
     paired = {config.id for pair in pairs for config in (pair.baseline, pair.config)}
     return MachineSummary(
@@ -66,11 +68,13 @@ def summarise(machine: MachineRecord, *, example: bool = False) -> MachineSummar
         sources=sorted({run.source for run in runs if run.source}),
         pairs=pairs,
         results=results,
-        costliest={name: listing.result(leading.by_workload[name]) for name in results},
+        costliest={name: dated(leading.by_workload[name]) for name in results},
         newest_kernel=leading.newest_kernel,
-        steps=[s for s in latest_first(steps) if measured_at and measured_at - s.at <= RECENT],
-        unpaired={name: why for name, why in _reasons(sides).items() if name not in results},
-        reason=None if pairs else _why_no_pair(len(sides)),
+        steps=[s for s in steps if measured_at and measured_at - s.at <= RECENT],
+        unpaired={
+            name: why for name, why in _reasons(configs, pairing).items() if name not in results
+        },
+        reason=None if pairs else _why_no_pair(len(configs)),
         run_ids={c.id: [run.id for run in c.runs] for c in configs if c.id in paired},
     )
 
@@ -82,98 +86,62 @@ def _why_no_pair(configs: int) -> str:
 
 
 def _machine(machine: MachineRecord, runs: Sequence[RunRecord], example: bool) -> FleetMachine:
-    telling = [run for run in runs if "virtualization" in run.hardware]
-    latest = max(telling, key=lambda run: run.measured_at, default=None)
+    virtualization = _latest_hardware(runs, "virtualization").get("virtualization", "not reported")
     return FleetMachine(
         id=machine.id,
         name=machine.name,
-        cpu_model=cpu_name(machine.cpu_model),
+        cpu_model=cpu_with_generation(machine.cpu_model, _latest_hardware(runs, "family")),
         vendor=cpu_vendor(machine.cpu_model),
-        virtualization=str(latest.hardware["virtualization"]).lower() if latest else "not reported",
+        virtualization=str(virtualization).lower(),
         simulated=any(run.simulated for run in runs),
         example=example,
     )
 
 
-def _pairs(sides: Sequence[Tallied], pinned: str | None, pair_of: PairOf) -> list[Paired]:
+def _latest_hardware(runs: Sequence[RunRecord], fact: str) -> dict[str, Value]:
+    """The hardware of the latest run that tells this fact."""
+    telling = [run for run in runs if fact in run.hardware]
+    return max(telling, key=lambda run: run.measured_at).hardware if telling else {}
+
+
+def _pairs(configs: Sequence[ConfigRecord], pinned: str | None, pairing: Pairing) -> list[Paired]:
     """Pair each configuration, for each workload, with the least mitigated one on its kernel.
 
     Only a configuration with no partner on its own kernel is paired with one on another. The pinned
     baseline settles ties on a kernel, and is the first choice across kernels.
     """
-    by_rank = sorted(
-        sides,
-        key=lambda s: (s.config.state.rank, s.config.id != pinned, mitigation_order(s.config)),
-    )
-    by_pin = sorted(by_rank, key=lambda side: side.config.id != pinned)
-    workloads = {side.config.id: {t.test.workload for t in side.tests.values()} for side in sides}
+    by_rank = sorted(configs, key=lambda c: (c.state.rank, c.id != pinned, mitigation_order(c)))
+    by_pin = sorted(by_rank, key=lambda config: config.id != pinned)
+    workloads = {config.id: set(pairing.measured_at(config)) for config in configs}
     met: dict[str, set[str]] = defaultdict(set)
     chosen = []
     for order, own_kernel in ((by_rank, True), (by_pin, False)):
-        for place, candidate in enumerate(order):
-            new = candidate.config
-            for baseline in order[:place]:
-                old = baseline.config
+        for place, new in enumerate(order):
+            for old in order[:place]:
                 wanted = (workloads[new.id] - met[new.id]) & workloads[old.id]
                 if not wanted or (old.state.kernel == new.state.kernel) != own_kernel:
                     continue
-                if baseline.tests.keys().isdisjoint(candidate.tests):
-                    continue
-                pair = pair_of(old.id, new.id)
-                if rows := [row for row in pair.workloads if row.workload in wanted]:
-                    chosen += [Paired(pair, row) for row in rows]
-                    met[new.id].update(row.workload for row in rows)
-                    met[old.id].update(row.workload for row in rows)
+                for paired in pairing.results(old, new):
+                    if paired.result.workload in wanted:
+                        chosen.append(paired)
+                        met[new.id].add(paired.result.workload)
+                        met[old.id].add(paired.result.workload)
     return chosen
 
 
-class _Listing:
-    """The pairs of a summary, each once, so that its results can point to them."""
-
-    def __init__(self, results: Sequence[Paired]) -> None:
-        distinct = {_ids(one.pair): one.pair for one in results}
-        self.pairs = list(distinct.values())
-        self._indexes = {ids: index for index, ids in enumerate(distinct)}
-        sides = {side.config.id: side for p in self.pairs for side in (p.baseline, p.candidate)}
-        self._latest = {config_id: _latest(side) for config_id, side in sides.items()}
-
-    def measured_at(self, side: Tallied, workload: str) -> datetime:
-        return self._latest[side.config.id][workload]
-
-    def result(self, paired: Paired) -> PairResult:
-        pair, row = paired
-        sides = pair.baseline, pair.candidate
-        moment = max(self.measured_at(side, row.workload) for side in sides)
-        return PairResult(self._indexes[_ids(pair)], FleetResult(**dict(row), measured_at=moment))
+def _ids(paired: Paired) -> tuple[str, str]:
+    return paired.baseline.id, paired.candidate.id
 
 
-def _ids(pair: Pair) -> tuple[str, str]:
-    return pair.baseline.config.id, pair.candidate.config.id
+def _recency(paired: Paired, pairing: Pairing) -> tuple[datetime, datetime, int]:
+    """When either side last ran the workload, and then what settles a tie."""
+    sides = paired.baseline, paired.candidate
+    old, new = (pairing.measured_at(side)[paired.result.workload] for side in sides)
+    return max(old, new), new, paired.candidate.position
 
 
-def _results(chosen: Sequence[Paired], listing: _Listing) -> dict[str, list[PairResult]]:
-    """By workload, the latest first."""
-    dated = defaultdict(list)
-    for paired in chosen:
-        workload, new, found = paired.result.workload, paired.pair.candidate, listing.result(paired)
-        recency = found.result.measured_at, listing.measured_at(new, workload), new.config.position
-        dated[workload].append((recency, found))
-    return {
-        name: [found for _, found in sorted(dated[name], reverse=True)]
-        for name in sorted(dated, key=workload_order)
-    }
-
-
-def _latest(side: Tallied) -> dict[str, datetime]:
-    latest: dict[str, datetime] = {}
-    for test in side.tests.values():
-        moment = max(run.measured_at for run in test.runs)
-        latest[test.test.workload] = max(moment, latest.get(test.test.workload, moment))
-    return latest
-
-
-def _pair(pair: Pair, cpu_model: str, steps: Sequence[TrackSteps]) -> FleetPair:
-    old, new = pair.baseline.config, pair.candidate.config
+def _pair(paired: Paired, cpu_model: str) -> FleetPair:
+    old, new = paired.baseline, paired.candidate
     changed = changes(old.state, new.state)
     switches = [change.phrase for change in changed if change.kind in ("smt", "pcid", "flag")]
     description = description_of(changed)
@@ -185,7 +153,7 @@ def _pair(pair: Pair, cpu_model: str, steps: Sequence[TrackSteps]) -> FleetPair:
         mitigations=sorted(new.state.active - old.state.active, key=str.casefold) + switches,
         cross_kernel=old.state.kernel != new.state.kernel,
         simulated=any(run.simulated for run in (*old.runs, *new.runs)),
-        warnings=[*spanned(steps, old, new), *warnings_of(pair)],
+        warnings=paired.warnings,
     )
 
 
@@ -199,10 +167,10 @@ def _config(config: ConfigRecord, cpu_model: str) -> FleetConfig:
     )
 
 
-def _reasons(sides: Sequence[Tallied]) -> dict[str, str]:
+def _reasons(configs: Sequence[ConfigRecord], pairing: Pairing) -> dict[str, str]:
     """For each workload, the reason to give if it has no pair."""
     reasons: dict[str, str] = {}
-    for side in sides:
-        for name in sorted({test.test.workload for test in side.tests.values()}):
+    for config in configs:
+        for name in sorted(pairing.measured_at(config)):
             reasons[name] = NOTHING_SHARED if name in reasons else RAN_ONCE
     return reasons

@@ -298,7 +298,14 @@ def _of_a_summary(**options: Any) -> Column[Any]:
 
 
 # The summary itself stands apart, so that going through all of `summaries` is quick.
-full_summaries = Table("full_summaries", metadata, _of_a_summary(), _required("content", Text))
+full_summaries = Table(
+    "full_summaries",
+    metadata,
+    _of_a_summary(),
+    _required("content", Text),
+    # In JSON, what the next summary need not work out again. Null if all the runs are recent.
+    Column("reusable", Text),
+)
 
 # In JSON, a machine's results in brief, for each workload that it ran.
 workload_briefs = Table(

@@ -13,12 +13,12 @@ from spectax.analysis.comparison.weight import BriefSummary
 from spectax.analysis.fleet import MachineSummary, summarise
 from spectax.analysis.fleet.briefs import MachineBriefs, Traits, read_briefs, write_briefs
 from spectax.analysis.fleet.overview import MachineOutline, Outline, outline_of
+from spectax.analysis.fleet.pairing import Pairing, Reusable
 from spectax.model.identity import digest
-from spectax.model.records import MachineRecord
 from spectax.model.state import STATE_VERSION
 from spectax.model.workloads import workload_order
 from spectax.store.fleet import StoredFleet
-from spectax.store.summaries import StoredSummary
+from spectax.store.summaries import Material, StoredSummary
 
 SUMMARY_VERSION = 2
 """Raise it when the same runs would give another summary, though `METHOD` stays."""
@@ -26,18 +26,24 @@ SUMMARY_VERSION = 2
 
 def summary_version() -> str:
     """Give a text that changes with the rules and the form of a stored summary."""
-    schemas = TypeAdapter(tuple[MachineSummary, Outline, Traits, BriefSummary]).json_schema()
+    schemas = TypeAdapter(
+        tuple[MachineSummary, Outline, Reusable, Traits, BriefSummary]
+    ).json_schema()
     return digest(json.dumps([METHOD, STATE_VERSION, SUMMARY_VERSION, schemas]))[:12]
 
 
-def stored_summary(machine: MachineRecord, example: bool) -> StoredSummary:
-    summary = summarise(machine, example=example)
+def stored_summary(material: Material) -> StoredSummary:
+    earlier = Reusable.model_validate_json(material.reusable or "{}")
+    pairing = Pairing(material.machine, material.load, earlier)
+    summary = summarise(material.machine, example=material.is_example, pairing=pairing)
+    reusable = pairing.reusable
     return StoredSummary(
         runs=summary.runs,
         flaws=summary.flaws,
         outline=outline_of(summary).model_dump_json(),
         briefs=dict(write_briefs(summary)),
         content=summary.model_dump_json(by_alias=True),
+        reusable=reusable.model_dump_json(by_alias=True) if reusable.measured_at else None,
     )
 
 
