@@ -32,6 +32,7 @@ def wait_for_servers(workloads: Sequence[Workload], seconds: float) -> list[str]
         retry=retry_if_exception_type(NoAnswerError),
         stop=lambda _: time.monotonic() >= deadline,
         wait=wait_fixed(_PAUSE_SECONDS),
+        sleep=time.sleep,
         reraise=True,
     )
     faults = []
