@@ -5,10 +5,12 @@ It reads means and variances, never samples.
 
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Sequence
-from typing import NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, select, union_all
+from pydantic_core import from_json
+from sqlalchemy import Connection, Text, bindparam, cast, select, union_all
 
 from spectax.model.bundle import CampaignRound, Notice
 from spectax.model.commands import find_changed_commands, told_apart
@@ -24,6 +26,15 @@ from spectax.store.db.packing import Packed, row_type
 from spectax.store.ingest.known_tests import find_tests
 
 
+class _Report(NamedTuple):
+    """A run's id, and its columns that hold JSON."""
+
+    id: str
+    header: dict[str, Any]
+    findings: list[dict[str, str]]
+    repeats: dict[str, int]
+
+
 class Loaded(NamedTuple):
     machine: MachineRecord
     """With all its configurations, and the runs of those asked for."""
@@ -31,9 +42,10 @@ class Loaded(NamedTuple):
     """Today's id for each configuration id that was given, which may be an alias."""
 
 
-_RUN_FIELDS = ("id", "config_pk", "measured_at", "boot_id", "header", "findings", "repeats")
+# As text, for a quicker parser than the driver's.
 _RUNS = (
-    select(*(t.runs.c[name] for name in _RUN_FIELDS))
+    select(t.runs.c.config_pk, t.runs.c.id, t.runs.c.measured_at, t.runs.c.boot_id)
+    .add_columns(*(cast(t.runs.c[name], Text) for name in ("header", "findings", "repeats")))
     .where(among(t.runs.c.config_pk, "configs"), t.runs.c.withdrawn_at.is_(None))
     .order_by(t.runs.c.pk)
 )
@@ -174,14 +186,15 @@ def _machines(
         machines.append(MachineRecord(machine_id, rows[0].name, rows[0].cpu_model, records, pinned))
     run_rows = connection.execute(_RUNS, {"configs": config_pks or [*configs]}).all()
     counted = {row.id for row in run_rows}
-    for row in run_rows:
-        configs[row.config_pk].runs.append(_run(row, counted))
+    for config_pk, run_id, measured_at, boot_id, *texts in run_rows:
+        report = _Report(run_id, *map(from_json, texts))
+        configs[config_pk].runs.append(_run(report, measured_at, boot_id, counted))
     for machine in machines:
         find_changed_commands(machine.runs)
     return machines
 
 
-def stored_warnings(row: AnyRow, counted: Container[str]) -> list[Notice]:
+def stored_warnings(row: AnyRow | _Report, counted: Container[str]) -> list[Notice]:
     """Give a run's warnings. A repeat matters only while the earlier run is `counted`."""
     return [
         *(Notice(**notice) for notice in (*row.header.get("warnings", ()), *row.findings)),
@@ -189,14 +202,16 @@ def stored_warnings(row: AnyRow, counted: Container[str]) -> list[Notice]:
     ]
 
 
-def _run(row: AnyRow, counted: Container[str]) -> RunRecord:
+def _run(
+    row: _Report, measured_at: datetime, boot_id: str | None, counted: Container[str]
+) -> RunRecord:
     header = row.header
     campaign, host = header.get("campaign"), header["machine"].get("host")
     return RunRecord(
         id=row.id,
-        measured_at=row.measured_at,
+        measured_at=measured_at,
         dated=header.get("started_at") is not None,
-        boot_id=row.boot_id,
+        boot_id=boot_id,
         interleaved=header.get("interleaved", False),
         host=host_key(host) if host else None,
         campaign=campaign and CampaignRound(**campaign),
