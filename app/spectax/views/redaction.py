@@ -7,6 +7,7 @@ is listed here, so a field that is added later is safe. A `Literal` is a word of
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 from itertools import count, product
 from string import ascii_uppercase
@@ -16,7 +17,7 @@ from pydantic import BaseModel
 
 from spectax.analysis.attribution import Cost, CostInContext, Unattributed
 from spectax.analysis.capacity import Capacity
-from spectax.analysis.comparison.filter import row_filter
+from spectax.analysis.comparison.filter import RowFilter
 from spectax.analysis.comparison.types import (
     Candidate,
     Effect,
@@ -122,14 +123,11 @@ class _HiddenTests:
     """The tests that a view's filters hide."""
 
     def __init__(self, filters: Mapping[str, list[str]]) -> None:
-        tests, params = filters.get("test", []), filters.get("param", [])
-        hidden_tests, hidden_params = filters.get("hide_test", []), filters.get("hide_param", [])
-        self.may_exist = bool(tests or params or hidden_tests or hidden_params)
-        self._is_shown = row_filter(
-            (), tests, params, hidden_tests=hidden_tests, hidden_params=hidden_params
-        )
-        self._shown_names = {name.casefold() for name in tests}
-        self._hidden_names = {name.casefold() for name in hidden_tests}
+        rows = replace(RowFilter.of(filters), workload=())
+        self.may_exist = rows.picks_tests
+        self._is_shown = rows.shows
+        self._shown_names = {name.casefold() for name in rows.test}
+        self._hidden_names = {name.casefold() for name in rows.hide_test}
 
     def include(self, test: TestRef) -> bool:
         return not self._is_shown(test)

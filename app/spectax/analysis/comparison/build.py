@@ -33,12 +33,7 @@ def compare(
     Without ids, it compares every configuration that has runs with the default baseline.
     """
     check_threshold(threshold)
-    base = _find(machine, baseline) if baseline else default_baseline(machine)
-    if base is None:
-        raise NotFoundError(f"machine {machine.name} has no configurations")
-    chosen = [_find(machine, config_id) for config_id in dict.fromkeys(candidates or ())]
-    others = chosen or [config for config in machine.configs if config.runs]
-    others = [config for config in others if config is not base]
+    base, *others = sides_of(machine, baseline, candidates)
     tallied = tally(base)
     results = [
         _candidate(pair_up(tallied, tally(other), threshold), machine.cpu_model) for other in others
@@ -55,6 +50,18 @@ def compare(
         simulated=any(run.simulated for run in runs),
         sources=sorted({run.source for run in runs if run.source}),
     )
+
+
+def sides_of(
+    machine: MachineRecord, baseline: str | None, candidates: Sequence[str] | None
+) -> list[ConfigRecord]:
+    """The configurations that `compare` would compare, the baseline first."""
+    base = _find(machine, baseline) if baseline else default_baseline(machine)
+    if base is None:
+        raise NotFoundError(f"machine {machine.name} has no configurations")
+    chosen = [_find(machine, config_id) for config_id in dict.fromkeys(candidates or ())]
+    others = chosen or [config for config in machine.configs if config.runs]
+    return [base, *(config for config in others if config is not base)]
 
 
 def check_threshold(threshold: float) -> None:

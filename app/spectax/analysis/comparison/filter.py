@@ -1,7 +1,10 @@
 """Filters, which only hide rows: no number or verdict depends on them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Self
 
 from spectax.analysis.comparison.types import Candidate, Comparison, TestRef
 from spectax.analysis.curves import unfiltered_peaks
@@ -9,66 +12,67 @@ from spectax.model.errors import InputError
 from spectax.model.values import Value, param_value, squeeze
 
 
-def row_filter(
-    workloads: Iterable[str],
-    tests: Iterable[str],
-    params: Iterable[str],
-    *,
-    hidden_tests: Iterable[str] = (),
-    hidden_params: Iterable[str] = (),
-) -> Callable[[TestRef], bool]:
-    """Passes the rows in any of `workloads`, with a name or id in `tests`, that have `params`.
+@dataclass(frozen=True)
+class RowFilter:
+    """The filters by workload, test and parameter, each under the name of its argument.
 
-    Each of `params` reads `name=value`; a name given twice takes either value.
-    A row that any of `hidden_tests` or `hidden_params` matches does not pass.
+    A test is given by its name or id. A parameter reads `name=value`, and one that is named twice
+    takes either value.
     """
-    in_workloads, in_tests, wanted = _folded(workloads), _folded(tests), _read_params(params)
-    out_tests, unwanted = _folded(hidden_tests), _read_params(hidden_params, "hide_param")
 
-    def shown(row: TestRef) -> bool:
-        has = {name.casefold(): _spelled(value) for name, value in row.params.items()}
-        return (
-            (not in_workloads or row.workload in in_workloads)
-            and (not in_tests or row.id in in_tests or row.test.casefold() in in_tests)
-            and all(has.get(name) in values for name, values in wanted.items())
-            and out_tests.isdisjoint((row.id, row.test.casefold()))
-            and not any(has.get(name) in values for name, values in unwanted.items())
-        )
+    workload: Sequence[str] = ()
+    test: Sequence[str] = ()
+    param: Sequence[str] = ()
+    hide_test: Sequence[str] = ()
+    hide_param: Sequence[str] = ()
 
-    return shown
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> Self:
+        """From the arguments of an address, among which there may be others."""
+        return cls(**{field.name: arguments.get(field.name, ()) for field in fields(cls)})
+
+    @property
+    def picks_tests(self) -> bool:
+        """Whether it shows only some of a workload's tests."""
+        return bool(_folded([*self.test, *self.param, *self.hide_test, *self.hide_param]))
+
+    @cached_property
+    def shows(self) -> Callable[[TestRef], bool]:
+        workloads, tests, hidden_tests = map(_folded, (self.workload, self.test, self.hide_test))
+        wanted, unwanted = _read_params(self.param), _read_params(self.hide_param, "hide_param")
+
+        def is_shown(row: TestRef) -> bool:
+            names = row.id, row.test.casefold()
+            has = {name.casefold(): _spelled(value) for name, value in row.params.items()}
+            return (
+                (not workloads or row.workload in workloads)
+                and (not tests or not tests.isdisjoint(names))
+                and all(has.get(name) in values for name, values in wanted.items())
+                and hidden_tests.isdisjoint(names)
+                and not any(has.get(name) in values for name, values in unwanted.items())
+            )
+
+        return is_shown
 
 
-def select(
-    comparison: Comparison,
-    workloads: Iterable[str] = (),
-    tests: Iterable[str] = (),
-    params: Iterable[str] = (),
-    *,
-    hidden_tests: Sequence[str] = (),
-    hidden_params: Sequence[str] = (),
-) -> Comparison:
-    """The comparison with only the rows that `row_filter` passes."""
-    workloads, tests, params = _folded(workloads), _folded(tests), [*filter(str.strip, params)]
-    picks_tests = bool(tests or params or hidden_tests or hidden_params)
-    if not (workloads or picks_tests):
+def select(comparison: Comparison, rows: RowFilter) -> Comparison:
+    """The comparison with only the rows that the filter shows."""
+    if not (_folded(rows.workload) or rows.picks_tests):
         return comparison
-    shown = row_filter(
-        workloads, tests, params, hidden_tests=hidden_tests, hidden_params=hidden_params
-    )
 
     def narrowed(candidate: Candidate) -> Candidate:
-        rows = [row for row in candidate.tests if shown(row)]
-        left = {row.workload for row in rows}
+        tests = [test for test in candidate.tests if rows.shows(test)]
+        left = {test.workload for test in tests}
         return candidate.model_copy(
             update={
-                "tests": rows,
-                "skipped": [row for row in candidate.skipped if shown(row)],
+                "tests": tests,
+                "skipped": [row for row in candidate.skipped if rows.shows(row)],
                 "workloads": [row for row in candidate.workloads if row.workload in left],
             }
         )
 
     found = comparison.model_copy(update={"candidates": [*map(narrowed, comparison.candidates)]})
-    if picks_tests:
+    if rows.picks_tests:
         found.unfiltered_peaks = unfiltered_peaks(comparison, found)
     return found
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 
+from spectax.analysis.comparison.filter import RowFilter
 from spectax.analysis.comparison.types import DEFAULT_THRESHOLD, TestRef
 from spectax.model.bundle import Name
 from spectax.model.identity import host_key
@@ -119,9 +120,8 @@ class CompareQuery(FormQuery):
     )
 
     @property
-    def picks_tests(self) -> bool:
-        """Whether it shows only some of a workload's tests."""
-        return bool(self.test or self.param or self.hide_test or self.hide_param)
+    def rows(self) -> RowFilter:
+        return RowFilter.of(dict(self))
 
     @model_validator(mode="before")
     @classmethod

@@ -1,16 +1,19 @@
 """The loading of a comparison. Every view of one machine starts here."""
 
-from functools import partial
-from typing import NamedTuple, Self
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Self
 
 from spectax.analysis.comparison.baseline import default_baseline
-from spectax.analysis.comparison.build import compare
+from spectax.analysis.comparison.build import compare, sides_of
 from spectax.analysis.comparison.exclusion import without_tests
+from spectax.analysis.comparison.filter import select
 from spectax.analysis.comparison.recent import around
-from spectax.analysis.comparison.types import Comparison
+from spectax.analysis.comparison.types import Comparison, TestRef
 from spectax.analysis.history.steps import TrackSteps, find_steps, spanned
+from spectax.analysis.order import order_of, ref_of
 from spectax.model.errors import InputError
-from spectax.model.records import ConfigRecord, MachineRecord
+from spectax.model.records import ConfigRecord, MachineRecord, tests_of
 from spectax.model.warnings import AnyWarning, NothingLeft, TooManyConfigs
 from spectax.reports.text.warnings import worded
 from spectax.store.records import check_run_ids, load_results, load_runs
@@ -20,20 +23,23 @@ from spectax.views.toolkit.narrowing import (
     LoadResults,
     drops_runs,
     row_filter_warnings,
-    rows_shown,
     run_filter_warnings,
     runs_chosen,
     runs_compared,
 )
 
 
-class Compared(NamedTuple):
+@dataclass
+class Compared:
+    """What a query compares. The comparison itself is worked out when it is first read."""
+
     query: CompareQuery
     machine: MachineRecord
     """With all its configurations, though only those compared are sure to have their runs."""
-    whole: Comparison
-    shown: Comparison
-    """After the filters by workload, test and parameter."""
+    configs: list[ConfigRecord]
+    """Those compared, the baseline first."""
+    tests: list[TestRef]
+    """All that those ran, whether or not a filter hides them."""
     left_out: list[AnyWarning]
     """The warnings of what the filters, or the limit on configurations, left out."""
     history: MachineRecord
@@ -41,15 +47,33 @@ class Compared(NamedTuple):
     steps: list[TrackSteps]
     """Of the candidates' histories, whether or not the compared runs span them."""
 
+    @cached_property
+    def whole(self) -> Comparison:
+        baseline, *candidates = self.configs
+        ids = [config.id for config in self.configs]
+        whole = compare(self.machine, self.query.baseline, ids, self.query.threshold)
+        for config, candidate in zip(candidates, whole.candidates, strict=True):
+            candidate.warnings = [*spanned(self.steps, baseline, config), *candidate.warnings]
+        if NothingLeft(of="runs") in self.left_out:
+            # That warning asks for a second configuration, which the machine has.
+            whole.warnings = [one for one in whole.warnings if one.kind != "no-candidates"]
+        whole.warnings = [*self.left_out, *whole.warnings]
+        return worded(whole)
+
+    @cached_property
+    def shown(self) -> Comparison:
+        """After the filters by workload, test and parameter."""
+        return select(self.whole, self.query.rows)
+
     @property
-    def configs(self) -> list[ConfigRecord]:
-        """The records of the configurations compared, the baseline first."""
-        records = {config.id: config for config in self.machine.configs}
-        return [records[config.id] for config in self.whole.configurations]
+    def tests_shown(self) -> list[TestRef]:
+        return list(filter(self.query.rows.shows, self.tests))
 
     def in_upload_order(self) -> Self:
         """With its candidates in one order, however the query listed them."""
-        return self._replace(whole=_in_upload_order(self.whole), shown=_in_upload_order(self.shown))
+        baseline, *candidates = self.configs
+        ordered = [baseline, *sorted(candidates, key=lambda config: config.position)]
+        return self if ordered == self.configs else replace(self, configs=ordered)
 
 
 def load_comparison(source: Source, query: CompareQuery, whole_history: bool = False) -> Compared:
@@ -95,30 +119,20 @@ def compare_machine(
     left_out: list[AnyWarning] = []
     if not candidates:
         candidates, left_out = _latest_if_too_many(machine, query.baseline, most_configs)
-    whole = compare(machine, query.baseline, candidates, query.threshold)
+    configs = sides_of(machine, query.baseline, candidates)
     if drops_runs(query):
-        left_out += run_filter_warnings(query, whole, unfiltered, load)
-    steps = find_steps(history.configs, whole.baseline.id, {c.config.id for c in whole.candidates})
-    _warn_of_steps(whole, machine, steps)
-    left_out += row_filter_warnings(query, whole, rows_shown(whole, query))
-    if NothingLeft(of="runs") in left_out:
-        # That warning asks for a second configuration, which the machine has.
-        whole.warnings = [one for one in whole.warnings if one.kind != "no-candidates"]
-    whole.warnings = [*left_out, *whole.warnings]
-    whole = worded(whole)
-    return Compared(query, machine, whole, rows_shown(whole, query), left_out, history, steps)
+        left_out += run_filter_warnings(query, configs, unfiltered, load)
+    tests = _tests(configs) if len(configs) > 1 else []
+    left_out += row_filter_warnings(query, tests)
+    steps = find_steps(history.configs, configs[0].id, {config.id for config in configs[1:]})
+    return Compared(query, machine, configs, tests, left_out, history, steps)
 
 
-def _warn_of_steps(whole: Comparison, machine: MachineRecord, steps: list[TrackSteps]) -> None:
-    records = {config.id: config for config in machine.configs}
-    for candidate in whole.candidates:
-        facts = spanned(steps, records[whole.baseline.id], records[candidate.config.id])
-        candidate.warnings = [*facts, *candidate.warnings]
-
-
-def _in_upload_order(comparison: Comparison) -> Comparison:
-    candidates = sorted(comparison.candidates, key=lambda candidate: candidate.config.position)
-    return comparison.model_copy(update={"candidates": candidates})
+def _tests(configs: list[ConfigRecord]) -> list[TestRef]:
+    """Each test once, as the first run spelled it."""
+    spellings = tests_of(run for config in configs for run in config.runs)
+    firsts = {test.key: test for test in reversed(spellings)}
+    return [ref_of(test) for test in sorted(firsts.values(), key=order_of)]
 
 
 def _latest_if_too_many(

@@ -1,14 +1,14 @@
 """Applying a query's filters, and warning of what they did that a reader would not expect."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from spectax.analysis.comparison.baseline import default_baseline, mitigation_order
 from spectax.analysis.comparison.filter import select
 from spectax.analysis.comparison.recent import kernel_key, latest_boots, on_kernels, only_runs
-from spectax.analysis.comparison.types import Comparison, Configuration, TestRef
+from spectax.analysis.comparison.types import Comparison, TestRef
 from spectax.analysis.history.lineage import lineage_of, lineages
-from spectax.model.records import MachineRecord, RunRecord
+from spectax.model.records import ConfigRecord, MachineRecord, RunRecord
 from spectax.model.warnings import AnyWarning, BaselineSwapped, FirstFew, NoMatch, NothingLeft
 from spectax.reports.text.warnings import worded
 from spectax.views.toolkit.compare_query import CompareQuery
@@ -52,26 +52,11 @@ def rows_of(comparison: Comparison) -> list[TestRef]:
     return [*rows.values()]
 
 
-def rows_shown(whole: Comparison, query: CompareQuery) -> Comparison:
-    """The comparison after the filters by workload, test and parameter."""
-    return select(
-        whole,
-        query.workload,
-        query.test,
-        query.param,
-        hidden_tests=query.hide_test,
-        hidden_params=query.hide_param,
-    )
-
-
-def row_filter_warnings(
-    query: CompareQuery, whole: Comparison, shown: Comparison
-) -> Iterator[AnyWarning]:
+def row_filter_warnings(query: CompareQuery, rows: Sequence[TestRef]) -> Iterator[AnyWarning]:
     """Warn if the filters hide every test, and of each value that no test has."""
-    rows = rows_of(whole)
     if not rows:
         return
-    if not rows_of(shown):
+    if not any(map(query.rows.shows, rows)):
         yield NothingLeft(of="tests")
     for argument, values in values_of(query).items():
         declared = filters_of(type(query))[argument]
@@ -83,22 +68,25 @@ def row_filter_warnings(
 
 def narrowed_further(frozen: Comparison, query: CompareQuery) -> Comparison:
     """A permalink's comparison with more rows hidden, and the warnings that this gives."""
-    shown = rows_shown(frozen, query)
-    warnings = [*row_filter_warnings(query, frozen, shown), *shown.warnings]
+    shown = select(frozen, query.rows)
+    warnings = [*row_filter_warnings(query, rows_of(frozen)), *shown.warnings]
     return worded(shown.model_copy(update={"warnings": warnings}))
 
 
 def run_filter_warnings(
-    query: CompareQuery, whole: Comparison, unfiltered: MachineRecord, load: LoadResults
+    query: CompareQuery,
+    configs: Sequence[ConfigRecord],
+    unfiltered: MachineRecord,
+    load: LoadResults,
 ) -> Iterator[AnyWarning]:
     """Warn if leaving runs out left nothing, changed the baseline, or named what is not there."""
-    sides = [config for config in whole.configurations if config.runs]
+    baseline, sides = configs[0], [config for config in configs if config.runs]
     had_sides = sum(bool(config.runs) for config in unfiltered.configs) > 1
-    if had_sides and (len(sides) < 2 or not whole.baseline.runs):
+    if had_sides and (len(sides) < 2 or not baseline.runs):
         yield NothingLeft(of="runs")
     # A pinned baseline that has no runs has a warning of its own.
-    if query.baseline is None and unfiltered.pinned_baseline is None and whole.baseline.runs:
-        yield from _swapped(query, whole.baseline, unfiltered, load)
+    if query.baseline is None and unfiltered.pinned_baseline is None and baseline.runs:
+        yield from _swapped(query, baseline, unfiltered, load)
     given = values_of(query)
     for argument, values in given.items():
         if of_run := filters_of(type(query))[argument].of_run:
@@ -113,7 +101,7 @@ def run_filter_warnings(
 
 
 def _swapped(
-    query: CompareQuery, baseline: Configuration, unfiltered: MachineRecord, load: LoadResults
+    query: CompareQuery, baseline: ConfigRecord, unfiltered: MachineRecord, load: LoadResults
 ) -> Iterator[BaselineSwapped]:
     # Each kernel has its own usual baseline.
     machine = on_kernels(unfiltered, query.kernel)
@@ -131,9 +119,9 @@ def _swapped(
         yield BaselineSwapped(usual=usual.label, baseline=baseline.label)
 
 
-def respelled(query: CompareQuery, whole: Comparison) -> dict[str, list[str]]:
+def respelled(query: CompareQuery, rows: Sequence[TestRef]) -> dict[str, list[str]]:
     """The filters' values as the tests spell them, so that one view has one permalink."""
-    found, rows = {}, rows_of(whole)
+    found = {}
     for argument, values in values_of(query).items():
         declared = filters_of(type(query))[argument]
         if offered_by := declared.offered_by:
