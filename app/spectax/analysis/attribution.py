@@ -73,28 +73,30 @@ class _Switch(NamedTuple):
     new: str
 
 
-class _Step(NamedTuple):
+class _Difference(NamedTuple):
+    """What sets one configuration apart from a less mitigated one."""
+
     off: Tallied
     on: Tallied
     changes: list[Change]
     switches: tuple[_Switch, ...]
 
 
-_Series = Mapping[str, Mapping[str, int]]
-"""For each setting with very many values, such as the kernel, the place of each in their order."""
+_Scales = Mapping[str, Mapping[str, int]]
+"""For each setting that has very many values, such as the kernel: each value's rank among them."""
 
 
-class _Shown:
+class _KnownCosts:
     """The switches whose cost is known."""
 
-    def __init__(self, series: _Series) -> None:
+    def __init__(self, scales: _Scales) -> None:
         self._pairs: set[tuple[str, frozenset[str]]] = set()
         self._linked = {
-            name: {value: {value} for value in places} for name, places in series.items()
+            name: {value: {value} for value in places} for name, places in scales.items()
         }
 
     def __contains__(self, switch: _Switch) -> bool:
-        """In a series, a chain of switches from the one value to the other is enough."""
+        """A cost from A to B and one from B to C count as one from A to C, if it has a scale."""
         if switch.name in self._linked and switch.old != switch.new:
             return switch.new in self._linked[switch.name][switch.old]
         return (switch.name, frozenset((switch.old, switch.new))) in self._pairs
@@ -106,7 +108,7 @@ class _Shown:
             linked.update(dict.fromkeys(chain, chain))
 
 
-class _MeasuredStep(NamedTuple):
+class _MeasuredDifference(NamedTuple):
     changes: list[Change]
     pair: Pair
 
@@ -118,10 +120,10 @@ def attribute(machine: MachineRecord, threshold: float = DEFAULT_THRESHOLD) -> A
     states = [config.state for config in measured]
     found = defaultdict(list)
     used = set()
-    steps = list(_steps([*map(tally, measured)]))
-    series = _series(steps)
-    for step, pair in _smallest(steps, series, threshold):
-        found[step.switches].append(_MeasuredStep(step.changes, pair))
+    differences = list(_differences([*map(tally, measured)]))
+    scales = _scales(differences)
+    for difference, pair in _smallest(differences, scales, threshold):
+        found[difference.switches].append(_MeasuredDifference(difference.changes, pair))
         used |= {pair.baseline.config.id, pair.candidate.config.id}
     return Attribution(
         threshold=threshold,
@@ -132,7 +134,7 @@ def attribute(machine: MachineRecord, threshold: float = DEFAULT_THRESHOLD) -> A
             for config in measured
             if config.id not in used
         ],
-        warnings=[NeighboursOnly(settings=FirstFew.of(series))] if series else [],
+        warnings=[NeighboursOnly(settings=FirstFew.of(scales))] if scales else [],
         simulated=any(run.simulated for config in measured for run in config.runs),
         sources=sorted({run.source for config in measured for run in config.runs if run.source}),
     )
@@ -144,7 +146,7 @@ def _order(state: State) -> tuple[object, ...]:
     return kernel_order(state.kernel), state.rank, switches
 
 
-def _steps(sides: Sequence[Tallied]) -> Iterator[_Step]:
+def _differences(sides: Sequence[Tallied]) -> Iterator[_Difference]:
     for off, on in combinations(sides, 2):
         old, new = off.config.state, on.config.state
         # Against a state that was not reported, nobody knows what changed.
@@ -154,7 +156,9 @@ def _steps(sides: Sequence[Tallied]) -> Iterator[_Step]:
         if new.active < old.active and (new.smt is False) == (old.smt is False):
             off, on, old, new = on, off, new, old
         if changed := [change for change in changes(old, new) if change.kind != "relabelled"]:
-            yield _Step(off, on, changed, tuple(_switch(change, old, new) for change in changed))
+            yield _Difference(
+                off, on, changed, tuple(_switch(change, old, new) for change in changed)
+            )
 
 
 def _switch(change: Change, old: State, new: State) -> _Switch:
@@ -164,46 +168,50 @@ def _switch(change: Change, old: State, new: State) -> _Switch:
     return _Switch(name, change.old, change.new)
 
 
-def _series(steps: Sequence[_Step]) -> _Series:
+def _scales(differences: Sequence[_Difference]) -> _Scales:
     values: dict[str, set[str]] = defaultdict(set)
-    for step in steps:
-        for switch in step.switches:
+    for difference in differences:
+        for switch in difference.switches:
             values[switch.name].update((switch.old, switch.new))
-    series = {}
+    scales = {}
     for name, found in sorted(values.items()):
         if len(found) > MOST_VALUES_PAIRED:
             ordered = sorted(found, key=natural)
             if name.endswith("kernel"):
                 ordered.sort(key=kernel_order)
-            series[name] = {value: place for place, value in enumerate(ordered)}
-    return series
+            scales[name] = {value: place for place, value in enumerate(ordered)}
+    return scales
 
 
 def _smallest(
-    steps: Sequence[_Step], series: _Series, threshold: float
-) -> Iterator[tuple[_Step, Pair]]:
-    """Each step with a change that no smaller step has shown."""
+    differences: Sequence[_Difference], scales: _Scales, threshold: float
+) -> Iterator[tuple[_Difference, Pair]]:
+    """The differences worth a cost: those with a change that no smaller one has measured."""
 
-    def size(step: _Step) -> tuple[int, int]:
-        """How many things it changes, and then how far along their series."""
+    def size(difference: _Difference) -> tuple[int, int]:
+        """How many things it changes, and then by how many ranks on their scales."""
         distances = (
-            abs(series[name][old] - series[name][new])
-            for name, old, new in step.switches
-            if name in series
+            abs(scales[name][old] - scales[name][new])
+            for name, old, new in difference.switches
+            if name in scales
         )
-        return len(step.changes), max(distances, default=1)
+        return len(difference.changes), max(distances, default=1)
 
-    shown = _Shown(series)
-    for _, of_a_size in groupby(sorted(steps, key=size), key=size):
-        telling = [step for step in of_a_size if any(one not in shown for one in step.switches)]
-        for step in telling:
-            if (pair := pair_up(step.off, step.on, threshold)).workloads:
-                for switch in step.switches:
-                    shown.add(switch)
-                yield step, pair
+    known = _KnownCosts(scales)
+    for _, of_a_size in groupby(sorted(differences, key=size), key=size):
+        telling = [
+            difference
+            for difference in of_a_size
+            if any(one not in known for one in difference.switches)
+        ]
+        for difference in telling:
+            if (pair := pair_up(difference.off, difference.on, threshold)).workloads:
+                for switch in difference.switches:
+                    known.add(switch)
+                yield difference, pair
 
 
-def _cost(measured: Sequence[_MeasuredStep], states: Sequence[State], cpu_model: str) -> Cost:
+def _cost(measured: Sequence[_MeasuredDifference], states: Sequence[State], cpu_model: str) -> Cost:
     changed = measured[0].changes
     description = description_of(changed)
     return Cost(

@@ -79,9 +79,9 @@ def curves(comparison: Comparison) -> list[Curve]:
     Each side's line holds every point that it ran, whether or not the other side ran it too.
     """
     found: dict[tuple[str, str], _Rows] = defaultdict(lambda: defaultdict(dict))
-    for place in _places_with_neighbours(comparison):
-        rest = _rest(place.row, place.parameter)
-        found[place.parameter, rest][place.candidate][place.x] = place.row
+    for point in _possible_points(comparison):
+        rest = _rest(point.row, point.parameter)
+        found[point.parameter, rest][point.candidate][point.x] = point.row
     drawn = [
         _curve(comparison, name, rest, rows)
         for (name, rest), rows in found.items()
@@ -90,11 +90,11 @@ def curves(comparison: Comparison) -> list[Curve]:
     return [curve for curve in drawn if curve is not None]
 
 
-def _places_with_neighbours(comparison: Comparison) -> Iterator[_CurvePoint]:
-    """Give the places that may share a curve with another test.
+def _possible_points(comparison: Comparison) -> Iterator[_CurvePoint]:
+    """The tests that may share a curve with another, each with the parameter that would vary.
 
     Spelling out the other parameters for each parameter would take quadratic time. The sum of
-    their hashes is quick, and rules out nearly all places that stand alone.
+    their hashes is quick, and rules out nearly all tests that are on no curve.
     """
     rows: list[tuple[int, TestResult | Skipped]] = []
     for index, candidate in enumerate(comparison.candidates):

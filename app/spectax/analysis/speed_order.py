@@ -42,7 +42,7 @@ def _mean(ratios: Sequence[float]) -> float:
 
 
 def _apart(faster: Sequence[WorkloadResult], slower: Sequence[WorkloadResult]) -> bool:
-    """Whether the results leave no doubt of the order. The baseline is the side with none."""
+    """Whether the results leave no doubt of the order. The baseline has no results itself."""
     lows = [result.low for result in faster if result.low]
     highs = [result.high for result in slower if result.high]
     if len(lows) < len(faster) or len(highs) < len(slower):
