@@ -7,7 +7,7 @@ from pytest import approx
 
 from spectax.analysis.capacity import capacity
 from spectax.analysis.comparison.build import compare
-from spectax.analysis.comparison.filter import select
+from spectax.analysis.comparison.filter import RowFilter, select
 from spectax.analysis.curves import curves
 from spectax.analysis.gate import Asked, Requirement, gate
 from spectax.model.errors import InputError
@@ -148,7 +148,7 @@ def test_a_peak_counts_points_that_the_other_side_did_not_run():
 
 def test_a_filter_changes_no_peak():
     whole = comparison_of(load({1: 300, 2: 600, 4: 1200}), load({1: 280, 2: 570, 4: 900}))
-    (curve,) = curves(select(whole, params=["users=1", "users=2"]))
+    (curve,) = curves(select(whole, RowFilter(param=["users=1", "users=2"])))
     assert [len(line.points) for line in curve.series] == [2, 2]
     assert [line.peak for line in curve.series] == [line.peak for line in curves(whole)[0].series]
     (chart,) = curve_charts(curve, Display())
@@ -159,9 +159,9 @@ def test_each_test_catches_a_loss_that_the_workload_hides():
     old = around(100, test="checkout") + around(100, test="browse")
     new = around(80, test="checkout") + around(125, test="browse")
     whole, each = comparison_of(old, new), Requirement(95, each_test=True)
-    assert gate(select(whole, tests=["checkout"]), Requirement(95)).outcome == "pass"
-    assert gate(select(whole, tests=["checkout"]), each).outcome == "fail"
-    browse = select(whole, tests=["browse", "typo"])
+    assert gate(select(whole, RowFilter(test=["checkout"])), Requirement(95)).outcome == "pass"
+    assert gate(select(whole, RowFilter(test=["checkout"])), each).outcome == "fail"
+    browse = select(whole, RowFilter(test=["browse", "typo"]))
     assert gate(browse, each, Asked(tests=["Browse"])).outcome == "pass"
     assert gate(browse, each, Asked(tests=["browse", "typo"])).outcome == "cannot tell"
 

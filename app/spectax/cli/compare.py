@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import typer
 
+from spectax.cli.compare_options import FileOptions, Query, query_of
 from spectax.cli.options import PATTERN_HELP, ServerOption, TokenOption, tell
-from spectax.cli.wanted import FileOptions, Wanted
 from spectax.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ Texts = list[str] | None
 
 
 def compare(
+    context: typer.Context,
     sources: Annotated[
         Texts,
         typer.Argument(
@@ -102,29 +103,13 @@ def compare(
         raise InputError(
             "--each-test" if each_test else "--allow-provisional", "is for --fail-below"
         )
-    wanted = Wanted(
-        machine=machine,
-        baseline=baseline,
-        config=config or [],
-        workload=workload or [],
-        test=test or [],
-        param=param or [],
-        threshold=threshold,
-        since=since,
-        until=until,
-        latest=latest,
-        kernel=kernel or [],
-        exclude_run=exclude_run or [],
-        exclude_host=exclude_host or [],
-        campaign=campaign or [],
-        exclude_test=exclude_test or [],
-    )
+    query = query_of(context.params)
     format = format or _format_of(output)
     to_terminal = output is None and sys.stdout.isatty()
     if format == "png" and to_terminal:
         raise InputError("--format", "a PNG is not for a terminal; add --output FILE")
     file_options = FileOptions(fields or [], pattern, boot_per_file)
-    found = _load(sources or [], wanted, file_options, server, token, for_study=format == "html")
+    found = _load(sources or [], query, file_options, server, token, for_study=format == "html")
     display = _display(found.display, {"values": values, "chart": chart, "sort": sort, "x": x})
     code, verdict = 0, list[str]()
     if fail_below is not None:
@@ -150,14 +135,12 @@ def _format_of(output: Path | None) -> Format:
 
 def _load(
     sources: Sequence[str],
-    wanted: Wanted,
+    query: Query,
     file_options: FileOptions,
     server: str | None,
     token: str | None,
     for_study: bool,
 ) -> "Fetched":
-    from dataclasses import replace
-
     from spectax.analysis.tradeoffs import tradeoffs_of
     from spectax.cli.local import from_files, is_local
     from spectax.cli.remote import Fetched, from_link, from_server
@@ -165,22 +148,22 @@ def _load(
 
     only = sources[0] if len(sources) == 1 else ""
     is_link = only.strip().lower().startswith(("http://", "https://"))
-    is_machine = bool(only and server and not is_link and not wanted.machine and not is_local(only))
+    is_machine = bool(
+        only and server and not is_link and "machine" not in query and not is_local(only)
+    )
     if sources and not is_link and not is_machine:
-        compared = from_files(sources, wanted, file_options)
+        compared = from_files(sources, query, file_options)
         costs = costs_of(compared) if for_study else None
         tradeoffs = tradeoffs_of(compared.shown, compared.history.configs) if for_study else None
-        return Fetched(
-            compared.shown, {}, wanted.arguments(), None, costs=costs, tradeoffs=tradeoffs
-        )
+        return Fetched(compared.shown, {}, query, None, costs=costs, tradeoffs=tradeoffs)
     file_options.refuse("is for local files")
     if is_link:
-        return from_link(only, server, token, wanted, for_study)
-    if not (only or wanted.machine or wanted.baseline or wanted.config):
+        return from_link(only, server, token, query, for_study)
+    if not (only or query.keys() & {"machine", "baseline", "config"}):
         raise InputError("", "name a machine, a link or files to compare; see --help")
     if not server:
         raise InputError("--server", "give the server's address, or set SPECTAX_URL")
-    return from_server(server, token, replace(wanted, machine=only or wanted.machine), for_study)
+    return from_server(server, token, (query | {"machine": [only]}) if only else query, for_study)
 
 
 def _display(linked: dict[str, Any], given: dict[str, str | None]) -> "Display":

@@ -4,14 +4,20 @@ import glob
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from spectax.cli.compare_options import (
+    FileOptions,
+    Query,
+    choices_text,
+    pick,
+    refuse,
+    with_config_ids,
+)
 from spectax.cli.options import tell
 from spectax.cli.study import read_study
-from spectax.cli.wanted import FileOptions, Wanted, choices_text, pick
 from spectax.formats.importing.detect import BUNDLE
 from spectax.formats.importing.files import missing_options, read_files, survey
 from spectax.formats.importing.layout import StudyLayout
@@ -57,11 +63,9 @@ def is_local(source: str) -> bool:
     return bool(_located(source)[1])
 
 
-def from_files(sources: Sequence[str], wanted: Wanted, file_options: FileOptions) -> Compared:
-    wanted.refuse(
-        ("since", "until", "exclude_run", "exclude_host", "campaign"),
-        "is for a server; name only the files wanted",
-    )
+def from_files(sources: Sequence[str], given: Query, file_options: FileOptions) -> Compared:
+    # Most tools' output does not say when it was measured.
+    refuse(given, ("since", "until"), "is for a server; name only the files wanted")
     options, boot_per_file = _options(file_options.fields), file_options.boot_per_file
     if file_options.pattern:
         bundles = list(
@@ -73,14 +77,9 @@ def from_files(sources: Sequence[str], wanted: Wanted, file_options: FileOptions
             for (name, is_label), paths in _grouped(sources).items()
             for bundle in _read(name, is_label, paths, options, boot_per_file)
         ]
-    machine = _chosen(_machines(bundles), wanted.machine)
+    machine = _chosen(_machines(bundles), next(iter(given.get("machine", ())), None))
     configs = [(config.id, config.label) for config in machine.configs]
-    chosen = replace(
-        wanted,
-        baseline=wanted.baseline and pick("--baseline", wanted.baseline, configs),
-        config=[pick("--config", given, configs) for given in wanted.config],
-    )
-    query = Arguments(urlencode(chosen.arguments(), doseq=True)).read(CompareQuery)
+    query = Arguments(urlencode(with_config_ids(given, configs), doseq=True)).read(CompareQuery)
     return compare_machine(machine, query, most_configs=sys.maxsize)
 
 

@@ -1,7 +1,6 @@
 """A view from a server, by names or by a pasted link."""
 
 import re
-from dataclasses import fields
 from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, quote, urlencode
@@ -12,8 +11,8 @@ from spectax.analysis.attribution import Attribution
 from spectax.analysis.capacity import Capacity
 from spectax.analysis.comparison.types import Comparison
 from spectax.analysis.tradeoffs import Tradeoffs
+from spectax.cli.compare_options import Query, refuse, with_config_ids
 from spectax.cli.options import tell
-from spectax.cli.wanted import Wanted, pick
 from spectax.client.http import Client, ServerError
 from spectax.model.errors import InputError
 from spectax.reports.display import Display
@@ -39,9 +38,6 @@ _LINK = re.compile(
 )
 _HIDING_ROWS = ("workload", "test", "param")
 """The options that change no number, and so can be applied to a permalink."""
-_FROZEN = [option.name for option in fields(Wanted) if option.name not in _HIDING_ROWS]
-
-Query = dict[str, list[str]]
 
 
 class Fetched(NamedTuple):
@@ -87,13 +83,13 @@ class Fetched(NamedTuple):
         return capacity_if_asked(self.result, sizing)
 
 
-def from_server(server: str, token: str | None, wanted: Wanted, for_study: bool) -> Fetched:
+def from_server(server: str, token: str | None, given: Query, for_study: bool) -> Fetched:
     with Client(server, token, tell=tell) as client:
-        return _live(client, {}, wanted, for_study)
+        return _live(client, {}, given, for_study)
 
 
 def from_link(
-    link: str, server: str | None, token: str | None, wanted: Wanted, for_study: bool
+    link: str, server: str | None, token: str | None, given: Query, for_study: bool
 ) -> Fetched:
     match = _LINK.fullmatch(link.strip())
     if match is None:
@@ -103,9 +99,9 @@ def from_link(
     with Client(match["server"], token if trusted else None, tell=tell) as client:
         try:
             if match["slug"]:
-                return _frozen(client, match["slug"], wanted)
+                return _frozen(client, match["slug"], given)
             machine = {"machine": [match["machine"]]} if match["machine"] else {}
-            return _live(client, parse_qs(match["query"] or "") | machine, wanted, for_study)
+            return _live(client, parse_qs(match["query"] or "") | machine, given, for_study)
         except ServerError as error:
             if error.status == HTTPStatus.UNAUTHORIZED and not trusted:
                 hint = f"a token is sent only with --server {client.url}"
@@ -113,18 +109,19 @@ def from_link(
             raise
 
 
-def _frozen(client: Client, slug: str, wanted: Wanted) -> Fetched:
-    wanted.refuse(_FROZEN, "cannot change a permalink; give the link of its live view")
+def _frozen(client: Client, slug: str, given: Query) -> Fetched:
+    frozen = [name for name in given if name not in _HIDING_ROWS]
+    refuse(given, frozen, "cannot change a permalink; give the link of its live view")
     try:
         snapshot = snapshot_of(client.get(f"/c/{slug}.json"))
     except (ValidationError, LookupError, TypeError):
         raise ServerError(f"{client.url} gave a permalink that this version cannot read") from None
     result: BaseModel = snapshot
     if isinstance(snapshot, Comparison):
-        result = narrowed_further(snapshot, _compare_query(wanted.arguments()))
+        result = narrowed_further(snapshot, _compare_query(given))
     else:
-        wanted.refuse(_HIDING_ROWS, "is for the permalink of a comparison")
-    filters = snapshot.view.filters | wanted.arguments()
+        refuse(given, _HIDING_ROWS, "is for the permalink of a comparison")
+    filters = snapshot.view.filters | given
     link = f"{client.url}/c/{slug}"
     standing = Standing.model_validate(client.get(f"/c/{slug}.standing"))
     return Fetched(result, dict(snapshot.view), filters, link, standing)
@@ -134,20 +131,17 @@ def _compare_query(arguments: FilterValues) -> CompareQuery:
     return Arguments(urlencode(arguments, doseq=True)).read(CompareQuery)
 
 
-def _live(client: Client, linked: Query, wanted: Wanted, for_study: bool) -> Fetched:
-    given = wanted.arguments()
+def _live(client: Client, linked: Query, given: Query, for_study: bool) -> Fetched:
     query = {name: values for name, values in linked.items() if name in CompareQuery.model_fields}
-    machine = _machine(client, wanted.machine) if wanted.machine else None
-    if machine is None and query and (wanted.baseline or wanted.config):
+    machine = _machine(client, given["machine"][0]) if "machine" in given else None
+    if machine is None and query and given.keys() & {"baseline", "config"}:
         machine = _machine(
             client, _comparison(client, client.get("/api/v1/compare", query)).machine.id
         )
-    query |= given
     if machine:
-        query["machine"] = [machine["id"]]
         configs = [(config["id"], config["label"]) for config in machine["configs"]]
-        for name in given.keys() & {"baseline", "config"}:
-            query[name] = [pick(f"--{name}", text, configs) for text in query[name]]
+        given = with_config_ids(given, configs) | {"machine": [machine["id"]]}
+    query |= given
     comparison = _comparison(client, client.get("/api/v1/compare", query))
     display = {name: values[-1] for name, values in linked.items()}
     link = f"{client.url}/compare?{urlencode(linked | query, doseq=True)}"

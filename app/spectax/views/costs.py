@@ -11,7 +11,6 @@ from spectax.reports.text.warnings import worded
 from spectax.views.base import Evidence, Snapshot, Source
 from spectax.views.toolkit.arguments import Arguments
 from spectax.views.toolkit.compared import Compared
-from spectax.views.toolkit.narrowing import rows_of
 from spectax.views.toolkit.one_machine import MachineView
 
 
@@ -52,8 +51,8 @@ def costs_of(compared: Compared) -> Attribution:
     compared = compared.in_upload_order()
     query = compared.query
     found = attribute(replace(compared.machine, configs=compared.configs), query.threshold)
-    if query.workload or query.picks_tests:
-        wanted = {row.workload for row in rows_of(compared.shown)}
+    if query.workload or query.rows.picks_tests:
+        wanted = {row.workload for row in compared.tests_shown}
         for cost in found.costs:
             for context in cost.contexts:
                 context.workloads = [row for row in context.workloads if row.workload in wanted]

@@ -22,7 +22,6 @@ from spectax.views.toolkit.controls import (
     Switch,
     values_switch,
 )
-from spectax.views.toolkit.narrowing import rows_of
 from spectax.views.toolkit.one_machine import MachineView
 
 
@@ -75,7 +74,7 @@ class HistoryView(MachineView):
             compared.history.configs, baseline.id, {config.id for config in candidates}
         )
         tracks = [narrowed(track, compared.machine.configs) for track in tracks]
-        rows, names_tests = rows_of(compared.shown), query.picks_tests
+        rows, names_tests = compared.tests_shown, query.rows.picks_tests
         workloads = {workload for track in tracks for workload in track.nights}
         if query.workload or names_tests:
             workloads &= {row.workload for row in rows}

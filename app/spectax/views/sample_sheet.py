@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spectax.analysis.comparison.exclusion import is_named
-from spectax.analysis.comparison.filter import row_filter
 from spectax.analysis.order import id_of, order_of, ref_of
 from spectax.analysis.stats.tally import UNKNOWN_BOOT, boot_of
 from spectax.model.measurement import Test
@@ -42,14 +41,7 @@ class SampleSheet:
     def __init__(self, source: Source, arguments: Arguments) -> None:
         self._database = source.database
         self._compared = compared = load_comparison(source, arguments.read(CompareQuery))
-        query = compared.query
-        is_shown = row_filter(
-            query.workload,
-            query.test,
-            query.param,
-            hidden_tests=query.hide_test,
-            hidden_params=query.hide_param,
-        )
+        is_shown = compared.query.rows.shows
         runs = [run for config in compared.configs for run in config.runs]
         shown = [test for test in tests_of(runs) if is_shown(ref_of(test))]
         self._tests = set(shown)
@@ -113,7 +105,7 @@ class SampleSheet:
             "machine": compared.machine.name,
             "config": config.label,
             "config_id": config.id,
-            "baseline": config.id == compared.whole.baseline.id,
+            "baseline": config.id == compared.configs[0].id,
             "kernel": config.state.kernel,
             "host": run.host,
             "boot": None if boot == UNKNOWN_BOOT else boot,

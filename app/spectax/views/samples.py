@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from spectax.analysis.comparison.filter import select
+from spectax.analysis.comparison.filter import RowFilter, select
 from spectax.analysis.comparison.types import Comparison, TestRef
 from spectax.analysis.order import id_of, refer
 from spectax.analysis.samples import SampledBoot, SampledConfig, SampledHost, SampledRun, Samples
@@ -95,7 +95,7 @@ class SamplesView(View):
         page = page_of_test(compared.shown, display, extent.find, test.id)
         back = Link("/compare", {"page": page if page > 1 else None}, f"test-{test.id}")
         left_out = {"exclude_run": query.exclude_run, "exclude_host": query.exclude_host}
-        of_test = select(compared.whole, tests=[test.id])
+        of_test = select(compared.whole, RowFilter(test=[test.id]))
         charts = [chart] if chart else []
         return samples_document(self.result, of_test, charts, display, extent, back, left_out)
 

@@ -7,7 +7,7 @@ from spectax.analysis.attribution import attribute
 from spectax.analysis.capacity import capacity
 from spectax.analysis.comparison.baseline import default_baseline
 from spectax.analysis.comparison.build import compare
-from spectax.analysis.comparison.filter import select
+from spectax.analysis.comparison.filter import RowFilter, select
 from spectax.analysis.comparison.types import Comparison
 from spectax.analysis.curves import curves
 from spectax.analysis.fleet import summarise
@@ -252,14 +252,14 @@ def test_a_filter_only_hides_rows():
     whole = grid()
     tests, workloads = whole.candidates[0].tests, whole.candidates[0].workloads
     for filters, rows, summaries in (
-        ({"workloads": ["Redis"]}, tests[4:], workloads[1:]),
-        ({"tests": ["q2", tests[3].id]}, [*tests[:2], tests[3]], workloads[:1]),
-        ({"params": ["n = 20.0"]}, tests[::2], workloads),
-        ({"params": ["n=20", "n=100"], "workloads": [""]}, tests, workloads),
-        ({"params": ["other=1"]}, [], []),
+        ({"workload": ["Redis"]}, tests[4:], workloads[1:]),
+        ({"test": ["q2", tests[3].id]}, [*tests[:2], tests[3]], workloads[:1]),
+        ({"param": ["n = 20.0"]}, tests[::2], workloads),
+        ({"param": ["n=20", "n=100"], "workload": [""]}, tests, workloads),
+        ({"param": ["other=1"]}, [], []),
     ):
-        (shown,) = select(whole, **filters).candidates
+        (shown,) = select(whole, RowFilter(**filters)).candidates
         assert (shown.tests, shown.workloads) == (rows, summaries)
     assert len(whole.candidates[0].tests) == 6
     with pytest.raises(InputError, match="NAME=VALUE"):
-        select(whole, params=["n"])
+        select(whole, RowFilter(param=["n"]))

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spectax.analysis.comparison.build import compare
-from spectax.analysis.comparison.filter import select
+from spectax.analysis.comparison.filter import RowFilter, select
 from spectax.reports.charts.comparison import charts
 from spectax.reports.charts.fleet import fleet_charts
 from spectax.reports.charts.marks import ALL_PROVISIONAL_KEY, INCONCLUSIVE_KEY
@@ -63,7 +63,7 @@ def test_a_huge_interval_runs_off_the_axis_and_the_chart_says_so():
 
 
 def test_a_filtered_chart_says_that_overall_covers_more():
-    (chart,) = charts(select(pti(queries(3, 9), queries(3, 8)), tests=["Q1"]))
+    (chart,) = charts(select(pti(queries(3, 9), queries(3, 8)), RowFilter(test=["Q1"])))
     assert "also those not drawn" in chart.notes[-1]
 
 

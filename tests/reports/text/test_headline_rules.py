@@ -7,7 +7,7 @@ import pytest
 
 from spectax.analysis.attribution import attribute
 from spectax.analysis.comparison.build import compare
-from spectax.analysis.comparison.filter import select
+from spectax.analysis.comparison.filter import RowFilter, select
 from spectax.model.workloads import workload_title
 from spectax.reports.documents.costs import costs_headline
 from spectax.reports.text.fleet import fleet_headline
@@ -78,7 +78,7 @@ def test_every_clear_loss_is_reflected_and_an_all_clear_needs_every_test(seed):
         all_clears += bool(ALL_CLEAR.search(str(headline(comparison))))
 
         test = chance.choice(candidate.tests)
-        filtered = str(headline(select(comparison, tests=[test.test])))
+        filtered = str(headline(select(comparison, RowFilter(test=[test.test]))))
         assert_reflects(filtered, [one for one in results if one[1].workload == test.workload])
         assert workload_title(test.workload) in filtered
         assert test.verdict != "slower" or COSTS.loss(test) in filtered
@@ -124,7 +124,7 @@ def test_a_permalink_without_breakdowns_gets_the_same_headline():
     view = {"kind": "compare", "filters": {}, "live": None}
     snapshot = snapshot_of({**old, "format": 1, "view": view, "capacity": None})
     assert headline(snapshot) == headline(opposed_tests())
-    filtered = select(opposed_tests(), tests=["browse"])
+    filtered = select(opposed_tests(), RowFilter(test=["browse"]))
     filtered.candidates[0].workloads[0].breakdown = None
     assert not ALL_CLEAR.search(str(headline(filtered)))
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
-from spectax.analysis.comparison.filter import select
+from spectax.analysis.comparison.filter import RowFilter, select
 from spectax.analysis.comparison.types import Comparison, TestResult
 from spectax.model.phrases import count, listed, quoted
 from spectax.model.workloads import workload_title
@@ -114,7 +114,7 @@ class TestBlocks:
         title += f" for {quoted(extent.find)}" if extent.find else ""
         yield Section(title, [pager._replace(searches="Find a test")], "tests")
         if ids := [results[0].test.id for metrics in tests for results in metrics]:
-            shown = select(self._comparison, tests=ids)
+            shown = select(self._comparison, RowFilter(test=ids))
             yield from self._sections(shown, by_workload(shown, self._display))
         if extent.page and pages > 1:
             yield Section("", [pager])

@@ -8,19 +8,18 @@ from spectax.model.workloads import workload_order, workload_title
 from spectax.reports.text.words import value_text
 from spectax.views.toolkit.compared import Compared
 from spectax.views.toolkit.controls import Choices, Input, Select, choices
-from spectax.views.toolkit.narrowing import rows_of
 
 
 def baseline_select(compared: Compared) -> Select:
     """A baseline that the address does not name stays unnamed, so that each kernel has its own."""
-    chosen = compared.whole.baseline.id
+    chosen = compared.configs[0].id
     unnamed = None if compared.query.baseline else chosen
     options = {"" if one.id == unnamed else one.id: one.label for one in compared.machine.configs}
     return Select("baseline", "Baseline", options, "" if unnamed else chosen)
 
 
 def comparison_filters(compared: Compared) -> list[Choices]:
-    query, rows, configs = compared.query, rows_of(compared.whole), compared.machine.configs
+    query, rows, configs = compared.query, compared.tests, compared.machine.configs
     kernels = sorted({config.state.kernel for config in configs}, key=kernel_order)
     slugs = sorted({row.workload for row in rows}, key=workload_order)
     tests = {name: name for name in sorted({row.test for row in rows}, key=natural)}
@@ -28,7 +27,7 @@ def comparison_filters(compared: Compared) -> list[Choices]:
     uses = Counter(name for name, _ in pairs)
     params = [f"{name}={value}" for name, value in pairs if uses[name] > 1]
     # The baseline is ticked too, so that it becomes a candidate when another takes its place.
-    ticked = [config.id for config in compared.whole.configurations] if query.config else []
+    ticked = [config.id for config in compared.configs] if query.config else []
     labels = {config.id: config.label for config in configs} if len(configs) > 2 or ticked else {}
     return [
         *choices("config", "Only configurations", labels, ticked, most_boxes=len(configs)),

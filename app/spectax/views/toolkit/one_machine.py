@@ -63,7 +63,7 @@ class MachineView(SharedView):
         """The comparison to freeze, which names only the runs that its rows rest on."""
         shown = self._compared.in_upload_order().shown
         workloads = {row.workload for row in rows_of(shown)}
-        if not workloads or workloads == {row.workload for row in rows_of(self._compared.whole)}:
+        if not workloads or workloads == {row.workload for row in self._compared.tests}:
             return shown
         behind = set(runs_shown(self._source.database, shown.run_ids, workloads))
 
@@ -78,14 +78,12 @@ class MachineView(SharedView):
     def _frozen_view(self, more: Mapping[str, Any] | None = None) -> FrozenView:
         """The view with its configurations resolved, in one spelling however it was asked for."""
         compared = self._compared.in_upload_order()
-        query, shown = compared.query, compared.shown
-        arguments: dict[str, Any] = {
-            "baseline": shown.baseline.id,
-            "config": [candidate.config.id for candidate in shown.candidates],
-        }
+        query = compared.query
+        baseline, *candidates = (config.id for config in compared.configs)
+        arguments: dict[str, Any] = {"baseline": baseline, "config": candidates}
         if query.threshold != DEFAULT_THRESHOLD:
             arguments["threshold"] = query.threshold
-        filters = respelled(query, compared.whole)
+        filters = respelled(query, compared.tests)
         view = FrozenView.of(
             self.kind, self.path, self._display, filters, {**arguments, **(more or {})}
         )
@@ -93,7 +91,7 @@ class MachineView(SharedView):
 
 
 def _configs_left_out(compared: Compared) -> int:
-    chosen = {config.id for config in compared.whole.configurations}
+    chosen = {config.id for config in compared.configs}
     return (
         sum(one.id not in chosen for one in compared.machine.configs)
         if compared.query.config

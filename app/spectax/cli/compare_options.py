@@ -1,7 +1,8 @@
-"""Which comparison `spectax compare` was asked for."""
+"""The options of `spectax compare` that say what to compare."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from spectax.model.errors import InputError
 from spectax.model.values import squeeze
@@ -9,37 +10,26 @@ from spectax.model.values import squeeze
 MOST_LISTED = 20
 
 
-@dataclass(frozen=True)
-class Wanted:
-    machine: str | None
-    baseline: str | None
-    config: Sequence[str]
-    workload: Sequence[str]
-    test: Sequence[str]
-    param: Sequence[str]
-    threshold: float | None
-    since: str | None
-    until: str | None
-    latest: int | None
-    kernel: Sequence[str]
-    exclude_run: Sequence[str]
-    exclude_host: Sequence[str]
-    campaign: Sequence[str]
-    exclude_test: Sequence[str]
+Query = dict[str, list[str]]
+"""The arguments of a comparison's address. Each option has the name of its argument."""
 
-    def arguments(self) -> dict[str, list[str]]:
-        """The options that were given, as the arguments of a comparison's address."""
-        return {
-            name: value if isinstance(value, list) else [str(value)]
-            for name, value in asdict(self).items()
-            if value not in (None, [])
-        }
 
-    def refuse(self, names: Iterable[str], why: str) -> None:
-        """An option that cannot take effect must not seem to."""
-        for name in names:
-            if getattr(self, name) not in (None, []):
-                raise InputError(f"--{name.replace('_', '-')}", why)
+def query_of(options: Mapping[str, Any]) -> Query:
+    """The options that were given, of those that are arguments of a comparison."""
+    from spectax.views.toolkit.compare_query import CompareQuery
+
+    return {
+        name: list(value) if isinstance(value, list | tuple) else [str(value)]
+        for name in CompareQuery.model_fields
+        if (value := options.get(name)) not in (None, (), [], "")
+    }
+
+
+def refuse(given: Query, names: Iterable[str], why: str) -> None:
+    """An option that cannot take effect must not seem to."""
+    for name in names:
+        if name in given:
+            raise InputError(f"--{name.replace('_', '-')}", why)
 
 
 @dataclass
@@ -61,6 +51,15 @@ class FileOptions:
         for flag, value in given.items():
             if value:
                 raise InputError(flag, cause)
+
+
+def with_config_ids(given: Query, configs: Sequence[tuple[str, str]]) -> Query:
+    """The query with ids in place of labels. Each of `configs` is an id and a label."""
+    return given | {
+        name: [pick(f"--{name}", text, configs) for text in given[name]]
+        for name in ("baseline", "config")
+        if name in given
+    }
 
 
 def pick(option: str, given: str, choices: Sequence[tuple[str, str]]) -> str:
