@@ -1,6 +1,6 @@
 """What the first rule for configurations pooled is split, and what it kept apart meets.
 
-The files in `state-1/` were made by the first release from the invented bundles in `stored.json`.
+The files in `state-1/` were made under the first rule, from the invented bundles in `stored.json`.
 An admin then joined "again" into the agent's configuration, renamed and pinned that, and pinned the
 configuration on `arm`.
 """

@@ -38,7 +38,7 @@ _VENDORS = {
         "Arm": r"arm(?:\b|v\d|64)|aarch64|cortex|neoverse",
     }.items()
 }
-_MAIMED = re.compile(r"\( | \)")
+_HALF_EMPTY_BRACKETS = re.compile(r"\( | \)")
 """Brackets that have lost some of their words, as in "(up to )"."""
 _IMPLIED_VENDOR = re.compile(r"^(?:intel|amd|ibm|arm(?:v\d)?) (?=\S)")
 # A plus is part of a name: the Xeon 8480+ is not the 8480. So is a dot between digits.
@@ -47,9 +47,9 @@ _PUNCTUATION = re.compile(r"[^\w+.]|_|(?<!\d)\.|\.(?!\d)")
 
 @lru_cache(maxsize=4096)
 def cpu_name(spelling: str) -> str:
-    """The model's name to show: stripped, or as it was printed if stripping would maim it."""
+    """The model's name to show: stripped, or as it was printed if stripping would garble it."""
     name = _stripped(spelling)
-    return " ".join(spelling.split()) if _MAIMED.search(name) else name
+    return " ".join(spelling.split()) if _HALF_EMPTY_BRACKETS.search(name) else name
 
 
 def _stripped(spelling: str) -> str:

@@ -33,7 +33,7 @@ class NamedTest(BaseModel):
 
 
 _NAMING_FIELDS = tuple(NamedTest.model_fields)
-"""In the order of a stored spelling."""
+"""In the order in which `Test.spelling` lists them."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -92,7 +92,8 @@ def identify(result: Result) -> Test:
     return _spelled(fields, *r.params.values())
 
 
-# Typed, and the values apart, as 1, 1.0 and True are equal but not one spelling.
+# 1, 1.0 and True are equal, but are different spellings. The cache tells them apart only if each
+# parameter's value is an argument of its own.
 @lru_cache(maxsize=8192, typed=True)
 def _spelled(fields: tuple[str | bool, ...], *values: Value) -> Test:
     workload, name, metric, unit, better, primary, *names = fields

@@ -56,7 +56,7 @@ def parse_bundle(data: bytes, limits: Limits = DEFAULT_LIMITS) -> Bundle:
 
 def parse_json(data: bytes, limits: Limits = DEFAULT_LIMITS, *, of_tool: bool = False) -> Any:
     """The values in `data`. A tool's objects may be of any length, and may repeat a name."""
-    _weigh(data, limits)
+    _refuse_oversized(data, limits)
     try:
         return json.loads(data, object_pairs_hook=None if of_tool else partial(_object, limits))
     except json.JSONDecodeError as error:
@@ -140,7 +140,7 @@ def _cause(errors: Sequence[Mapping[str, Any]]) -> str:
     return _CAUSES.get(error["type"], str(message))
 
 
-def _weigh(data: bytes, limits: Limits) -> None:
+def _refuse_oversized(data: bytes, limits: Limits) -> None:
     """Refuse by counting bytes what would take seconds and gigabytes to parse."""
     allowed = limits.max_samples + _VALUES_A_RESULT * limits.max_results + 20 * limits.max_entries
     too_many = InputError(
@@ -160,7 +160,7 @@ def _weigh(data: bytes, limits: Limits) -> None:
 
 
 def _object(limits: Limits, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    # Validation would make an error of each bad entry, however many they are.
+    # Refuse early: pydantic would build an error for every bad entry, however many there are.
     if len(pairs) > limits.max_entries and len(pairs) > len(Bundle.model_fields):
         first_name, _ = pairs[0]
         place = f"the object of {_printable(first_name)}"
@@ -179,7 +179,7 @@ def _check_results(bundle: Bundle, limits: Limits) -> None:
     seen: dict[str, int] = {}
     for index, result in enumerate(bundle.results):
         test = identify(result)
-        # A short spelling cannot hold a long name, which spares most results the walk.
+        # No name is longer than the JSON that holds it, so most results need no closer look.
         if len(test.spelling) > limits.max_name_length or len(test.params) > limits.max_entries:
             _check_sizes(result.model_dump(exclude={"samples"}), f"results[{index}]", limits)
         if seen.setdefault(test.key, index) != index:

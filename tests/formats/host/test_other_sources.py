@@ -56,6 +56,6 @@ def test_risc_v_needs_only_its_name():
     assert (machine.cpu_model, machine.hardware["architecture"]) == ("U74", "riscv64")
 
 
-def test_a_name_that_stripping_would_maim_is_shown_as_printed_under_its_released_key():
+def test_a_name_that_stripping_would_garble_is_shown_as_printed_and_keeps_its_key():
     printed = "Quad-Core Processor (up to 1.5GHz)"
     assert (cpu_name(printed), cpu_key(printed)) == (printed, "upto")

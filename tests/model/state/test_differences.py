@@ -168,3 +168,9 @@ def test_an_unreported_state_is_never_the_default(old):
     assert names(pair)[1] == "mitigations not reported"
     assert [change.phrase.endswith("not reported") for change in changes(*pair)] == [True]
     assert not describe(changes(*pair)).is_short
+
+
+def test_a_flaw_that_no_configuration_mitigates_is_in_no_name():
+    texts = [UNMITIGATED, MITIGATED, MITIGATED | {"mds": "Vulnerable"}]
+    found = names([reported(**each, retbleed="Vulnerable") for each in texts])
+    assert found == ["mitigations off", "mitigations on", "mitigations on except MDS"]

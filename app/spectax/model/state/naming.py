@@ -147,7 +147,7 @@ def _switches(state: State, switched: set[str], others: Sequence[State], is_stoc
         if name in switched - state.assumed and entry.status != NOT_AFFECTED
     ]
     if len(own) > MOST_NAMED:
-        return "default mitigations" if is_stock else _in_sum(state, others)
+        return "default mitigations" if is_stock else _in_sum(state, switched, others)
     phrases = [_entry_phrase(state, name, others) for name in own]
     if blanket := state.details.get(BLANKET):
         phrases.append(fact_phrase(blanket))
@@ -172,9 +172,10 @@ def _entry_phrase(state: State, name: str, others: Sequence[State]) -> str:
     return entry_phrase(name, entry, next(running, UNREPORTED))
 
 
-def _in_sum(state: State, others: Sequence[State]) -> str:
+def _in_sum(state: State, switched: set[str], others: Sequence[State]) -> str:
     """Many vulnerabilities in a few words: the rule, and the exceptions to it."""
-    off = [name for name, entry in state.vulnerabilities.items() if entry.is_off]
+    # A flaw that none of the machine's configurations mitigates sets none of them apart.
+    off = [n for n, entry in state.vulnerabilities.items() if entry.is_off and n in switched]
     on = [name for name, entry in state.vulnerabilities.items() if entry.active]
     if not (on and off):
         return "mitigations off" if off else "mitigations on"
