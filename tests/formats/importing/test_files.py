@@ -28,7 +28,7 @@ OTHER_SCRIPT = PGBENCH.replace("select only", "simple update")
 TIMES = "test,value,unit\na,1,s\nb,2,s\n"
 LSCPU = (
     "Architecture: x86_64\nCPU(s): 8\nModel name: AMD EPYC 7601 32-Core Processor\n"
-    "Vulnerability Meltdown: Mitigation; PTI\n"
+    "Thread(s) per core: 2\nVulnerability Meltdown: Mitigation; PTI\n"
 )
 NO_PTI = LSCPU.replace("Mitigation; PTI", "Vulnerable")
 NAMED = {"machine": "db-01", "kernel": "4.15.3"}
