@@ -10,6 +10,7 @@ from spectax.analysis.comparison.build import compare
 from spectax.model.phrases import shortened_apart
 from spectax.reports.charts.comparison import charts
 from spectax.reports.charts.fleet import fleet_charts
+from spectax.reports.charts.workloads import workloads_chart
 from spectax.reports.display import Display
 from spectax.reports.documents.comparison import comparison_document
 from spectax.reports.export import render
@@ -35,9 +36,8 @@ def image_of(comparison, display=HEAT_MAP):
 @pytest.mark.parametrize("values", ["relative", "slowdown"])
 @pytest.mark.parametrize("tests", [1, 4])
 def test_many_configurations_are_ranked_as_named_bars(values, tests):
-    ranking, *others = charts(crowd(tests), Display(values=values))
+    ranking = workloads_chart(crowd(tests), Display(values=values))
     assert (ranking.kind, [row.text for row in ranking.rows]) == ("bars", WORST_FIRST)
-    assert [chart.kind for chart in others] == (["heatmap"] if tests > 1 else [])
     for one in ranking.series:
         (mark,) = one.marks
         assert ranking.rows[int(mark.place)].text == one.label

@@ -47,4 +47,6 @@ def test_a_public_chart_keeps_each_hosts_ratio_but_not_its_name(client):
     snapshot = client.get(f"{link}.json")
     ratios = snapshot.json()["candidates"][0]["workloads"][0]["host_ratios"]
     assert sorted(ratios.values()) == approx([0.88, 0.89, 0.9])
-    assert "secret" not in snapshot.text + str(Page(client.get(link)).figures(client))
+    figures = Page(client.get(link)).figures(client)
+    assert figures[-1]["data"][0]["x"] == approx([-11, -12, -11, -10])
+    assert "secret" not in snapshot.text + str(figures)

@@ -12,7 +12,7 @@ from spectax.reports.charts import axes, marks
 from spectax.reports.charts.chart import Axis, Chart, ChartSeries, Mark, RowLabel
 from spectax.reports.charts.curves import chosen_curves, curve_charts
 from spectax.reports.charts.palette import colour, shade, symbol
-from spectax.reports.charts.ranked import first_row_ranked, has_many_series, ranked
+from spectax.reports.charts.ranked import has_many_series, ranked
 from spectax.reports.display import DEFAULT_DISPLAY, Display
 from spectax.reports.text.numbers import amount
 from spectax.reports.text.tables import Results, WorkloadGroup, by_workload
@@ -32,9 +32,7 @@ _Marks = dict[str, list[Mark]]
 """By the configuration's id."""
 
 
-def charts(
-    comparison: Comparison, display: Display = DEFAULT_DISPLAY, most_rows: int = MOST_ROWS
-) -> list[Chart]:
+def charts(comparison: Comparison, display: Display = DEFAULT_DISPLAY) -> list[Chart]:
     """The comparison's charts, by workload, with those of primary metrics first in each."""
     workloads = by_workload(comparison, display)
     curves = chosen_curves(comparison, display)
@@ -50,7 +48,7 @@ def charts(
                 drawn = {p.test_id for curve in own for p in curve.series[0].points}
                 tests = [results for results in tests if results[0].test.id not in drawn]
             part = workload._replace(tests=tests, summaries=workload.summaries if primary else [])
-            grids = [*_grids(comparison, part, display, shared if primary else None, most_rows)]
+            grids = [*_grids(comparison, part, display, shared if primary else None)]
             lines = [chart for curve in own for chart in curve_charts(curve, display)]
             both = lines + grids if display.chart == "curve" else grids + lines
             found += [_finished(chart, comparison, primary) for chart in _first_few(both)]
@@ -77,7 +75,7 @@ def _effect_axis(rows: Sequence[Sequence[tuple[Configuration, Effect]]], display
 
 
 def _grids(
-    comparison: Comparison, part: WorkloadGroup, display: Display, axis: Axis | None, most_rows: int
+    comparison: Comparison, part: WorkloadGroup, display: Display, axis: Axis | None
 ) -> Iterator[Chart]:
     """A workload's bars or heat maps. Absolute values take one chart for each kind of unit."""
     groups: dict[object, list[Results]] = defaultdict(list)
@@ -86,16 +84,12 @@ def _grids(
         key = display.values == "absolute" and (unit_of(test.unit).dimension, test.better)
         groups[key].append(results)
     for tests in groups.values():
-        shown = marks.largest(tests, most_rows, _largest_effect)
+        shown = marks.largest(tests, MOST_ROWS, _largest_effect)
         if display.values == "absolute":
             chart = _absolute(comparison, part._replace(tests=[*shown]), display)
         else:
             chart = effects_chart(part._replace(tests=[*shown]), display, axis)
         chart.notes.extend(marks.left_out_notes(len(shown), len(tests), "tests"))
-        # Among many columns of like shades, nobody could tell the worst.
-        is_crowded = chart.kind == "heatmap" and has_many_series(chart)
-        if is_crowded and display.chart != "heatmap" and chart.rows[0] == OVERALL:
-            yield first_row_ranked(chart)
         yield chart
 
 

@@ -41,9 +41,3 @@ def ranked(chart: Chart) -> Chart:
         legend=marks.doubt_keys(series),
         notes=marks.interval_notes(series, chart.axis),
     )
-
-
-def first_row_ranked(chart: Chart) -> Chart:
-    """Only the first row of a chart, such as a heat map's Overall, as ranked bars."""
-    series = [one._replace(marks=[m for m in one.marks if m.place == 0]) for one in chart.series]
-    return ranked(replace(chart, subtitle="", series=[one for one in series if one.marks]))

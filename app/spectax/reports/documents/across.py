@@ -11,7 +11,7 @@ from spectax.analysis.fleet.listing import GroupedRow, Listing
 from spectax.analysis.fleet.types import Across, FleetPair, Group
 from spectax.model.phrases import count, listed, quoted, shortened_apart
 from spectax.model.workloads import workload_title
-from spectax.reports.charts.fleet import fleet_charts
+from spectax.reports.charts.fleet import fleet_charts, grid_chart
 from spectax.reports.display import Display
 from spectax.reports.documents.across_csv import across_csv
 from spectax.reports.documents.blocks import (
@@ -72,6 +72,8 @@ def paged_document(
         opens = Link(f"/machines/{TARGET}", view="dropped")
         blocks += [*map(Figure, groups), Figure(machines, opens, "its machine", bool(groups))]
         blocks.append(_left_open(rows))
+    if grid := grid_chart(across, display):
+        blocks.append(Figure(grid))
     blocks.append(Note(fleet.left_out_lines(across), "muted"))
     if rows:
         census = shown.listing.highlights and shown.listing.highlights.census

@@ -7,6 +7,7 @@ from spectax.analysis.capacity import Capacity
 from spectax.analysis.comparison.types import Candidate, Comparison, WorkloadResult
 from spectax.model.phrases import count, joined, quoted, shortened_apart
 from spectax.model.workloads import workload_title
+from spectax.reports.charts.hosts import hosts_chart
 from spectax.reports.charts.workloads import workloads_chart
 from spectax.reports.display import Display
 from spectax.reports.documents.blocks import (
@@ -40,6 +41,7 @@ from spectax.reports.text.words import side_text, test_title
 
 MOST_ROWS = 200
 """Of the summaries, and of the results that were not compared."""
+MOST_POOL_CHARTS = 6
 
 
 def comparison_document(
@@ -66,6 +68,7 @@ def comparison_document(
         blocks.append(_summaries(workloads, len(candidates) > 1, effects, extent))
     blocks += _after_a_step(comparison)
     blocks += tests.blocks()
+    blocks += _hosts(comparison, workloads, display)
     blocks += _not_compared(candidates, extent)
     if capacity:
         blocks += capacity_blocks(capacity, display, extent)
@@ -163,6 +166,18 @@ def _tests_text(result: WorkloadResult) -> str:
         doubt = ", which is inconclusive" if result.worst_verdict == "inconclusive" else ""
         parts.append(f"slowdowns average {signed(result.mean_slowdown)}, worst {worst}{doubt}")
     return "; ".join(parts)
+
+
+def _hosts(
+    comparison: Comparison, workloads: Sequence[WorkloadGroup], display: Display
+) -> Iterator[Block]:
+    paired = [one.slug for one in workloads if any(row.host_ratios for _, row in one.summaries)]
+    charts = [hosts_chart(comparison, display, slug) for slug in paired[:MOST_POOL_CHARTS]]
+    blocks: list[Block] = [Figure(chart, in_image=False) for chart in charts if chart]
+    if more := len(paired) - len(charts):
+        blocks.append(Note([f"Filter to see {count(more, 'more workload')} by host."], "muted"))
+    if blocks:
+        yield Section("Each host's own ratio", blocks, "hosts")
 
 
 def _after_a_step(comparison: Comparison) -> Iterator[Block]:
