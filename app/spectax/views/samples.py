@@ -13,6 +13,7 @@ from spectax.model.errors import NotFoundError
 from spectax.model.measurement import outliers_among
 from spectax.model.records import ConfigRecord, tests_of
 from spectax.model.units import convert
+from spectax.reports.charts.hosts import hosts_chart
 from spectax.reports.charts.samples import samples_chart
 from spectax.reports.display import Display
 from spectax.reports.documents.blocks import Document, Link
@@ -96,7 +97,7 @@ class SamplesView(View):
         back = Link("/compare", {"page": page if page > 1 else None}, f"test-{test.id}")
         left_out = {"exclude_run": query.exclude_run, "exclude_host": query.exclude_host}
         of_test = select(compared.whole, RowFilter(test=[test.id]))
-        charts = [chart] if chart else []
+        charts = [one for one in (chart, hosts_chart(of_test, display, test_id=test.id)) if one]
         return samples_document(self.result, of_test, charts, display, extent, back, left_out)
 
     def page(self) -> Context:
