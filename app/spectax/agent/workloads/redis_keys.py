@@ -15,7 +15,7 @@ KEYS = 10_000
 _BYTES_OF_KEYS = 16 * 1024**2
 _BYTES_AN_ELEMENT = 8
 _BYTES_A_CLIENT = 128 * 1024
-"""Its buffers count against `maxmemory`. They take about 60 KiB, and more with TLS."""
+"""Its buffers count against `maxmemory`. This leaves room for those of TLS."""
 _CLIENTS_OF_SETUP = 50
 _LEAST_FREE_BYTES = 4 * 1024**2
 _KEYS_A_LINE = 2500
