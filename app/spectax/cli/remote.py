@@ -3,7 +3,7 @@
 import re
 from http import HTTPStatus
 from typing import Any, NamedTuple
-from urllib.parse import parse_qs, quote, urlencode
+from urllib.parse import parse_qs, quote, urlencode, urlsplit
 
 from pydantic import BaseModel, ValidationError
 
@@ -30,12 +30,11 @@ from spectax.views.toolkit.compare_query import CompareQuery
 from spectax.views.toolkit.filters import Applied, FilterValues, applied, config_filter, values_of
 from spectax.views.toolkit.narrowing import narrowed_further
 
-_LINK = re.compile(
-    r"(?P<server>https?://[^?#]+?)"
-    r"(?:(?:/api/v1)?/compare|/machines/(?P<machine>[\w-]+)|/c/(?P<slug>[\w-]+)(?:\.\w+)?)"
-    r"/?(?:\?(?P<query>[^#]*))?(?:#.*)?",
+_ROUTE = re.compile(
+    r"(?:(?:/api/v1)?/compare|/machines/(?P<machine>[\w-]+)|/c/(?P<slug>[\w-]+)(?:\.\w+)?)/?$",
     re.IGNORECASE,
 )
+"""The end of a link's path. What stands before it is the server's own folder."""
 _HIDING_ROWS = ("workload", "test", "param")
 """The options that change no number, and so can be applied to a permalink."""
 
@@ -91,17 +90,21 @@ def from_server(server: str, token: str | None, given: Query, for_study: bool) -
 def from_link(
     link: str, server: str | None, token: str | None, given: Query, for_study: bool
 ) -> Fetched:
-    match = _LINK.fullmatch(link.strip())
-    if match is None:
+    try:
+        url = urlsplit(link.strip())
+    except ValueError as error:
+        raise InputError(link, f"is not an address: {error}") from None
+    if not (match := _ROUTE.search(url.path)):
         raise InputError(link, "should be the link of a comparison, a machine or a permalink")
+    linked_server = f"{url.scheme}://{url.netloc}{url.path[: match.start()]}"
     # Anyone can send a link, so the token goes only to the server that it is for.
-    trusted = match["server"].lower() == (server or "").strip().rstrip("/").lower()
-    with Client(match["server"], token if trusted else None, tell=tell) as client:
+    trusted = linked_server.lower() == (server or "").strip().rstrip("/").lower()
+    with Client(linked_server, token if trusted else None, tell=tell) as client:
         try:
             if match["slug"]:
                 return _frozen(client, match["slug"], given)
             machine = {"machine": [match["machine"]]} if match["machine"] else {}
-            return _live(client, parse_qs(match["query"] or "") | machine, given, for_study)
+            return _live(client, parse_qs(url.query) | machine, given, for_study)
         except ServerError as error:
             if error.status == HTTPStatus.UNAUTHORIZED and not trusted:
                 hint = f"a token is sent only with --server {client.url}"
