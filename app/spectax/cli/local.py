@@ -25,13 +25,13 @@ from spectax.formats.importing.options import ImportOptions
 from spectax.formats.importing.pattern import PathPattern
 from spectax.formats.text import decode
 from spectax.model.bundle import Bundle, Notice
-from spectax.model.commands import find_changed_commands, told_apart
 from spectax.model.cpu import cpu_name
 from spectax.model.errors import InputError
 from spectax.model.identity import content_hash, machine_key
 from spectax.model.limits import Limits
 from spectax.model.records import ConfigRecord, MachineRecord, Measurements, RunRecord, run_record
 from spectax.model.repeats import repeat_notice, repeated_runs, repeats
+from spectax.model.settings import find_unusual_settings, with_settings
 from spectax.model.state import config_of, names, state_of
 from spectax.model.units import unit_of
 from spectax.views.toolkit.arguments import Arguments
@@ -185,9 +185,9 @@ def _machines(bundles: Iterable[Bundle]) -> list[MachineRecord]:
         run.warnings += _repeat_notices(run, bundle, seen[machine.id])
         configs[key].runs.append(run)
     for machine in machines.values():
-        find_changed_commands(machine.runs)
+        find_unusual_settings(machine.runs)
         for run in machine.runs:
-            tests = told_apart(run, run.measurements.tests)
+            tests = with_settings(run, run.measurements.tests)
             run.measurements = Measurements(tests, run.measurements.figures)
         labels = names([config.state for config in machine.configs])
         for config, label in zip(machine.configs, labels, strict=True):

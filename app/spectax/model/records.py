@@ -79,8 +79,8 @@ class RunRecord:
     host: str | None = None
     """As `host_key` spells it."""
     campaign: CampaignRound | None = None
-    changed_commands: dict[str, str] = field(default_factory=dict)
-    """Those of the commands in `environment` that are not the machine's first for their test."""
+    unusual_settings: dict[str, Value] = field(default_factory=dict)
+    """The facts of `environment` that become parameters of its tests (`model/settings.py`)."""
 
 
 @dataclass(slots=True)

@@ -13,11 +13,11 @@ from pydantic_core import from_json
 from sqlalchemy import Connection, Text, bindparam, cast, select, union_all
 
 from spectax.model.bundle import CampaignRound, Notice
-from spectax.model.commands import find_changed_commands, told_apart
 from spectax.model.errors import InputError, NotFoundError
 from spectax.model.identity import host_key
 from spectax.model.records import FIGURES, MachineRecord, Measurements, RunRecord, hardware_facts
 from spectax.model.repeats import repeat_notice
+from spectax.model.settings import find_unusual_settings, with_settings
 from spectax.store.configs import config_records
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
@@ -132,7 +132,7 @@ def load_results(connection: Connection, runs: Iterable[RunRecord]) -> None:
     tests = {key: tuple(by_pk[pk] for pk in pks) for key, pks in test_lists.items()}
     for run in waiting:
         key, figures = found[run.id]
-        run.measurements = Measurements(told_apart(run, tests[key]), figures)
+        run.measurements = Measurements(with_settings(run, tests[key]), figures)
 
 
 def load_machines(connection: Connection, machine_ids: Collection[str]) -> list[MachineRecord]:
@@ -190,7 +190,7 @@ def _machines(
         report = _Report(run_id, *map(from_json, texts))
         configs[config_pk].runs.append(_run(report, measured_at, boot_id, counted))
     for machine in machines:
-        find_changed_commands(machine.runs)
+        find_unusual_settings(machine.runs)
     return machines
 
 

@@ -81,7 +81,7 @@ class SampleSheet:
             size = 0
             for run in config.runs:
                 # Within a batch, one spelling must stand for one test.
-                if runs and run.changed_commands != next(iter(runs.values())).changed_commands:
+                if runs and run.unusual_settings != next(iter(runs.values())).unusual_settings:
                     yield _Batch(config, runs)
                     runs, size = {}, 0
                 if samples := sum(one.n for one in run.measurements if one.test in self._tests):

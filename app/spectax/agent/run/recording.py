@@ -14,10 +14,10 @@ from spectax.formats.importing.files import read_text, to_results
 from spectax.formats.importing.options import ImportOptions
 from spectax.formats.toolkit.reading import Measured, Reading
 from spectax.model.bundle import SCHEMA, Bundle, Notice
-from spectax.model.commands import command_fact
 from spectax.model.errors import InputError
 from spectax.model.measurement import identify
 from spectax.model.parsing import check_bundle
+from spectax.model.settings import command_fact
 from spectax.model.values import Value
 
 RAW_CHARACTERS = 4_000_000

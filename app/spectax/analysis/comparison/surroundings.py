@@ -6,6 +6,7 @@ from typing import get_args
 
 from spectax.model.phrases import cut
 from spectax.model.records import ConfigRecord, RunRecord
+from spectax.model.settings import is_setting
 from spectax.model.state import State
 from spectax.model.values import Value, param_value
 from spectax.model.warnings import (
@@ -57,6 +58,8 @@ def _facts(reports: Iterable[Mapping[str, Value]]) -> Facts:
     """The distinct values of each fact, in order of upload."""
     facts: dict[str, dict[Value, None]] = defaultdict(dict)
     for name, value in dict.fromkeys(item for report in reports for item in report.items()):
+        if is_setting(name):
+            continue
         plain = param_value(value)
         facts[name.casefold()][plain.casefold() if isinstance(plain, str) else plain] = None
     return {name: list(values) for name, values in facts.items()}

@@ -39,8 +39,8 @@ class ToolRun:
     context: dict[str, Value] = field(default_factory=dict)
     """Facts such as a host's name, which become parameters only if they set a file's runs apart."""
     options: Mapping[str, Value] = field(default_factory=dict)
-    """The options on an echoed command line. They are treated like `context`, since a prompt must
-    not rename a test; but where they set nothing apart, the environment keeps them."""
+    """Settings that the output may not tell, as on an echoed command line. They are treated like
+    `context`, but where they set nothing apart the environment keeps them (`model/settings.py`)."""
     workload: str = ""
     """The run's workload, if it is not the tool's usual one."""
     is_primary: bool = True

@@ -12,6 +12,8 @@ from spectax.model.values import Value
 DIRECTIONS = ("read", "write", "trim")
 UNIFIED = "mixed"
 """The direction under which `unified_rw_reporting` sums the others."""
+TELLING = ("direct", "rwmixread", "rwmixwrite", "fsync", "fdatasync", "size", "rate", "rate_iops")
+"""Options that change what is measured, and that the text report does not show."""
 _IOPS = Metric("throughput", "IOPS", "higher")
 _SYNONYMS = {"readwrite": "rw"}
 

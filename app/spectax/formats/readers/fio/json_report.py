@@ -5,13 +5,10 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
-from spectax.formats.readers.fio.jobs import DIRECTIONS, UNIFIED, Flow, Job, job_params
+from spectax.formats.readers.fio.jobs import DIRECTIONS, TELLING, UNIFIED, Flow, Job, job_params
 from spectax.formats.toolkit.documents import figure, members
 from spectax.formats.toolkit.lines import as_name
 from spectax.model.values import Value, param_value
-
-_TELLING = ("direct", "rwmixread", "rwmixwrite", "fsync", "fdatasync", "size", "rate", "rate_iops")
-"""Options that change what is measured, and that the text report does not show."""
 
 
 def has_figures(document: dict[str, Any]) -> bool:
@@ -49,7 +46,7 @@ def json_jobs(line: int, document: dict[str, Any]) -> list[Job]:
             # Early versions do not give the options, so nothing is known of them.
             params=params if "job options" in entry or shared else {},
             processes=int(option("numjobs")) if is_summed else 1,
-            options={each: param_value(option(each)) for each in _TELLING if option(each)},
+            options={each: param_value(option(each)) for each in TELLING if option(each)},
             # A group has the name of its first job, and the options of its last.
             sums_others=members(entry.get("job options")).get("name", name) != name,
         )

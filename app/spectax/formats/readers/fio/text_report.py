@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from spectax.formats.readers.fio.jobs import DIRECTIONS, Flow, Job, job_params
+from spectax.formats.readers.fio.jobs import DIRECTIONS, TELLING, Flow, Job, job_params
 from spectax.formats.toolkit.commands import invocation, option_reader
 from spectax.formats.toolkit.lines import COUNT, NUMBER, Grammar, Line, as_name
 from spectax.formats.toolkit.metrics import LATENCY, TRANSFER, in_unit_of
@@ -25,9 +25,7 @@ LINES = Grammar(
     signal=r".{0,300}?fio: (terminating on signal \d+)",
     command=invocation("fio"),
 )
-_options_in = option_reader(
-    direct="--direct", rwmixread="--rwmixread", rate="--rate", rate_iops="--rate_iops"
-)
+_options_in = option_reader(**{name: f"--{name}" for name in TELLING})
 _MULTIPLES = {"": 1, "k": 1000, "M": 1_000_000}
 
 

@@ -1,0 +1,59 @@
+"""A setting that changes a result makes another test, also where it stands in another file."""
+
+import pytest
+
+from tests.support.history import OPTIONS, ok
+from tests.support.tools import output
+
+WRK2 = output("wrk/latency.txt").replace("Latency Distribution", "Thread calibration: 1")
+FIO = output("fio/clones.txt")
+
+
+def redis(rate):
+    return f"GET: {rate}.00 requests per second\n"
+
+
+def send(client, label, text):
+    files = {"file": ("run.log", text.encode())}
+    reply = client.post("/api/v1/imports", data={**OPTIONS, "label": label}, files=files)
+    return ok(reply)["runs"][0]["machine_id"]
+
+
+def candidates(client, machine):
+    return ok(client.get("/api/v1/compare", params={"machine": machine}))["candidates"]
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "second", "are_one_test"),
+    [
+        (redis(100), "redis-benchmark -q -P 1", "redis-benchmark -q -P 16", False),
+        (redis(100), "./bench", "redis-benchmark -q -P 16", False),
+        (redis(100), "./bench", "redis-benchmark -q -P 1", True),
+        (redis(100), "redis-benchmark -P16", "redis-benchmark -q -P 16", True),
+        (WRK2, "wrk2 -R 1000", "wrk2 -R 2000", False),
+        (WRK2, "./bench", "wrk2 -R 2000", True),
+        (FIO, "fio --direct=0", "fio --direct=1", False),
+        (FIO, "fio --size=1G", "fio --size=8G", False),
+        (FIO, "fio --size=1G", "fio --size=1g", True),
+        (FIO, "fio --rwmixread=70", "fio --rwmixread=30", False),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_two_files_compare_only_with_the_same_settings(client, text, first, second, are_one_test):
+    send(client, "off", f"$ {first}\n{text}")
+    [candidate] = candidates(client, send(client, "on", f"$ {second}\n{text}"))
+    assert bool(candidate["tests"]) == are_one_test
+
+
+def test_each_setting_compares_with_its_like_across_files(client):
+    for label, pipeline, rate in (
+        ("off", 16, 800),
+        ("off", 1, 100),
+        ("on", 1, 90),
+        ("on", 16, 400),
+    ):
+        machine = send(client, label, f"$ redis-benchmark -q -P {pipeline}\n{redis(rate)}")
+    [candidate] = candidates(client, machine)
+    found = [(row["params"], row["relative"]) for row in candidate["tests"]]
+    assert found == [({}, 0.9), ({"pipeline": 16}, 0.5)]
+    assert "environment" not in [warning["code"] for warning in candidate["warnings"]]
