@@ -16,6 +16,7 @@ from bench.phone import measure_phone
 from bench.readers import measure_readers
 from bench.shapes import measure_shapes
 from bench.studies import measure_studies
+from bench.summaries import measure_summaries
 from spectax.agent.host.capture import capture
 from tests.support.postgres import Postgres
 
@@ -27,6 +28,7 @@ PARTS: dict[str, Part] = {
     "newest-kernel": lambda postgres, options: measure_newest_kernel(postgres, options.rounds),
     "year": lambda postgres, options: measure_year(postgres, options.rounds, options.against),
     "nights-memory": lambda postgres, _: measure_memory(postgres),
+    "summaries": lambda postgres, options: measure_summaries(postgres, options.rounds),
     "history": lambda postgres, options: measure_history(postgres, options.rounds),
     "shapes": lambda postgres, options: measure_shapes(postgres, options.rounds),
     "studies": lambda postgres, options: measure_studies(postgres, options.rounds),

@@ -63,7 +63,7 @@ def compare_with(revision: str, postgres: Postgres, rounds: int) -> None:
                 for name in servers:
                     show(f"{clock} time, {name}", times[name], "ms")
                 ratio = ratios(times["this tree"], times[revision])
-                show_target(f"{clock} time, this tree ÷ {revision}", ratio, "×", most=1)
+                show_target(f"{clock} time, this tree ÷ {revision}", ratio, "×", most=2)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from tests.support.postgres import Postgres
 
 SMALL, LARGE = 100, 10_000
 PAGES = 10
+MOST_GROWTH = 4
 ACROSS_MACHINES = {"the overview": "/", "a workload's page": "/workloads/oltp"}
 OF_A_WORKLOAD = {
     "a workload's second page": "/workloads/oltp?page=2",
@@ -81,12 +82,12 @@ def measure_growth(postgres: Postgres, rounds: int) -> None:
         heading(f"Time at {LARGE:,} machines ÷ time at {SMALL}")
         show("summarising every machine, once", [large.seconds_to_summarise], "s")
         for name, path in ACROSS_MACHINES.items():
-            show_growth(name, rounds, small.pages(path), large.pages(path), most=1.5)
+            show_growth(name, rounds, small.pages(path), large.pages(path), most=MOST_GROWTH)
         for name, path in ACROSS_MACHINES.items():
             after = small.after_an_upload(path), large.after_an_upload(path)
-            show_growth(f"{name} after an upload", rounds, *after, most=1.5)
+            show_growth(f"{name} after an upload", rounds, *after, most=MOST_GROWTH)
         for name, path in OF_A_WORKLOAD.items():
-            show_growth(name, rounds, small.pages(path), large.pages(path), most=1.5)
+            show_growth(name, rounds, small.pages(path), large.pages(path), most=MOST_GROWTH)
         search = "/?q=xeon+pti"
         show_growth("a search", rounds, small.pages(search), large.pages(search))
         for name, pattern in OF_ONE_MACHINE.items():

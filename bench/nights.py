@@ -93,7 +93,9 @@ def store_nights(spectax: Spectax, nights: int) -> str:
     one result, and the database makes the others.
     """
     name = f"nightly-{nights}"
-    spectax.upload(_run(name, night, label) for night in range(nights) for label in _MELTDOWN)
+    spectax.upload(
+        nightly_run(name, night, label) for night in range(nights) for label in _MELTDOWN
+    )
     url = spectax.server.database_url
     with psycopg.connect(url) as connection:
         # The copies are as sound as their originals, so the foreign keys need no checking.
@@ -110,7 +112,7 @@ def store_nights(spectax: Spectax, nights: int) -> str:
     return str(spectax.receipts[-1]["machine_id"])
 
 
-def _run(machine: str, night: int, label: str) -> Document:
+def nightly_run(machine: str, night: int, label: str) -> Document:
     bundle = new_bundle(machine, label)
     config, is_on = bundle["config"], label == "on"
     usual = bundle["results"] * (TESTS // len(bundle["results"]))

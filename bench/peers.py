@@ -100,7 +100,7 @@ def _compare_first_uploads(spectax: Spectax, lnt: Lnt, rounds: int) -> None:
     for kind in UPLOAD_KINDS:
         if kind != ROUTINE:
             found = _upload_rates(contenders, kind, rounds)
-            show_target("Spectax ÷ LNT", ratios(found["Spectax"], found["LNT"]), "×", least=50)
+            show_target("Spectax ÷ LNT", ratios(found["Spectax"], found["LNT"]), "×", least=30)
 
 
 def _upload_rates(

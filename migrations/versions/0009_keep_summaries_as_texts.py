@@ -36,7 +36,8 @@ def upgrade() -> None:
         "workload_briefs",
         sa.Column("workload", sa.Text(), nullable=False),
         sa.Column("machine_pk", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=True),
+        sa.Column("unpaired", sa.Text(), nullable=True),
         _child_of("workload_briefs", "summaries.machine_pk"),
         sa.PrimaryKeyConstraint("workload", "machine_pk", name=op.f("workload_briefs_pkey")),
     )

@@ -12,7 +12,7 @@ EXPECTED = {
     "upload, of a new machine": 13,
     "overview, renewing summaries": 17,
     "overview": 4,
-    "workload": 4,
+    "workload": 5,
     "machine": 10,
     "run": 7,
     "comparison": 4,

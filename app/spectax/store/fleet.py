@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
@@ -35,23 +35,29 @@ class StoredFleet:
             elif version == self.version:
                 yield id_, name, outline
 
-    def briefs(self, workload: str) -> Iterator[tuple[str, str, str, str | None]]:
-        """Give each machine's id, name and CPU, with its briefs of a workload if it ran that."""
+    def briefs(self, workload: str) -> list[str]:
+        """Give a text for each machine that has results of the workload."""
+        ran = t.workload_briefs.c
+        query = select(ran.content).join(t.summaries).where(ran.workload == workload)
+        stored = self.connection.scalars(query.where(self._is_stored())).all()
+        unstored = (summary.briefs.get(workload) for summary in self.unstored.values())
+        return list(filter(None, [*stored, *unstored]))
+
+    def without_results(self, workload: str) -> Iterator[tuple[str, str, str, str | None]]:
+        """Give every other machine's id, name and CPU, and the reason if it ran the workload."""
         machines, ran = t.machines.c, t.workload_briefs.c
+        unstored = {id_: one for id_, one in self.unstored.items() if workload not in one.briefs}
         query = (
-            select(
-                machines.id, machines.name, machines.cpu_model, t.summaries.c.version, ran.content
-            )
+            select(machines.id, machines.name, machines.cpu_model, ran.unpaired)
             .outerjoin_from(t.machines, t.summaries)
             .outerjoin(
                 t.workload_briefs, (ran.machine_pk == machines.pk) & (ran.workload == workload)
             )
+            .where((ran.content.is_(None) & self._is_stored()) | among(machines.id, unstored))
         )
-        for id_, name, cpu_model, version, briefs in self.connection.execute(query).all():
-            if id_ in self.unstored:
-                yield id_, name, cpu_model, self.unstored[id_].briefs.get(workload)
-            elif version == self.version:
-                yield id_, name, cpu_model, briefs
+        for id_, name, cpu_model, stored in self.connection.execute(query).all():
+            reason = unstored[id_].unpaired.get(workload) if id_ in unstored else stored
+            yield id_, name, cpu_model, reason
 
     def distinct_outlines(self) -> set[str]:
         stored = select(t.summaries.c.outline).filter_by(version=self.version).distinct()
@@ -69,3 +75,9 @@ class StoredFleet:
         for start in range(0, len(stored), SUMMARIES_AT_ONCE):
             wanted = among(t.machines.c.id, stored[start : start + SUMMARIES_AT_ONCE])
             yield from self.connection.scalars(query.where(wanted)).all()
+
+    def _is_stored(self) -> ColumnElement[bool]:
+        """Test whether a row of `summaries` is the one to read."""
+        replaced = select(t.machines.c.pk).where(among(t.machines.c.id, self.unstored))
+        is_replaced = t.summaries.c.machine_pk.in_(replaced.correlate(None))
+        return (t.summaries.c.version == self.version) & ~is_replaced

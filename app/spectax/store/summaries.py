@@ -20,13 +20,13 @@ from spectax.store.records import load_machines, load_results, load_runs
 
 
 class StoredSummary(NamedTuple):
-    """`tables.py` describes each part."""
+    """`tables.py` describes each part. `briefs` and `unpaired` are by workload."""
 
     runs: int
     flaws: Sequence[str]
     outline: str
     briefs: Mapping[str, str]
-    """By workload."""
+    unpaired: Mapping[str, str]
     content: str
     reusable: str | None
 
@@ -160,8 +160,9 @@ def _rows_of(
         {**columns, "flaws": f" {' '.join(summary.flaws)} ", "outline": summary.outline},
     )
     yield t.full_summaries, {"content": summary.content, "reusable": summary.reusable}
-    for workload, briefs in summary.briefs.items():
-        yield t.workload_briefs, {"workload": workload, "content": briefs}
+    for workload in (*summary.briefs, *summary.unpaired):
+        briefs, unpaired = summary.briefs.get(workload), summary.unpaired.get(workload)
+        yield t.workload_briefs, {"workload": workload, "content": briefs, "unpaired": unpaired}
 
 
 def _is_safe_to_store(seen: AnyRow, now: AnyRow) -> bool:

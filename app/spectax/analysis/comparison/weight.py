@@ -1,15 +1,13 @@
 """Which of several results matters most. Headlines and the overview follow this one rule."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
-from typing import Protocol, TypeVar
 
 from spectax.analysis.comparison.types import Summary, Verdict
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class BriefSummary:
     """The figures of a `Summary` that the rules below read."""
 
@@ -26,14 +24,6 @@ class BriefSummary:
 
 
 AnySummary = Summary | BriefSummary
-
-
-class _HasResult(Protocol):
-    @property
-    def result(self) -> AnySummary: ...
-
-
-Item = TypeVar("Item", bound=_HasResult)
 
 
 def in_brief(result: AnySummary) -> BriefSummary:
@@ -90,16 +80,21 @@ def possible_loss(result: AnySummary) -> float:
     return 0 if bound is None else 1 - bound
 
 
-def clear_losses(items: Iterable[Item]) -> list[Item]:
-    """Those with a clear loss, the largest first."""
-    sized = [(loss, item) for item in items if (loss := largest_loss(item.result))]
-    return [item for _, item in sorted(sized, key=itemgetter(0), reverse=True)]
+def clear_losses(results: Iterable[AnySummary]) -> list[int]:
+    """The indexes of those with a clear loss, the largest first."""
+    losses = list(map(largest_loss, results))
+    found = [index for index, loss in enumerate(losses) if loss]
+    return sorted(found, key=losses.__getitem__, reverse=True)
 
 
-def possible_losses(items: Iterable[Item], threshold: float, *, beside_loss: bool) -> list[Item]:
-    """Those that may hide a loss, the lowest ratio first."""
-    found = (one for one in items if may_hide_loss(one.result, threshold, beside_loss=beside_loss))
-    return sorted(found, key=lambda one: one.result.relative)
+def possible_losses(
+    results: Sequence[AnySummary], threshold: float, *, beside_loss: bool
+) -> list[int]:
+    """The indexes of those that may hide a loss, the lowest ratio first."""
+    found = [
+        i for i, one in enumerate(results) if may_hide_loss(one, threshold, beside_loss=beside_loss)
+    ]
+    return sorted(found, key=lambda index: results[index].relative)
 
 
 def may_hide_loss(result: AnySummary, threshold: float, *, beside_loss: bool) -> bool:

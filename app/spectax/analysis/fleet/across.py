@@ -3,13 +3,16 @@
 All is worked out from the results in brief, so only the rows that are shown need loading in full.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from heapq import nsmallest
+from itertools import chain
+from operator import attrgetter
 
 from spectax.analysis.comparison.types import MachineRef
 from spectax.analysis.fleet import means
-from spectax.analysis.fleet.briefs import Brief, MachineBriefs
-from spectax.analysis.fleet.facets import Facets, GroupName
+from spectax.analysis.fleet.briefs import Brief, RowlessMachine, Traits
+from spectax.analysis.fleet.facets import Facets, GroupName, Kind, machines_of
 from spectax.analysis.fleet.listing import GroupedRow
 from spectax.analysis.fleet.overview import machine_order
 from spectax.analysis.fleet.types import (
@@ -43,46 +46,59 @@ class Arrangement:
     def __init__(
         self,
         workload: str,
-        machines: Iterable[MachineBriefs],
+        rows: Iterable[Brief],
+        rowless: Sequence[RowlessMachine],
         filters: Filters,
         group_by: Facet | None,
     ) -> None:
-        self.machines = sorted(machines, key=lambda one: machine_order(one.name, one.id))
-        facets = Facets(self.machines)
+        """Each machine's `rows` must come latest first."""
+        self.by_machine = sorted(
+            rows, key=lambda row: machine_order(row.machine_name, row.machine_id)
+        )
+        """All the rows, before any filter."""
+        facets = Facets(self.by_machine)
         kept, unmatched = facets.filtered(filters)
+        shown = machines_of(kept)
+        self._usual_tests = {
+            simulated: means.commonest_tests(k for k in kept if k.traits.simulated == simulated)
+            for simulated in {kind.traits.simulated for kind in kept}
+        }
         self.briefs: list[Brief] = []
         """In the order of the view's rows."""
-        self._group_of: dict[Brief, Group] = {}
+        self._group_of: dict[Traits, Group] = {}
         self._counted: set[Brief] = set()
         groups = list(self._add_groups(facets.grouped(kept, group_by), group_by))
-        shown_ids = {row.machine_id for row in kept}
-        self._shown = [one for one in self.machines if one.id in shown_ids]
+        hidden = [
+            RowlessMachine(row.machine_id, row.machine_name, row.traits.cpu, FILTERED)
+            for row in self.by_machine
+            if row.position == 0 and row.machine_id not in shown
+        ]
         self.frame = Across(
             workload=workload,
             filters=filters,
             group_by=group_by,
-            machines=len(shown_ids),
+            machines=len(shown),
             rows=[],
             groups=groups,
-            grid=list(_grid(facets, kept)),
+            grid=list(self._grid(facets, kept)),
             facets={facet: facets.choices(facet) for facet in FACETS},
-            left_out=_left_out(one for one in self.machines if one.id not in shown_ids),
+            left_out=_left_out([*hidden, *rowless]),
             warnings=[*unmatched, *_warnings(kept, workload)],
             simulated=any(group.simulated for group in groups),
-            sources=sorted({source for one in self._shown for source in one.sources}),
+            sources=sorted({source for kind in kept for source in kind.traits.sources}),
         )
         """The view without its `rows`."""
 
     def fingerprint(self) -> str:
         """Give a text that changes whenever the view with all its rows does."""
-        return digest(self.frame.model_dump_json() + "".join(one.checksum for one in self._shown))
+        return digest(self.frame.model_dump_json() + "".join([row.checksum for row in self.briefs]))
 
     def in_full(self, brief: Brief, summary: MachineSummary) -> GroupedRow:
         """Make a row from its machine's summary."""
         pair_index, result = summary.results[self.frame.workload][brief.position]
         pair, counted = summary.pairs[pair_index], brief in self._counted
         row = Row(machine=summary.machine, pair=pair, result=result, counted=counted)
-        return GroupedRow(self._group_of[brief], row)
+        return GroupedRow(self._group_of[brief.traits], row)
 
     def with_all_rows(self, summaries: Mapping[str, MachineSummary]) -> Across:
         """`summaries` are by the machine's id."""
@@ -90,19 +106,19 @@ class Arrangement:
         return self.frame.model_copy(update={"rows": rows})
 
     def _add_groups(
-        self, members: Mapping[GroupName, Sequence[Brief]], group_by: Facet | None
+        self, members: Mapping[GroupName, Sequence[Kind]], group_by: Facet | None
     ) -> Iterator[Group]:
-        by_simulated: dict[bool, list[Brief]] = defaultdict(list)
-        for name, rows in members.items():
-            by_simulated[name.simulated] += rows
-        usual = {kind: means.commonest_tests(rows) for kind, rows in by_simulated.items()}
+        usual = self._usual_tests
         comparable = [
-            means.comparable_rows(rows, usual[name.simulated]) for name, rows in members.items()
+            means.comparable_rows(kinds, usual[name.simulated]) for name, kinds in members.items()
         ]
         chosen = means.one_for_each_machine(comparable, alike=group_by == "kernel")
         unlike = means.with_unlike_pairs(chosen) if group_by == "kernel" else set()
-        for (name, rows), counted in zip(members.items(), chosen, strict=True):
-            machines, start = len({row.machine_id for row in rows}), len(self.briefs)
+        # Equal ratios stand in the order of their machines.
+        places = {row: place for place, row in enumerate(self.by_machine)}
+        for (name, kinds), counted in zip(members.items(), chosen, strict=True):
+            rows = sorted(chain.from_iterable(kind.rows for kind in kinds), key=places.__getitem__)
+            machines, start = len(machines_of(kinds)), len(self.briefs)
             group = Group(
                 name=name.name,
                 simulated=name.simulated,
@@ -110,10 +126,23 @@ class Arrangement:
                 figure=means.figure_of(counted, machines, usual[name.simulated], unlike),
                 rows=list(range(start, start + len(rows))),
             )
-            self.briefs += sorted(rows, key=lambda row: row.result.relative)
-            self._group_of |= dict.fromkeys(rows, group)
+            self.briefs += sorted(rows, key=attrgetter("relative"))
+            self._group_of |= {kind.traits: group for kind in kinds}
             self._counted.update(counted)
             yield group
+
+    def _grid(self, facets: Facets, kinds: Sequence[Kind]) -> Iterator[GridCell]:
+        """Each cell follows the rules of a group's figure."""
+        for cpu, of_cpu in facets.grouped(kinds, "cpu").items():
+            tests = self._usual_tests[cpu.simulated]
+            for mitigation, own in facets.grouped(of_cpu, "mitigation").items():
+                (counted,) = means.one_for_each_machine(
+                    [means.comparable_rows(own, tests)], alike=False
+                )
+                figure = means.figure_of(counted, len(machines_of(own)), tests, set())
+                yield GridCell(
+                    cpu=cpu.name, mitigation=mitigation.name, simulated=cpu.simulated, figure=figure
+                )
 
 
 def runs_behind(view: Across, summaries: Iterable[MachineSummary]) -> list[str]:
@@ -132,46 +161,23 @@ def runs_behind(view: Across, summaries: Iterable[MachineSummary]) -> list[str]:
     ]
 
 
-def _grid(facets: Facets, rows: Sequence[Brief]) -> Iterator[GridCell]:
-    """Each cell follows the rules of a group's figure."""
-    usual = {
-        simulated: means.commonest_tests(row for row in rows if row.traits.simulated == simulated)
-        for simulated in {row.traits.simulated for row in rows}
-    }
-    for cpu, of_cpu in facets.grouped(rows, "cpu").items():
-        for mitigation, own in facets.grouped(of_cpu, "mitigation").items():
-            tests, machines = usual[cpu.simulated], len({row.machine_id for row in own})
-            (counted,) = means.one_for_each_machine(
-                [means.comparable_rows(own, tests)], alike=False
-            )
-            figure = means.figure_of(counted, machines, tests, set())
-            yield GridCell(
-                cpu=cpu.name, mitigation=mitigation.name, simulated=cpu.simulated, figure=figure
-            )
-
-
-def _left_out(machines: Iterable[MachineBriefs]) -> list[LeftOut]:
+def _left_out(machines: Iterable[RowlessMachine]) -> list[LeftOut]:
     by_reason = defaultdict(list)
-    for one in machines:
-        by_reason[FILTERED if one.rows else one.unpaired or NOT_RUN].append(one)
-    return [
-        LeftOut(
-            reason=reason,
-            count=len(found),
-            machines=[
-                MachineRef(id=m.id, name=m.name, cpu_model=m.cpu_model) for m in found[:MOST_NAMED]
-            ],
-        )
-        for reason, found in sorted(by_reason.items())
-    ]
+    for machine in machines:
+        by_reason[machine.reason or NOT_RUN].append(machine)
+    left_out = []
+    for reason, found in sorted(by_reason.items()):
+        first = nsmallest(MOST_NAMED, found, key=lambda one: machine_order(one.name, one.id))
+        named = [MachineRef(id=one.id, name=one.name, cpu_model=one.cpu_model) for one in first]
+        left_out.append(LeftOut(reason=reason, count=len(found), machines=named))
+    return left_out
 
 
-def _warnings(rows: Sequence[Brief], workload: str) -> Iterator[AnyWarning]:
-    counts = Counter([row.traits for row in rows])
-    if len({traits.test_set for traits in counts}) > 1:
+def _warnings(kinds: Sequence[Kind], workload: str) -> Iterator[AnyWarning]:
+    if len({kind.traits.test_set for kind in kinds}) > 1:
         yield UnequalTestSets(among="machines", workloads=FirstFew.of([workload]))
-    if crossing := sum(count for traits, count in counts.items() if traits.cross_kernel):
+    if crossing := sum(len(kind.rows) for kind in kinds if kind.traits.cross_kernel):
         yield CrossKernelPairs(count=crossing)
-    if provisional := sum(count for traits, count in counts.items() if traits.provisional):
-        single_host = any(traits.single_host for traits in counts)
+    if provisional := sum(len(kind.rows) for kind in kinds if kind.traits.provisional):
+        single_host = any(kind.traits.single_host for kind in kinds)
         yield ProvisionalResults(count=provisional, single_host=single_host)

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from functools import cache
+from itertools import starmap
+from typing import NamedTuple
 
 from pydantic_core import from_json
 
@@ -32,38 +34,40 @@ class Traits:
     single_host: bool
     alternated: bool
     spans_step: bool
+    sources: Sequence[str]
 
     def values(self, facet: Facet) -> list[str]:
         return self.mitigations if facet == "mitigation" else [getattr(self, facet)]
 
 
 @dataclass(slots=True, eq=False)
-class Brief:
+class Brief(BriefSummary):
     """A row of a view across machines."""
 
     machine_id: str
+    machine_name: str
     position: int
     """Among the machine's results for the workload, the latest first."""
+    checksum: str
+    """Of the row in full."""
     traits: Traits
-    result: BriefSummary
 
 
-@dataclass(slots=True)
-class MachineBriefs:
-    """What one machine has of a workload."""
-
+class RowlessMachine(NamedTuple):
     id: str
     name: str
     cpu_model: str
-    rows: Sequence[Brief] = ()
-    unpaired: str | None = None
-    """Why it has no row, though it ran the workload."""
-    sources: Sequence[str] = ()
-    checksum: str = ""
-    """Of the rows in full."""
+    reason: str | None
+    """Why it has no row. None if it did not run the workload."""
 
 
-def traits_of(machine: FleetMachine, pair: FleetPair, result: FleetResult, workload: str) -> Traits:
+def traits_of(
+    machine: FleetMachine,
+    pair: FleetPair,
+    result: FleetResult,
+    workload: str,
+    sources: Sequence[str] = (),
+) -> Traits:
     steps = [warning for warning in pair.warnings if isinstance(warning, SpansStep)]
     return Traits(
         vendor=machine.vendor,
@@ -79,37 +83,32 @@ def traits_of(machine: FleetMachine, pair: FleetPair, result: FleetResult, workl
         single_host=result.single_host,
         alternated=all(warning.code != "not-alternated" for warning in pair.warnings),
         spans_step=any(step.workload == workload for step in steps),
+        sources=sources,
     )
 
 
 def write_briefs(summary: MachineSummary) -> Iterator[tuple[str, str]]:
-    """Give each workload that the machine ran, with the text that `read_briefs` takes.
+    """Give each workload that has results, with the text that `read_briefs` takes.
 
-    It is JSON without names, and is not validated, as that would take most of a page's time.
+    Each row is a JSON array of its fields. Names and validation would take most of a page's time.
     """
     machine = summary.machine
-    pair_digests = [digest(pair.model_dump_json()) for pair in summary.pairs]
+    pair_digests = [
+        digest(machine.model_dump_json() + pair.model_dump_json()) for pair in summary.pairs
+    ]
     for workload, results in summary.results.items():
-        rows, in_full = [], [machine.model_dump_json()]
-        for index, result in results:
-            traits = traits_of(machine, summary.pairs[index], result, workload)
-            rows.append([json.dumps(astuple(traits)), astuple(in_brief(result))])
-            in_full += [pair_digests[index], result.model_dump_json()]
-        yield workload, json.dumps([rows, None, summary.sources, digest("".join(in_full))[:16]])
-    for workload, reason in summary.unpaired.items():
-        yield workload, json.dumps([[], reason, [], ""])
+        rows = []
+        for position, (index, result) in enumerate(results):
+            traits = traits_of(machine, summary.pairs[index], result, workload, summary.sources)
+            checksum = digest(pair_digests[index] + result.model_dump_json())[:16]
+            fields = *astuple(in_brief(result)), machine.id, machine.name, position, checksum
+            rows.append(json.dumps([*fields, json.dumps(astuple(traits))]))
+        yield workload, ",".join(rows)
 
 
-def read_briefs(machines: Iterable[tuple[str, str, str, str | None]]) -> Iterator[MachineBriefs]:
-    """Take each machine's id, name and CPU, with its text if it ran the workload."""
+def read_briefs(texts: Iterable[str]) -> list[Brief]:
     read_traits = cache(lambda text: Traits(*from_json(text)))
-    for id_, name, cpu_model, text in machines:
-        if text is None:
-            yield MachineBriefs(id_, name, cpu_model)
-            continue
-        rows, unpaired, sources, checksum = from_json(text)
-        briefs = [
-            Brief(id_, position, read_traits(traits), BriefSummary(*figures))
-            for position, (traits, figures) in enumerate(rows)
-        ]
-        yield MachineBriefs(id_, name, cpu_model, briefs, unpaired, sources, checksum)
+    rows = from_json(f"[{','.join(texts)}]")
+    for fields in rows:
+        fields[-1] = read_traits(fields[-1])
+    return list(starmap(Brief, rows))

@@ -1,10 +1,13 @@
-"""Filtering and grouping rows by their vendor, CPU, kernel, virtualisation and mitigations."""
+"""Filtering and grouping rows by their vendor, CPU, kernel, virtualisation and mitigations.
+
+Many rows have the same traits, so this works on each kind of row, and not on each row.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from spectax.analysis.fleet.briefs import Brief, MachineBriefs, Traits
+from spectax.analysis.fleet.briefs import Brief, Traits
 from spectax.analysis.fleet.types import FACETS, Facet, FacetValue, Filters
 from spectax.analysis.order import natural
 from spectax.model.cpu import cpu_key
@@ -15,88 +18,95 @@ from spectax.model.warnings import FirstFew, NoMatch
 ALL = "All machines"
 
 
+class Kind(NamedTuple):
+    """The rows that have the same traits."""
+
+    traits: Traits
+    rows: list[Brief]
+    machine_ids: set[str]
+
+
 class GroupName(NamedTuple):
     simulated: bool
     name: str
 
 
 class Filtered(NamedTuple):
-    rows: list[Brief]
+    kinds: list[Kind]
     unmatched: list[NoMatch]
     """For each filter, the values that no row has."""
+
+
+def kinds_of(rows: Iterable[Brief]) -> list[Kind]:
+    found = defaultdict(list)
+    for row in rows:
+        found[row.traits].append(row)
+    return [Kind(traits, own, {row.machine_id for row in own}) for traits, own in found.items()]
+
+
+def machines_of(kinds: Iterable[Kind]) -> set[str]:
+    return set().union(*(kind.machine_ids for kind in kinds))
 
 
 class Facets:
     """The values that a workload's rows have, before any filter."""
 
-    def __init__(self, machines: Sequence[MachineBriefs]) -> None:
-        self._machines = [machine for machine in machines if machine.rows]
-        self._rows = [row for machine in machines for row in machine.rows]
-        self._machine_ids: dict[Traits, list[str]] = defaultdict(list)
-        for row in self._rows:
-            self._machine_ids[row.traits].append(row.machine_id)
+    def __init__(self, rows: Sequence[Brief]) -> None:
+        self._rows, self._kinds = rows, kinds_of(rows)
         # One spelling stands for all the machines that have a CPU model.
         chosen: dict[str, str] = {}
-        self._cpus = {
-            cpu: chosen.setdefault(cpu_key(cpu), cpu)
-            for cpu in sorted({one.cpu for one in self._machine_ids})
-        }
+        spellings = sorted({kind.traits.cpu for kind in self._kinds})
+        self._cpus = {cpu: chosen.setdefault(cpu_key(cpu), cpu) for cpu in spellings}
 
     def choices(self, facet: Facet) -> list[FacetValue]:
-        machines = defaultdict(set)
-        for traits, ids in self._machine_ids.items():
-            for value in self._values(traits, facet):
-                machines[value].update(ids)
-        ordered = sorted(machines, key=lambda value: _order(facet, value))
-        return [FacetValue(value=value, machines=len(machines[value])) for value in ordered]
+        kinds = defaultdict(list)
+        for kind in self._kinds:
+            for value in self._values(kind, facet):
+                kinds[value].append(kind)
+        ordered = sorted(kinds, key=lambda value: _order(facet, value))
+        return [
+            FacetValue(value=value, machines=len(machines_of(kinds[value]))) for value in ordered
+        ]
 
     def filtered(self, filters: Filters) -> Filtered:
-        rows, unmatched = self._rows, []
+        kinds, unmatched = self._kinds, []
         for argument, given in filters:
-            wanted = [value for value in given if value.strip()]
+            fold = cpu_key if argument == "cpu" else _folded
+            wanted = {value: fold(value) for value in given if value.strip()}
             if not wanted:
                 continue
-            fold = cpu_key if argument == "cpu" else _folded
-            named = self._named_by(argument, fold)
-            if strays := sorted(value for value in wanted if fold(value) not in named):
-                unmatched.append(NoMatch(argument=argument, values=FirstFew.of(strays)))
-            found = {one for value in wanted for one in named.get(fold(value), ())}
+            keys = set(wanted.values())
             if argument in FACETS:
-                passing = {
-                    one for one in self._machine_ids if found.intersection(one.values(argument))
-                }
-                rows = [row for row in rows if row.traits in passing]
+                has = {k.traits: set(map(fold, k.traits.values(argument))) for k in self._kinds}
+                offered = set().union(*has.values())
+                kinds = [kind for kind in kinds if has[kind.traits] & keys]
             else:
-                rows = [row for row in rows if (row.machine_id in found) == (argument == "machine")]
-        return Filtered(rows, unmatched)
+                names = {
+                    r.machine_id: {fold(r.machine_id), fold(r.machine_name)} for r in self._rows
+                }
+                offered = set().union(*names.values())
+                kept = {
+                    id_ for id_, own in names.items() if bool(own & keys) == (argument == "machine")
+                }
+                kinds = kinds_of(
+                    row for kind in kinds for row in kind.rows if row.machine_id in kept
+                )
+            if strays := sorted(value for value, key in wanted.items() if key not in offered):
+                unmatched.append(NoMatch(argument=argument, values=FirstFew.of(strays)))
+        return Filtered(kinds, unmatched)
 
-    def grouped(self, rows: Iterable[Brief], facet: Facet | None) -> dict[GroupName, list[Brief]]:
+    def grouped(self, kinds: Iterable[Kind], facet: Facet | None) -> dict[GroupName, list[Kind]]:
         """Give the groups in order. Simulated rows form groups of their own, which come last."""
-        # Mitigations that changed together are one group: their cost cannot be divided.
-        names = {
-            one: GroupName(one.simulated, " + ".join(self._values(one, facet)) if facet else ALL)
-            for one in self._machine_ids
-        }
         groups = defaultdict(list)
-        for row in rows:
-            groups[names[row.traits]].append(row)
+        for kind in kinds:
+            # Mitigations that changed together are one group: their cost cannot be divided.
+            name = " + ".join(self._values(kind, facet)) if facet else ALL
+            groups[GroupName(kind.traits.simulated, name)].append(kind)
         ordered = sorted(groups, key=lambda group: (group.simulated, _order(facet, group.name)))
         return {group: groups[group] for group in ordered}
 
-    def _values(self, traits: Traits, facet: Facet) -> list[str]:
-        return [self._cpus[traits.cpu]] if facet == "cpu" else traits.values(facet)
-
-    def _named_by(self, argument: str, fold: Callable[[str], str]) -> dict[str, list[str]]:
-        """By each value that a filter can take, the facet's values or machines' ids it means."""
-        named = defaultdict(list)
-        if argument in FACETS:
-            for value in {value for one in self._machine_ids for value in one.values(argument)}:
-                named[fold(value)].append(value)
-        else:
-            for machine in self._machines:
-                named[fold(machine.id)].append(machine.id)
-                named[fold(machine.name)].append(machine.id)
-        return named
+    def _values(self, kind: Kind, facet: Facet) -> list[str]:
+        return [self._cpus[kind.traits.cpu]] if facet == "cpu" else kind.traits.values(facet)
 
 
 def _order(facet: Facet | None, value: str) -> tuple[Any, ...]:

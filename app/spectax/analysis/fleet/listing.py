@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from typing import NamedTuple, Self
 
 from spectax.analysis.comparison.weight import (
@@ -75,7 +76,14 @@ class Listing(NamedTuple):
 
 def _brief(row: Row, workload: str) -> Brief:
     traits = traits_of(row.machine, row.pair, row.result, workload)
-    return Brief(row.machine.id, position=0, traits=traits, result=in_brief(row.result))
+    return Brief(
+        **asdict(in_brief(row.result)),
+        machine_id=row.machine.id,
+        machine_name=row.machine.name,
+        position=0,
+        checksum="",
+        traits=traits,
+    )
 
 
 def highlights_of(rows: Sequence[Brief], threshold: float, load: Loader) -> Highlights | None:
@@ -83,17 +91,18 @@ def highlights_of(rows: Sequence[Brief], threshold: float, load: Loader) -> High
     rows = [row for row in rows if not row.traits.simulated] or rows
     if not rows:
         return None
-    ranked = sorted(rows, key=lambda row: weight(row.result))
+    ranked = sorted(rows, key=weight)
     lead = ranked[0]
-    best = max(ranked, key=lambda row: (row.result.verdict == "faster", row.result.relative))
+    best = max(ranked, key=lambda row: (row.verdict == "faster", row.relative))
     stepped = [row for row in rows if row.traits.spans_step][:1]
-    is_loss = has_clear_loss(lead.result)
+    is_loss = has_clear_loss(lead)
     is_lead_apart = is_loss or len(rows) == 1
     rest = ranked[1:] if is_lead_apart else ranked
     losses, doubts = clear_losses(rest), possible_losses(rest, threshold, beside_loss=is_loss)
     named = {*losses[:MOST_NAMED], *doubts[:1]}
-    full = load([lead, best, *stepped, *named])
-    ratios = [row.result.relative for row in rows]
+    others = [rest[index] for index in sorted(named)]
+    full = load([lead, best, *stepped, *others])
+    ratios = [row.relative for row in rows]
     return Highlights(
         census=_census(rows),
         lowest=min(ratios),
@@ -101,7 +110,7 @@ def highlights_of(rows: Sequence[Brief], threshold: float, load: Loader) -> High
         lead=full[lead].row,
         best=full[best].row,
         stepped=full[stepped[0]].row if stepped else None,
-        others=[full[row].row for row in rest if row in named],
+        others=[full[row].row for row in others],
         is_lead_apart=is_lead_apart,
         more_losses=len(losses) - len(named.intersection(losses)),
         more_doubts=len(doubts) - len(named.intersection(doubts)),
@@ -115,6 +124,6 @@ def _census(rows: Sequence[Brief]) -> Census:
         by_machine=Counter([row.machine_id for row in rows]),
         provisional=sum(count for traits, count in counts if traits.provisional),
         single_host=sum(count for traits, count in counts if traits.single_host),
-        inconclusive=[row.result.verdict for row in rows].count("inconclusive"),
+        inconclusive=[row.verdict for row in rows].count("inconclusive"),
         alternated=sum(count for traits, count in counts if traits.alternated),
     )

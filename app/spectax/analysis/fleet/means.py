@@ -2,28 +2,32 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from operator import attrgetter
 from statistics import geometric_mean
 
 from spectax.analysis.fleet.briefs import Brief
+from spectax.analysis.fleet.facets import Kind, machines_of
 from spectax.analysis.fleet.types import Figure
 from spectax.model.phrases import count
 
 
-def commonest_tests(rows: Iterable[Brief]) -> str:
+def commonest_tests(kinds: Iterable[Kind]) -> str:
     """The `test_set` that most machines ran. A tie goes to the larger set."""
-    machines = defaultdict(set)
-    for row in rows:
-        machines[row.traits.test_count, row.traits.test_set].add(row.machine_id)
-    _, test_set = max(machines, key=lambda tests: (len(machines[tests]), tests))
+    ran = defaultdict(list)
+    for kind in kinds:
+        ran[kind.traits.test_count, kind.traits.test_set].append(kind)
+    _, test_set = max(ran, key=lambda tests: (len(machines_of(ran[tests])), tests))
     return test_set
 
 
-def comparable_rows(rows: Sequence[Brief], usual_tests: str) -> list[Brief]:
-    """Keep a group's rows on one set of tests, and those within one kernel if it has such."""
-    rows = [row for row in rows if not row.traits.cross_kernel] or rows
-    is_usual = any(row.traits.test_set == usual_tests for row in rows)
-    tests = usual_tests if is_usual else commonest_tests(rows)
-    return [row for row in rows if row.traits.test_set == tests]
+def comparable_rows(kinds: Sequence[Kind], usual_tests: str) -> list[Brief]:
+    """A group's rows on one set of tests, and within one kernel if it has such, latest first."""
+    kinds = [kind for kind in kinds if not kind.traits.cross_kernel] or kinds
+    is_usual = any(kind.traits.test_set == usual_tests for kind in kinds)
+    tests = usual_tests if is_usual else commonest_tests(kinds)
+    rows = chain.from_iterable(kind.rows for kind in kinds if kind.traits.test_set == tests)
+    return sorted(rows, key=attrgetter("position"))
 
 
 def one_for_each_machine(groups: Sequence[Sequence[Brief]], *, alike: bool) -> list[list[Brief]]:
@@ -59,11 +63,11 @@ def figure_of(
     counted: Sequence[Brief], machines: int, usual_tests: str, unlike: set[str]
 ) -> Figure:
     """`machines` is how many the whole group has, and `unlike` is from `with_unlike_pairs`."""
-    first, ratios = counted[0], [row.result.relative for row in counted]
+    first, ratios = counted[0], [row.relative for row in counted]
     lowest, highest = min(ratios), max(ratios)
     # Rounding must not put the mean of equal ratios outside their range.
     relative = min(max(geometric_mean(ratios), lowest), highest)
-    inconclusive = [row.result.verdict for row in counted].count("inconclusive")
+    inconclusive = [row.verdict for row in counted].count("inconclusive")
     traits, notes = {row.traits for row in counted}, []
     if others := machines - len(counted):
         notes.append(f"It leaves out {count(others, 'machine')} with other tests or two kernels.")
@@ -73,7 +77,7 @@ def figure_of(
         notes.append("It includes whatever else changed between kernels.")
     if any(one.mitigations != first.traits.mitigations for one in traits):
         notes.append("Its machines switched on different mitigations.")
-    elif not unlike.isdisjoint([row.machine_id for row in counted]):
+    elif unlike and not unlike.isdisjoint([row.machine_id for row in counted]):
         notes.append("Other mitigations were switched on with other kernels.")
     if inconclusive:
         notes.append(f"It includes {count(inconclusive, 'inconclusive result')}.")

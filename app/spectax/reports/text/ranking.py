@@ -76,7 +76,7 @@ def loss_caveats(
         caveats.append(
             Caveat(f"{where}, the same work takes {rough(lead.result.slowdown)} longer.")
         )
-    if losses := clear_losses(others):
+    if losses := [others[index] for index in clear_losses(one.result for one in others)]:
         named = [_loss_text(one, terms) for one in losses[:MOST_NAMED]]
         if rest := len(losses[MOST_NAMED:]) + unlisted.losses:
             named.append(f"and {count(rest, 'more result')}, by less")
@@ -144,8 +144,9 @@ def _doubts(
     parts = []
     if lead and not told_of_loss and possible_loss(lead.result) * 100 > threshold:
         parts.append(_bound_text(lead, terms))
-    if doubtful := possible_losses(others, threshold, beside_loss=told_of_loss):
-        parts.append(_doubt_text(doubtful[0], terms))
+    results = [one.result for one in others]
+    if doubtful := possible_losses(results, threshold, beside_loss=told_of_loss):
+        parts.append(_doubt_text(others[doubtful[0]], terms))
         if more := len(doubtful) - 1 + unlisted:
             parts.append(f"{count(more, 'more result')} may hide a loss too")
     opening = "Not proven" if told_of_loss else "This is no all-clear"

@@ -307,13 +307,15 @@ full_summaries = Table(
     Column("reusable", Text),
 )
 
-# In JSON, a machine's results in brief, for each workload that it ran.
+# Each workload that a machine ran.
 workload_briefs = Table(
     "workload_briefs",
     metadata,
     _required("workload", Text, primary_key=True),
     _of_a_summary(index=True),
-    _required("content", Text),
+    # Its results in brief or, if it has none, the reason.
+    Column("content", Text),
+    Column("unpaired", Text),
 )
 
 permalinks = Table(

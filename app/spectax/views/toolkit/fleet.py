@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import starmap
 
 from pydantic import TypeAdapter
 
 from spectax.analysis.comparison.types import METHOD
-from spectax.analysis.comparison.weight import BriefSummary
 from spectax.analysis.fleet import MachineSummary, summarise
-from spectax.analysis.fleet.briefs import MachineBriefs, Traits, read_briefs, write_briefs
+from spectax.analysis.fleet.briefs import Brief, RowlessMachine, read_briefs, write_briefs
 from spectax.analysis.fleet.overview import MachineOutline, Outline, outline_of
 from spectax.analysis.fleet.pairing import Pairing, Reusable
 from spectax.model.identity import digest
@@ -26,9 +26,7 @@ SUMMARY_VERSION = 2
 
 def summary_version() -> str:
     """Give a text that changes with the rules and the form of a stored summary."""
-    schemas = TypeAdapter(
-        tuple[MachineSummary, Outline, Reusable, Traits, BriefSummary]
-    ).json_schema()
+    schemas = TypeAdapter(tuple[MachineSummary, Outline, Reusable, Brief]).json_schema()
     return digest(json.dumps([METHOD, STATE_VERSION, SUMMARY_VERSION, schemas]))[:12]
 
 
@@ -42,6 +40,7 @@ def stored_summary(material: Material) -> StoredSummary:
         flaws=summary.flaws,
         outline=outline_of(summary).model_dump_json(),
         briefs=dict(write_briefs(summary)),
+        unpaired=summary.unpaired,
         content=summary.model_dump_json(by_alias=True),
         reusable=reusable.model_dump_json(by_alias=True) if reusable.measured_at else None,
     )
@@ -67,8 +66,11 @@ class Fleet:
         counts = Counter(text for _, _, text in self.stored.outlines(""))
         return [(Outline.model_validate_json(text), machines) for text, machines in counts.items()]
 
-    def briefs(self, workload: str) -> list[MachineBriefs]:
-        return list(read_briefs(self.stored.briefs(workload)))
+    def briefs(self, workload: str) -> list[Brief]:
+        return read_briefs(self.stored.briefs(workload))
+
+    def rowless_machines(self, workload: str) -> list[RowlessMachine]:
+        return list(starmap(RowlessMachine, self.stored.without_results(workload)))
 
     def workloads(self) -> list[str]:
         """Give those that have a result on any machine."""

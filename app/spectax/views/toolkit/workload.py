@@ -19,17 +19,17 @@ class WorkloadRows:
     def __init__(
         self, fleet: Fleet, workload: str, filters: Filters, group_by: Facet | None
     ) -> None:
-        machines = fleet.briefs(workload)
-        if not any(machine.rows or machine.unpaired for machine in machines):
+        rows, rowless = fleet.briefs(workload), fleet.rowless_machines(workload)
+        if not rows and not any(machine.reason for machine in rowless):
             raise NotFoundError(f"no machine has runs of the workload {workload!r}")
         self._fleet, self._workload = fleet, workload
         self._loaded: dict[str, MachineSummary] = {}
-        self.arranged = Arrangement(workload, machines, filters, group_by)
+        self.arranged = Arrangement(workload, rows, rowless, filters, group_by)
         self.fingerprint = self.arranged.fingerprint()
 
     def machine_names(self, limit: int | None) -> list[str]:
         """Give the name of each of the first machines that have results, before any filter."""
-        return [one.name for one in self.arranged.machines if one.rows][:limit]
+        return [row.machine_name for row in self.arranged.by_machine if row.position == 0][:limit]
 
     def summaries(self) -> dict[str, MachineSummary]:
         """Give those of all the machines that have a row, by their ids."""
@@ -39,7 +39,7 @@ class WorkloadRows:
     def listing(self) -> Listing:
         """List the rows that the page's headline names and its chart draws."""
         briefs = self.arranged.briefs
-        drawn = marks.largest(briefs, MOST_ROWS, lambda row: effect_size(row.result))
+        drawn = marks.largest(briefs, MOST_ROWS, effect_size)
         rows = list(self._in_full(drawn).values())
         return Listing(rows, highlights_of(briefs, self.arranged.frame.threshold, self._in_full))
 
