@@ -7,7 +7,7 @@ from spectax.analysis.fleet.briefs import RowlessMachine, read_briefs, write_bri
 
 def across(summaries, workload, filters=None, group_by=None):
     by_id = {summary.machine.id: summary for summary in summaries}
-    texts = (dict(write_briefs(one)).get(workload) for one in summaries)
+    texts = (dict(write_briefs(one)).get(workload) for one in by_id.values())
     rowless = [
         RowlessMachine(id_, one.machine.name, one.machine.cpu_model, one.unpaired.get(workload))
         for id_, one in by_id.items()
