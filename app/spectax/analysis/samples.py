@@ -12,6 +12,8 @@ class SampledRun(BaseModel):
     measured_at: datetime
     unit: str
     mean: float
+    count: int
+    stddev: float | None = Field(description="Only for a result that was given without samples.")
     samples: list[float]
     outliers: list[float]
 

@@ -200,7 +200,7 @@ def _repeat_notices(run: RunRecord, bundle: Bundle, seen: _Seen) -> list[Notice]
     shared_samples = defaultdict(list)
     for measurement, result in zip(run.measurements, bundle.results, strict=True):
         scale = unit_of(result.unit).scale
-        samples = [sample * scale for sample in result.samples]
+        samples = [sample * scale for sample in result.values]
         same_start = seen[measurement.test.key, f"{samples[0]:.10e}"]
         for earlier in same_start:
             if repeats(earlier.samples, samples):

@@ -1,7 +1,7 @@
 """The bundle: one run's results with the machine and the configuration that gave them."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import (
     AfterValidator,
@@ -12,6 +12,8 @@ from pydantic import (
     StrictBool,
     StrictInt,
     StringConstraints,
+    ValidationInfo,
+    field_validator,
 )
 
 SCHEMA = 1
@@ -101,7 +103,21 @@ class Config(KernelSettings):
     hypervisor: KernelSettings | None = Field(None, description="The host's state, for a guest.")
 
 
+class Statistics(NamedTuple):
+    """All that is known of samples which were not given."""
+
+    mean: float
+    stddev: float
+    n: int
+
+
+def _is_absent(value: Any) -> bool:
+    return value in (None, [])
+
+
 class Result(Part):
+    """A test with its `samples`, or else with their `mean`, `stddev` and `count`."""
+
     workload: Slug
     test: Name
     params: dict[Name, Scalar] = Field(default_factory=dict)
@@ -109,7 +125,43 @@ class Result(Part):
     unit: Name
     better: Better
     primary: StrictBool = True
-    samples: list[Sample] = Field(min_length=1, fail_fast=True)
+    mean: Sample | None = Field(None, exclude_if=_is_absent)
+    stddev: Sample | None = Field(
+        None, exclude_if=_is_absent, description="Of the samples, and not of their mean."
+    )
+    count: Annotated[StrictInt, Field(ge=1)] | None = Field(None, exclude_if=_is_absent)
+    samples: list[Sample] = Field(
+        default_factory=list, fail_fast=True, validate_default=True, exclude_if=_is_absent
+    )
+
+    @field_validator("samples")
+    @classmethod
+    def _given_one_way(cls, samples: list[float], info: ValidationInfo) -> list[float]:
+        names = ("mean", "stddev", "count")
+        if not info.data.keys() >= {*names}:
+            return samples  # One of them has a fault of its own.
+        mean, stddev, count = given = [info.data[name] for name in names]
+        if samples and given != [None] * 3:
+            raise ValueError("cannot stand beside `mean`, `stddev` or `count`")
+        if not samples and None in given:
+            raise ValueError(
+                "required, and not empty, unless `mean`, `stddev` and `count` are given"
+            )
+        # The widest spread is that of one sample above zero. Twice that allows for rounding.
+        if not samples and stddev and (not mean or stddev / mean > 2 * min(count, 10**9) ** 0.5):
+            raise ValueError("cannot have so large a `stddev` with this `mean` and `count`")
+        return samples
+
+    @property
+    def statistics(self) -> Statistics | None:
+        if self.mean is None or self.stddev is None or self.count is None:
+            return None
+        return Statistics(self.mean, self.stddev, self.count)
+
+    @property
+    def values(self) -> list[float]:
+        """The numbers that were given: the samples, or their mean alone."""
+        return self.samples if self.mean is None else [self.mean]
 
 
 class CampaignRound(Part):

@@ -3,10 +3,10 @@
 import hashlib
 import json
 import struct
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from spectax.model.bundle import Bundle, Machine
+from spectax.model.bundle import Bundle, Machine, Result, Statistics
 from spectax.model.cpu import cpu_key
 from spectax.model.measurement import Test, identify
 from spectax.model.state import state_of
@@ -25,16 +25,39 @@ class PackedResult(NamedTuple):
     """As `pack` gives them."""
 
 
+class Unpacked(NamedTuple):
+    samples: list[float]
+    statistics: Statistics | None
+    """Only where there are no samples."""
+
+    @property
+    def values(self) -> list[float]:
+        return [self.statistics.mean] if self.statistics else self.samples
+
+    def reported(self) -> dict[str, Any]:
+        """The fields of the result that gave them."""
+        if self.statistics is None:
+            return {"samples": self.samples}
+        return dict(zip(("mean", "stddev", "count"), self.statistics, strict=True))
+
+
 def digest(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 
 
-def pack(samples: Sequence[float]) -> bytes:
-    return struct.pack(f"<{len(samples)}d", *samples)
+def pack(result: Result) -> bytes:
+    """Its samples as little-endian doubles, or else its count (negated), mean and stddev."""
+    known = result.statistics
+    numbers = (-known.n, known.mean, known.stddev) if known else result.samples
+    return struct.pack(f"<{len(numbers)}d", *numbers)
 
 
-def unpack(packed: bytes) -> list[float]:
-    return list(struct.unpack(f"<{len(packed) // 8}d", packed))
+def unpack(packed: bytes) -> Unpacked:
+    numbers = list(struct.unpack(f"<{len(packed) // 8}d", packed))
+    # No sample is negative.
+    if numbers[0] < 0:
+        return Unpacked([], Statistics(numbers[1], numbers[2], int(-numbers[0])))
+    return Unpacked(numbers, None)
 
 
 def machine_key(machine: Machine) -> str:
@@ -49,7 +72,7 @@ def host_key(name: str) -> str:
 
 def content_hash(bundle: Bundle) -> str:
     """A hash that ignores a bundle's spelling, order, `raw`, `source` and `warnings`."""
-    results = [PackedResult(identify(result), pack(result.samples)) for result in bundle.results]
+    results = [PackedResult(identify(result), pack(result)) for result in bundle.results]
     return packed_content_hash(bundle, results)
 
 

@@ -123,6 +123,9 @@ def outliers_among(values: Sequence[float]) -> list[float]:
 
 
 def measure(result: Result) -> Measurement:
+    if known := result.statistics:
+        variance = (known.stddev / known.mean) ** 2 if known.n > 1 and known.mean else 0.0
+        return Measurement(identify(result), known.n, known.mean, variance, outliers=0)
     samples, n = result.samples, len(result.samples)
     top = max(samples)
     if top == min(samples):

@@ -174,7 +174,7 @@ def _object(limits: Limits, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _check_results(bundle: Bundle, limits: Limits) -> None:
-    samples = sum(len(result.samples) for result in bundle.results)
+    samples = sum(result.count or len(result.samples) for result in bundle.results)
     limits.enforce("max_samples", samples, "results", "samples")
     seen: dict[str, int] = {}
     for index, result in enumerate(bundle.results):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, select
 
-from spectax.model.bundle import CampaignRound, Config, Machine, Notice
+from spectax.model.bundle import CampaignRound, Config, Machine, Notice, Statistics
 from spectax.model.errors import GoneError, InputError, NotFoundError
 from spectax.model.identity import unpack
 from spectax.model.measurement import NamedTest, Test, outliers_among
@@ -44,7 +44,8 @@ class RunItem(BaseModel):
 class RunResult(NamedTest):
     mean: float
     relative_deviation: float | None
-    samples: list[float]
+    count: int
+    samples: list[float] = Field(description="Empty if the result gave only their statistics.")
     outliers: list[float]
 
 
@@ -68,6 +69,8 @@ class RunSamples(NamedTuple):
     run_id: str
     test: Test
     samples: list[float]
+    statistics: Statistics | None
+    """Only where there are no samples."""
 
 
 RUN_ITEMS = (
@@ -192,7 +195,7 @@ def get_bundle(database: Database, run_id: str, with_raw: bool) -> dict[str, Any
 def reported_bundle(connection: Connection, run: AnyRow) -> dict[str, Any]:
     """Rebuild the bundle of a row of `runs`, without `raw`."""
     results = [
-        {**test.reported(), "samples": unpack(row.samples)}
+        test.reported() | unpack(row.samples).reported()
         for test, row in _results(connection, run.pk)
     ]
     return {**run.header, "config": json.loads(run.settings), "results": results}
@@ -211,7 +214,7 @@ def get_samples(
             .where(among(t.results.c.test_pk, tests))
             .order_by(t.runs.c.pk)
         )
-        return [RunSamples(run_id, tests[pk], unpack(packed)) for run_id, pk, packed in rows]
+        return [RunSamples(run_id, tests[pk], *unpack(packed)) for run_id, pk, packed in rows]
 
 
 def _results(connection: Connection, run_pk: int) -> list[tuple[Test, AnyRow]]:
@@ -222,11 +225,12 @@ def _results(connection: Connection, run_pk: int) -> list[tuple[Test, AnyRow]]:
 
 
 def _described(test: Test, row: AnyRow) -> dict[str, Any]:
-    samples = unpack(row.samples)
+    samples = unpack(row.samples).samples
     return {
         **test.reported(),
         "mean": row.mean,
         "relative_deviation": row.relative_variance**0.5 if row.n > 1 and row.mean else None,
+        "count": row.n,
         "samples": samples,
         "outliers": outliers_among(samples) if row.outliers else [],
     }

@@ -68,11 +68,13 @@ class SampleSheet:
 
     def _lines(self) -> Iterator[str]:
         for batch in self._batches():
-            for run_id, test, samples in self._read(batch):
+            for run_id, test, samples, statistics in self._read(batch):
                 cells = self._cells(batch.config, batch.runs[run_id], test)
                 start = csv_lines(_OF_A_RESULT, [cells]).rstrip()
                 unit = self._units[id_of(test)]
-                for number, value in enumerate(samples, 1):
+                for number, value in (
+                    [("", statistics.mean)] if statistics else enumerate(samples, 1)
+                ):
                     yield f"{start},{number},{convert(value, test.unit, unit)!r}\r\n"
 
     def _batches(self) -> Iterator[_Batch]:

@@ -123,7 +123,7 @@ def _boots(
     runs = {run.id: run for run in config.runs}
     boots: dict[tuple[str | None, str], SampledBoot] = {}
     own = [one for one in stored if one.run_id in runs]
-    for run_id, test, samples in sorted(own, key=lambda one: runs[one.run_id].measured_at):
+    for run_id, test, samples, known in sorted(own, key=lambda one: runs[one.run_id].measured_at):
         run = runs[run_id]
         key = run.host if is_pool else None, boot_of(run)
         boot = boots.setdefault(key, SampledBoot(host=run.host, boot_id=run.boot_id, runs=[]))
@@ -133,6 +133,8 @@ def _boots(
                 measured_at=run.measured_at,
                 unit=test.unit,
                 mean=means[run_id],
+                count=known.n if known else len(samples),
+                stddev=known.stddev if known else None,
                 samples=samples,
                 outliers=outliers_among(samples),
             )

@@ -196,8 +196,8 @@ def _previewed(file: SurveyedFile, check: StoreCheck | None) -> PreviewFile:
         for result in results:
             if (key := identify(result).key) not in tests:
                 tests[key] = _test(result)
-            tests[key].samples += len(result.samples)
-            config.samples += len(result.samples)
+            tests[key].samples += result.count or len(result.samples)
+            config.samples += result.count or len(result.samples)
     return PreviewFile(
         name=file.name,
         format=file.format,
@@ -233,4 +233,6 @@ def _described(bundle: Bundle) -> Reading:
 
 
 def _test(result: Result) -> PreviewTest:
-    return PreviewTest(**result.model_dump(exclude={"samples"}), first_sample=result.samples[0])
+    return PreviewTest(
+        **result.model_dump(include={*NamedTest.model_fields}), first_sample=result.values[0]
+    )

@@ -47,8 +47,11 @@ def to_results(measured: Iterable[Measured]) -> list[Result]:
 
 
 def _result(measured: Measured) -> Result:
+    fields = {**vars(measured)}
+    if (spread := fields.pop("spread")) and len(measured.samples) == 1:
+        fields |= {"mean": fields.pop("samples")[0], "stddev": spread.stddev, "count": spread.n}
     try:
-        return Result.model_validate(vars(measured))
+        return Result.model_validate(fields)
     except ValidationError as error:
         fault = refusal(error.errors(include_url=False, include_input=False)).faults[0]
         raise InputError(f"test {quoted(measured.test)}", str(fault)) from None

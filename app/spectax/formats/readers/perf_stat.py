@@ -16,8 +16,15 @@ from spectax.formats.toolkit.lines import (
     command_name,
     decimal,
 )
-from spectax.formats.toolkit.metrics import SYSTEM_TIME, USER_TIME, WALL_TIME, Metric, in_unit_of
-from spectax.formats.toolkit.reading import Reader, Reading
+from spectax.formats.toolkit.metrics import (
+    SYSTEM_TIME,
+    USER_TIME,
+    WALL_TIME,
+    Metric,
+    in_unit_of,
+    without_noise,
+)
+from spectax.formats.toolkit.reading import Reader, Reading, Spread
 from spectax.model.errors import InputError
 from spectax.model.limits import Limits
 from spectax.model.phrases import listed
@@ -39,7 +46,8 @@ _UNASKED = re.compile(r"branches|stalled-cycles|slots|topdown|_time\b", re.IGNOR
 """Events that are left out without a warning, as perf counts them without being asked to."""
 _LINES = Grammar(
     head=rf"{LEAD}Performance counter stats for (.*):",
-    elapsed=rf"{LOCAL_NUMBER}(?: \+- [\d.,]+)? seconds time elapsed.*",
+    elapsed=rf"{LOCAL_NUMBER}(?: \+- {LOCAL_NUMBER})? seconds time elapsed"
+    rf"(?: \( \+- {LOCAL_NUMBER}% \))?.*",
     user=rf"{LOCAL_NUMBER} seconds user",
     system=rf"{LOCAL_NUMBER} seconds sys",
     repeat=rf"{LOCAL_NUMBER} \([-+][\d.,]+\) #*",
@@ -160,16 +168,22 @@ def _add(block: Block, collector: Collector) -> None:
     title, runs = head.groups()
     subject = "" if _NO_COMMAND.fullmatch(title) else title.removeprefix("'").removesuffix("'")
     test = command_name(subject) or "perf stat"
-    # Without --table, `perf stat -r` prints only a mean, which is one sample.
-    repeats = [decimal(number) for (number,) in block.every("repeat")]
+    repeats, spread = [decimal(number) for (number,) in block.every("repeat")], None
     if len(repeats) != int(runs or 0) or not repeats:
-        repeats = [decimal(block.text("elapsed"))]
+        repeats, spread = [decimal(block.text("elapsed"))], _spread(block, int(runs or 0))
     values = {
         WALL_TIME: repeats[0],
         USER_TIME: block.number("user"),
         SYSTEM_TIME: block.number("system"),
     }
-    collector.add(ToolRun(block.line, test, values | _counters(block)), repeats[1:])
+    collector.add(ToolRun(block.line, test, values | _counters(block), spread=spread), repeats[1:])
+
+
+def _spread(block: Block, runs: int) -> Spread | None:
+    """Without --table, `perf stat -r` prints a mean with its standard error, or that in percent."""
+    mean, error, percent = (decimal(number or "0") for number in block["elapsed"])
+    error = error or mean * percent / 100
+    return Spread(without_noise(error * runs**0.5), runs) if error and runs > 1 else None
 
 
 def _counters(block: Block) -> dict[Metric, float | None]:

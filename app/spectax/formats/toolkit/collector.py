@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from spectax.formats.toolkit.lines import as_name
 from spectax.formats.toolkit.metrics import Metric
-from spectax.formats.toolkit.reading import Measured, Reading
+from spectax.formats.toolkit.reading import Measured, Reading, Spread
 from spectax.model.bundle import Notice
 from spectax.model.errors import Fault, InputError
 from spectax.model.limits import Limits
@@ -44,6 +44,8 @@ class ToolRun:
     workload: str = ""
     """The run's workload, if it is not the tool's usual one."""
     is_primary: bool = True
+    spread: Spread | None = None
+    """That of the primary metric, where its value is a mean."""
 
 
 class _RunKey(NamedTuple):
@@ -85,6 +87,7 @@ class Collector:
                     better=metric.better,
                     samples=[],
                     primary=run.is_primary and index == 0,
+                    spread=run.spread if index == 0 else None,
                 )
                 self._results += 1
                 self._limits.enforce("max_results", self._results, _at(run.place), "results")

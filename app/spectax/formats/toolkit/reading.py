@@ -14,6 +14,11 @@ from spectax.model.values import Value
 _FULL_BUNDLES_AN_IMPORT = 10
 
 
+class Spread(NamedTuple):
+    stddev: float
+    n: int
+
+
 @dataclass
 class Measured:
     """Samples of one metric of one test. Repeats within a reading are joined later."""
@@ -26,6 +31,8 @@ class Measured:
     samples: list[float]
     params: dict[str, Value] = field(default_factory=dict)
     primary: bool = True
+    spread: Spread | None = None
+    """Given where `samples` holds only their mean. Once that is repeated, each mean is a sample."""
 
 
 @dataclass

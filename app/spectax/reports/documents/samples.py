@@ -176,6 +176,8 @@ def _boot_name(boot: SampledBoot, host: str | None, number: int) -> str:
 
 
 def _values(run: SampledRun) -> Span:
+    if run.stddev is not None:
+        return Span(f"Not given: {run.count:,} with a standard deviation of {amount(run.stddev)}")
     text = " · ".join(map(amount, run.samples[:MOST_SAMPLES]))
     if more := len(run.samples[MOST_SAMPLES:]):
         text += f" and {more:,} more in the CSV"

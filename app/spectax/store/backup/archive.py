@@ -13,7 +13,7 @@ from spectax.model.bundle import Config, Machine
 from spectax.model.campaign import CampaignReport
 from spectax.store.tokens import Role
 
-ARCHIVE_VERSION = 2
+ARCHIVE_VERSION = 3
 
 
 class Header(BaseModel):

@@ -250,10 +250,10 @@ results = Table(
     _required("position", Integer),
     _required("n", Integer),
     _required("outliers", Integer),
-    # Little-endian doubles, in the unit as reported.
+    # As `pack` in model/identity.py gives them, in the unit as reported.
     _required("samples", LargeBinary),
     _on_its_machine("run", "CASCADE"),
-    CheckConstraint("n >= 1 AND length(samples) = 8 * n", name="samples"),
+    CheckConstraint("n >= 1 AND length(samples) IN (8 * n, 24)", name="samples"),
     # PostgreSQL sorts NaN above every number, so the upper bounds refuse it too.
     CheckConstraint("mean BETWEEN 0 AND 1.7976931348623157e308", name="mean"),
     CheckConstraint("relative_variance BETWEEN 0 AND 1e100", name="relative_variance"),

@@ -36,7 +36,7 @@ def find_repeated_runs(connection: Connection, machine_pk: int, run: NewRun) -> 
         test = tests[match.test_pk]
         if result := run.results_by_test.get(test.key):
             scale = convert(1, test.unit, result.unit)
-            stored = [sample * scale for sample in unpack(match.samples)]
-            if repeats(stored, result.samples):
-                shared_samples[match.run_id].append(min(len(stored), len(result.samples)))
+            stored = [sample * scale for sample in unpack(match.samples).values]
+            if repeats(stored, result.values):
+                shared_samples[match.run_id].append(min(len(stored), len(result.values)))
     return repeated_runs(shared_samples, test_count=len(checksums))

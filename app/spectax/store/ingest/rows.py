@@ -101,7 +101,7 @@ class NewRun:
         self.warnings = run_warnings(bundle)
         self.measurements = [measure(result) for result in bundle.results]
         packed = [
-            PackedResult(measurement.test, pack(result.samples))
+            PackedResult(measurement.test, pack(result))
             for measurement, result in zip(self.measurements, bundle.results, strict=True)
         ]
         self.content_hash = packed_content_hash(bundle, packed)
@@ -180,5 +180,5 @@ def _result_row(position: int, measurement: Measurement, samples: bytes) -> dict
 
 
 def _first_sample_checksum(test: Test, result: Result) -> int:
-    first_sample = result.samples[0] * unit_of(result.unit).scale
+    first_sample = result.values[0] * unit_of(result.unit).scale
     return zlib.crc32(f"{test.key}{first_sample:.10e}".encode())

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from spectax.formats.readers.csv.grid import Grid, bare, fold
@@ -31,6 +32,11 @@ _DERIVED = re.compile(
     r"[%±]|\b(diff(erence)?|delta|change|ratio|speed-?up|slowdown|overhead|relative|vs"
     r"|std ?dev|stdev|std|sd|stderr|error|variance|cv)\b"
 )
+_STATISTICS = {
+    "value": re.compile(r"(mean|avg|average)( \w+)?"),
+    "stddev": re.compile(r"(std ?dev|stdev|std|sd|standard deviation)( \w+)?"),
+    "count": re.compile(r"count|n|runs|samples|repeats"),
+}
 _SIGNED = re.compile(r"[-+−±]? ?\d[\d.,]*+ ?([%x×])?")
 _MEASURE = re.compile(
     r"\b(time|duration|elapsed|runtime|latency|throughput|bandwidth|score|result"
@@ -99,6 +105,7 @@ def lay_out(grid: Grid, assigned: dict[str, list[str]]) -> Layout:
         timed = {*map(fold, assigned.get("value", ()))} <= {"real time", "cpu time"}
         usual = GOOGLE_BENCHMARK if timed else {"test": "name"}
         assigned = {role: [name] for role, name in usual.items()} | assigned
+    assigned = _of_statistics(header, assigned) | assigned
     roles = {
         role: found
         for role, columns in assigned.items()
@@ -129,6 +136,17 @@ def lay_out(grid: Grid, assigned: dict[str, list[str]]) -> Layout:
     taken = set().union(*roles.values())
     layout.unread = [i for i in free if i not in taken]
     return layout
+
+
+def _of_statistics(header: list[str], assigned: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The columns of a mean, its deviation and its count, if the table has one of each."""
+    found = {
+        role: [name for name in header if spelling.fullmatch(bare(name))]
+        for role, spelling in _STATISTICS.items()
+    }
+    is_free = not {*map(fold, chain(*found.values()))} & {*map(fold, chain(*assigned.values()))}
+    is_whole = all(len(names) == 1 for names in found.values())
+    return found if is_whole and is_free and not assigned.keys() & {"value", "configs"} else {}
 
 
 def _value_columns(header: list[str], positions: list[int]) -> list[ValueColumn]:

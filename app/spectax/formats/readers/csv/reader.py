@@ -17,13 +17,13 @@ from spectax.formats.readers.csv.separated import NO_SEPARATOR, SPACES, find_sep
 from spectax.formats.readers.csv.tables import lay_out_tables, role_of_headings
 from spectax.formats.toolkit.lines import as_name
 from spectax.formats.toolkit.notices import bounded, notice
-from spectax.formats.toolkit.reading import Measured, Reader, Reading
+from spectax.formats.toolkit.reading import Measured, Reader, Reading, Spread
 from spectax.formats.workbook import sheets_in
 from spectax.model.bundle import Better
 from spectax.model.errors import InputError
 from spectax.model.limits import Limits
 from spectax.model.phrases import quoted
-from spectax.model.units import unit_of
+from spectax.model.units import convert, unit_of
 from spectax.model.values import Value, param_value
 
 NAME = "csv"
@@ -92,6 +92,7 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
             for digits, line in zip(each.digits, each.lines, strict=True)
         ]
         measured.append(_measured(each, facts["test"], samples, unit=unit, better=better))
+        measured[-1].spread = _spread(each, unit, mark)
         runs[key].results.append(measured[-1])
     _choose_primaries(measured)
     shown = bounded([*warnings, *sorter.warnings])
@@ -170,6 +171,18 @@ def _measured(
         samples=samples,
         params=params,
     )
+
+
+def _spread(series: SampleSeries, unit: str, mark: str | None) -> Spread | None:
+    """The spread that stands beside a mean, in the mean's `unit`."""
+    stddev, count = split_number(series.cell("stddev")), series.cell("count")
+    if stddev is None or not re.fullmatch("[0-9]{1,9}", count) or len(series.layout.values) > 1:
+        return None
+    name = series.layout.header[series.layout.roles["stddev"][0]]
+    own_unit = stddev.unit or split_unit(name, any_unit=True).unit or unit
+    if unit_of(own_unit).dimension != unit_of(unit).dimension:
+        raise InputError(series.place, f"the deviation is in {own_unit}, but the mean in {unit}")
+    return Spread(convert(to_float(stddev.digits, mark, series.place), own_unit, unit), int(count))
 
 
 def _choose_primaries(measured: Sequence[Measured]) -> None:

@@ -26,6 +26,8 @@ ROLES = {
     "test": Role("Test's name", ("test", "benchmark", "query", "test name", "name"), several=True),
     "metric": Role("Metric's name", ("metric",)),
     "value": Role("Values of a metric", ("value",), several=True),
+    "stddev": Role("Standard deviation of a mean's samples"),
+    "count": Role("Number of a mean's samples"),
     "unit": Role("Unit", ("unit", "units")),
     "better": Role("Whether higher or lower is better", ("better", "direction")),
     "machine": Role("Machine", ("machine", "host", "hostname")),

@@ -22,7 +22,7 @@ from spectax.model.phrases import quoted
 _SUMMARY_TESTS = re.compile(r"(grand |sub)?totals?:?|(geo(metric)? ?)?mean:?|average:?")
 _SUMMARIES = re.compile(rf"{_SUMMARY_TESTS.pattern}|(sum|avg|median|min|max|std ?dev|stdev|sd):?")
 _AGGREGATE = re.compile(r"(.*)_(mean|median|stddev|cv|BigO|RMS)")
-_NO_KEYS = ("value", "configs", "exit_code", "ignore")
+_NO_KEYS = ("value", "stddev", "count", "configs", "exit_code", "ignore")
 _MAX_LEFT_OUT = 1000
 _MAX_DISTINCT = 1000
 _MAX_TITLE = 60
@@ -109,6 +109,9 @@ class RowSorter:
                 series.digits.append(number.digits)
                 series.lines.append(row.line)
                 unread.compare(series.row, row)
+                if any(row.cells[i] != series.row.cells[i] for i in layout.roles.get("count", ())):
+                    cause = f"would repeat {series.place} with another count"
+                    raise InputError(layout.grid.place(row.line), f"{cause}; tell the rows apart")
         for series in found.values() if self._has_odd_spellings else ():
             self._respell(layout, series.row, keys)
         self.warnings[:0] = unread.warnings() + sections.warnings(found.values())
