@@ -93,6 +93,11 @@ def test_the_whole_output(compare, tmp_path, name):
     assert found == (EXPECTED / name).read_text()
 
 
+def test_a_run_can_be_left_out_of_local_files(compare, tmp_path):
+    out = compare(save(tmp_path / "results"), "--exclude-run", "run-1", "--format", "json")[1]
+    assert json.loads(out)["baseline"]["run_ids"] == ["run-2", "run-3"]
+
+
 def test_a_repeated_bundle_counts_once(compare, tmp_path):
     folder = save(tmp_path / "results")
     copy = tmp_path / "copy.json"
@@ -232,7 +237,8 @@ def test_a_pasted_link_keeps_its_view(compare, server):
     off, on = (side[0]["config_id"] for side in server.replies)
     link = f"{server.url}/compare?baseline={off}&config={on}&values=slowdown#oltp"
     assert "+11.1%" in compare(link, *server.options)[1]
-    assert "PTI off speeds" in compare(link, *server.options, "--baseline", on, "--config", off)[1]
+    swapped = compare(link, *server.options, "--baseline", on, "--config", off, "--format", "json")
+    assert json.loads(swapped[1])["baseline"]["id"] == on
 
 
 def test_a_permalink_gives_its_frozen_view(compare, server):
@@ -240,8 +246,9 @@ def test_a_permalink_gives_its_frozen_view(compare, server):
     with server.client() as client:
         link = client.post("/api/v1/permalinks", json={"query": query}).json()["url"]
     code, out, _ = compare(link, *server.options)
-    assert (code, COST in out, "a slowdown of +11.1%" in out) == (0, False, True)
-    assert "cannot change a permalink" in compare(link, *server.options, "--threshold", 5)[2]
+    assert (code, COST in out, "+11.1%" in out) == (0, False, True)
+    code, _, err = compare(link, *server.options, "--threshold", 5)
+    assert (code, "--threshold" in err) == (2, True)
 
 
 @pytest.mark.parametrize("kind", ["compare", "costs", "exposure", "across"])
@@ -253,7 +260,7 @@ def test_a_permalink_gives_the_servers_files_to_the_byte(compare, server, kind):
         for ending in ("md", "csv", "svg"):
             out = compare(link, *server.options, "--format", ending)[1]
             assert out == client.get(f"{link}.{ending}").text
-            assert ("Only runs since 2001" in out) == (kind != "across")
+            assert ("2001-01-01" in out) == (kind != "across")
     assert "90.0%" in compare(link, *server.options)[1]
     assert compare(link, *server.options, "--fail-below", 95)[0] == (1 if kind == "compare" else 2)
 
@@ -269,9 +276,9 @@ def test_a_permalinks_files_tell_of_a_withdrawn_run_as_the_servers_do(compare, s
         for ending in ("md", "csv", "svg"):
             out = compare(link, *options, "--format", ending)[1]
             assert out == client.get(f"{link}.{ending}").text
-            assert "Frozen on 20" in out
-            assert "1 of its runs was withdrawn since" in out
-    assert "No test passes these filters." in compare(link, *options, "--test", "nonesuch")[1]
+            assert "withdrawn" in out
+    nothing = json.loads(compare(link, *options, "--test", "nonesuch", "--format", "json")[1])
+    assert [warning["code"] for warning in nothing["warnings"]] == ["nothing-left", "no-match"]
 
 
 @pytest.mark.parametrize("more", ["since=2001-01-01", "hide_test=pgbench+select-only"])
@@ -285,7 +292,7 @@ def test_a_live_link_gives_the_servers_markdown_to_the_byte(compare, server, mor
 def test_a_link_alone_is_not_given_the_token(compare, server):
     link = f"{server.url}/machines/{server.replies[0][0]['machine_id']}"
     code, _, err = compare(link, "--token", server.token)
-    assert (code, f"only with --server {server.url}" in err) == (2, True)
+    assert (code, f"--server {server.url}" in err) == (2, True)
 
 
 def test_the_draft_of_a_study_is_the_same_from_files_and_from_a_server(

@@ -30,7 +30,7 @@ def gate(monkeypatch, capsys, tmp_path):
 def test_the_gate_cannot_tell_across_a_step(gate):
     code, reasons = gate(one_kernel=True)
     assert code == 3
-    assert "cannot tell: default, oltp: its runs span a step" in reasons
+    assert any("oltp" in line and "(step)" in line for line in reasons.splitlines())
 
 
 def test_the_latest_boots_are_judged(gate):

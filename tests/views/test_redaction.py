@@ -45,9 +45,9 @@ def test_a_machine_s_name_leaves_an_upload_s_warning_but_spoils_no_word_of_ours(
     new[0].warnings.append(Notice(code="boot-disk", message="The disk of boot was full."))
     [candidate] = published(runs(100, boots=1), new, "boot").candidates
     ours, uploaded = candidate.warnings
-    assert ours.code == "few-boots"
-    assert "only 1 boot," in ours.message
-    assert (uploaded.code, uploaded.message) == ("hidden", "on: The disk of [machine] was full.")
+    assert (ours.code, "[machine]" in ours.message) == ("few-boots", False)
+    assert (uploaded.code, uploaded.text) == ("hidden", "The disk of [machine] was full.")
+    assert uploaded.text in uploaded.message
 
 
 def test_a_machine_named_like_a_mitigation_leaves_our_word_for_it():
@@ -64,9 +64,7 @@ def test_the_ids_of_repeated_runs_leave_both_the_facts_and_the_words():
     [candidate] = public.candidates
     [facts], (earlier, later, _) = candidate.warnings, candidate.config.run_ids
     assert (facts.kind, facts.run_id, facts.earlier_run_id) == ("repeated-samples", later, earlier)
-    assert comparison_warnings(public)[0].text.startswith(
-        f"on: In 1 test, the samples of run {later} repeat"
-    )
+    assert later in facts.message
     assert not any(run.id in public.model_dump_json() for run in new[:2])
 
 

@@ -11,6 +11,7 @@ from spectax.analysis.comparison.filter import RowFilter, select
 from spectax.analysis.comparison.types import Comparison
 from spectax.analysis.curves import curves
 from spectax.analysis.fleet import summarise
+from spectax.analysis.stats.interval import NO_SPREAD, ONE_SAMPLE
 from spectax.model.errors import InputError, NotFoundError
 from tests.support.across import across
 from tests.support.records import against, boots, config, machine, result, run
@@ -95,7 +96,7 @@ def test_too_little_to_compare_is_a_warning():
     assert (lone.candidates, lone.warnings[0].code) == ([], "no-candidates")
     assert compare(machine(config("empty"))).baseline.runs == 0
     candidate = against(boots([[1]]), [])
-    assert [row.reason for row in candidate.skipped] == ["not run on new"]
+    assert [row.lone.of_baseline for row in candidate.skipped] == [True]
     assert [warning.code for warning in candidate.warnings] == ["no-runs"]
 
 
@@ -140,9 +141,9 @@ def test_a_metric_that_any_run_calls_secondary_is_secondary(order):
 @pytest.mark.parametrize(
     ("old", "new", "note"),
     [
-        ([run(result([100]))], [run(result([49, 51]))], "single sample"),
-        ([run(result([100] * 5))], [run(result([50] * 5))], "too coarse"),
-        (boots([[0.1 + 0.2], [0.3]]), boots([[0.15], [0.15]]), "too coarse"),
+        ([run(result([100]))], [run(result([49, 51]))], ONE_SAMPLE),
+        ([run(result([100] * 5))], [run(result([50] * 5))], NO_SPREAD),
+        (boots([[0.1 + 0.2], [0.3]]), boots([[0.15], [0.15]]), NO_SPREAD),
     ],
 )
 def test_single_and_tied_samples_give_a_ratio_but_no_interval(old, new, note):
@@ -150,10 +151,10 @@ def test_single_and_tied_samples_give_a_ratio_but_no_interval(old, new, note):
     candidate = against([*old, sound], [*new, sound])
     test, workload = candidate.tests[0], candidate.workloads[0]
     assert (test.relative, workload.relative) == approx((0.5, 0.5**0.5))
-    assert note in test.note
+    assert test.note == note
     for row in (test, workload):
         assert (row.low, row.high, row.basis, row.verdict) == (None, None, "none", "inconclusive")
-    assert ("no-spread" in [w.code for w in candidate.warnings]) == (note == "too coarse")
+    assert ("no-spread" in [w.code for w in candidate.warnings]) == (note == NO_SPREAD)
 
 
 def test_ties_on_one_side_still_give_an_interval():

@@ -11,7 +11,7 @@ def three_boots(**fields):
 
 
 def codes(candidate):
-    return [warning.code for warning in notices(candidate)]
+    return [warning.code for warning in candidate.warnings]
 
 
 def between(old, new, old_runs=None, new_runs=None):
@@ -111,9 +111,9 @@ def test_warnings_of_runs_and_states_arrive_once():
     unshared = run(result([1], "other"), warnings=[Notice(code="steal", message="Steal time.")])
     contradicting = {"cmdline": "nopti", "vulnerabilities": {"meltdown": "Mitigation: PTI"}}
     candidate = between({}, contradicting, [*busy, unshared])
-    _, contradiction, once = notices(candidate)
-    assert contradiction.message.startswith("new: ")
-    assert (once.code, once.message) == ("busy", "old: The machine was busy. (3 times)")
+    _, contradiction, once = candidate.warnings
+    assert (contradiction.kind, contradiction.label) == ("uploaded", "new")
+    assert (once.code, once.label, once.times) == ("busy", "old", 3)
 
 
 def test_warnings_are_bounded_and_a_flood_hides_no_other_kind():
@@ -122,7 +122,7 @@ def test_warnings_are_bounded_and_a_flood_hides_no_other_kind():
         three_boots(warnings=[*flood, Notice(code="steal", message="Steal time.")]), three_boots()
     )
     assert codes(candidate) == ["errors"] * 4 + ["steal", "more"]
-    assert notices(candidate)[-1].message.startswith("96 more")
+    assert candidate.warnings[-1].count == 96
     assert max(len(warning.message) for warning in notices(candidate)) < 600
 
 

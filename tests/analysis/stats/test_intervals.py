@@ -5,6 +5,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from spectax.analysis.stats.interval import LUCKY
 from tests.support.records import against, boots, result, run
 
 OLD = [201.0, 198.5, 203.2, 199.9]
@@ -211,7 +212,7 @@ def test_two_boots_that_agree_by_luck_give_no_verdict_against_ten():
     (test,) = against(in_boots(old), in_boots(new)).tests
     assert welch(old, new)[1] < 0.05 < stats.ttest_ind(old, new).pvalue
     assert bounds(test) == approx(welch(old, new)[0])
-    assert (test.verdict, "by luck" in test.note) == ("inconclusive", True)
+    assert (test.verdict, test.note) == ("inconclusive", LUCKY)
 
 
 @pytest.mark.parametrize(("threshold", "verdict"), [(2, "equivalent"), (0.5, "slower")])
