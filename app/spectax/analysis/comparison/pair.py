@@ -109,12 +109,13 @@ def _lone_value(tally: Tally, baseline: Tallied, candidate: Tallied) -> LoneValu
 
 def _test(ratio: Ratio, effect: EffectFields) -> TestResult:
     old, new = ratio.baseline, ratio.candidate
+    old.side = old.side or _side(old, old.mean)
     return TestResult(
         **naming(old, new),
         **effect,
         baseline_mean=old.mean,
         mean=ratio.mean,
-        baseline_side=_side(old, old.mean),
+        baseline_side=old.side,
         side=_side(new, ratio.mean),
         odd_hosts=ratio.odd_hosts if old.batch.hosts or new.batch.hosts else [],
         host_ratios=ratios_of_test(ratio),

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from spectax.analysis.stats.interval import Error, Estimate, NoInterval, Scatter, unpaired_error
+from spectax.analysis.stats.interval import Error, Estimate, NoInterval, unpaired_error
 from spectax.analysis.stats.ratio import WEAKEST_FIRST, Ratio
 from spectax.analysis.stats.tally import ROUNDING, Spread, mean_of
 from spectax.model.phrases import count
@@ -49,7 +49,7 @@ def _unpaired_error(ratios: Sequence[Ratio], log_ratio: float) -> Error | NoInte
     return unpaired_error(log_ratio, old, new)
 
 
-def _clustered(tests: Sequence[tuple[int, Spread]]) -> Scatter:
+def _clustered(tests: Sequence[tuple[int, Spread]]) -> Spread:
     """One side's variance, with its weakest basis and its smallest number of units."""
     of_samples = sum(spread.variance for _, spread in tests if spread.basis == "samples")
     alike: dict[tuple[str, tuple[str, ...]], list[tuple[int, Spread]]] = defaultdict(list)
@@ -64,7 +64,7 @@ def _clustered(tests: Sequence[tuple[int, Spread]]) -> Scatter:
         for name, total in zip(names, deviations.sum(axis=0).tolist(), strict=True):
             sums[basis, name] += total / math.sqrt(n * (n - 1))
     squares = of_samples + math.hypot(*sums.values()) ** 2
-    return Scatter(
+    return Spread(
         basis=min((spread.basis for _, spread in tests), key=WEAKEST_FIRST.index),
         units=min(spread.units for _, spread in tests),
         variance=squares / len(tests) ** 2,

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from spectax.analysis.comparison.types import Basis, PairedBy, Verdict
+from spectax.analysis.stats.tally import Spread
 
 ALPHA = 0.05
 """Both what an interval may miss and the false discovery rate."""
@@ -58,14 +59,6 @@ class Estimate(NamedTuple):
     """The sides ran on different hosts, and one of them on a single host."""
 
 
-class Scatter(NamedTuple):
-    """How well one side's mean is known."""
-
-    basis: Basis
-    units: int
-    variance: float
-
-
 class Interval(NamedTuple):
     low: float
     high: float
@@ -95,7 +88,7 @@ def critical(degrees: int) -> float:
     return float(stdtrit(degrees, 1 - ALPHA / 2))
 
 
-def unpaired_error(centre: float, one: Scatter, other: Scatter) -> Error | NoInterval:
+def unpaired_error(centre: float, one: Spread, other: Spread) -> Error | NoInterval:
     """Join the variances of two sides that share no noise."""
     if one.basis == "hosts" and other.basis != "hosts":
         return _against_single_host(centre, pool=one, single=other)
@@ -120,7 +113,7 @@ def unpaired_error(centre: float, one: Scatter, other: Scatter) -> Error | NoInt
     return welch._replace(pooled=(pooled.variance, pooled.degrees))
 
 
-def _against_single_host(centre: float, pool: Scatter, single: Scatter) -> Error | NoInterval:
+def _against_single_host(centre: float, pool: Spread, single: Spread) -> Error | NoInterval:
     """A single host is taken to stray as far as any one of the other side's hosts."""
     if not pool.variance:
         return NoInterval(NO_SPREAD, no_spread=True)

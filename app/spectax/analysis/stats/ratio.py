@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from spectax.analysis.comparison.types import Basis
-from spectax.analysis.stats.interval import Error, Estimate, NoInterval, Scatter, unpaired_error
+from spectax.analysis.stats.interval import Error, Estimate, NoInterval, unpaired_error
 from spectax.analysis.stats.pairing import Match, is_pool, match
 from spectax.analysis.stats.tally import Tallied, Tally, mean_of, variance_of_mean
 from spectax.model.measurement import outliers_among
@@ -79,7 +79,7 @@ def _estimate(relative: float, matched: Match, log_ratios: list[float]) -> Estim
     if matched.paired_by:
         error = _paired_error(log_ratios, unit=matched.paired_by.removesuffix("s"))
     else:
-        error = unpaired_error(math.log(relative), _scatter(old), _scatter(new))
+        error = unpaired_error(math.log(relative), old.spread, new.spread)
     bases = old.spread.basis, new.spread.basis
     return Estimate(
         relative,
@@ -91,10 +91,6 @@ def _estimate(relative: float, matched: Match, log_ratios: list[float]) -> Estim
         paired_by=matched.paired_by,
         single_host=is_pool(old, new) and min(len(old.batch.hosts), len(new.batch.hosts)) < 2,
     )
-
-
-def _scatter(side: Tally) -> Scatter:
-    return Scatter(side.spread.basis, side.spread.units, side.spread.variance)
 
 
 def _paired_error(log_ratios: list[float], unit: str) -> Error | NoInterval:

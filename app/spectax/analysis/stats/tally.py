@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spectax.analysis.comparison.types import Basis, Outliers
+from spectax.analysis.comparison.types import Basis, Outliers, Side
 from spectax.analysis.stats.results import results_of
 from spectax.model.measurement import OUTLIER_MIN_VALUES, Test, outliers_among
 from spectax.model.records import ConfigRecord, RunRecord
@@ -159,6 +159,8 @@ class Tally:
     outliers: Outliers | None
     disputed: bool
     """Its runs disagree on whether it is primary."""
+    side: Side | None = None
+    """How results describe it as a baseline. It is kept, as it serves every candidate."""
 
     @property
     def runs(self) -> list[RunRecord]:
