@@ -32,6 +32,12 @@ class Watched(NamedTuple):
     workloads: Collection[str]
     """Without any, a run of any workload is."""
     on_any_machine: bool
+    on_any_config: bool = True
+    """If not, only those of the configurations that it has runs of."""
+    in_any_campaign: bool = True
+    since: datetime | None = None
+    until: datetime | None = None
+    without_hosts: Collection[str] = ()
 
 
 class Standing(BaseModel):
@@ -138,8 +144,20 @@ def standing_of(database: Database, permalink: Permalink, watched: Watched) -> S
     newer = select(func.count()).where(
         t.runs.c.uploaded_at > permalink.created_at, t.runs.c.withdrawn_at.is_(None)
     )
-    if not watched.on_any_machine:
-        newer = newer.where(t.runs.c.machine_pk.in_(own.with_only_columns(t.runs.c.machine_pk)))
+    for column, may_be_any in (
+        (t.runs.c.machine_pk, watched.on_any_machine),
+        (t.runs.c.config_pk, watched.on_any_config),
+        (t.runs.c.campaign_id, watched.in_any_campaign),
+    ):
+        if not may_be_any:
+            newer = newer.where(column.in_(own.with_only_columns(column)))
+    if watched.since:
+        newer = newer.where(t.runs.c.measured_at >= watched.since)
+    if watched.until:
+        newer = newer.where(t.runs.c.measured_at <= watched.until)
+    if watched.without_hosts:
+        host = func.coalesce(t.runs.c.header["machine", "host"].as_string(), "")
+        newer = newer.where(func.lower(host).not_in(watched.without_hosts))
     if watched.workloads:
         newer = newer.where(_measured_any(watched.workloads))
     with database.read() as connection:

@@ -66,7 +66,7 @@ class FrozenAcross(Snapshot, Across):
         return Evidence([row.machine.id for row in self.rows], self.run_ids)
 
     def watched(self) -> Watched:
-        return Watched([self.workload], on_any_machine=True)
+        return Watched([self.workload], on_any_machine=not self.filters.machine)
 
     def document(self, extent: Extent = SUMMARY) -> Document:
         return across_document(self, self.view, extent)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 from urllib.parse import urlencode
 
@@ -122,8 +123,21 @@ class Snapshot(BaseModel, ABC):
     def evidence(self) -> Evidence: ...
 
     def watched(self) -> Watched:
-        """Which later uploads are news to its readers."""
-        return Watched(self.view.filters.get("workload", []), on_any_machine=False)
+        """The later uploads that its view would use."""
+        filters = self.view.filters
+        period = {
+            end: datetime.fromisoformat(filters[end][-1]) if end in filters else None
+            for end in ("since", "until")
+        }
+        return Watched(
+            workloads=filters.get("workload", []),
+            on_any_machine=False,
+            on_any_config=not (self.view.configs_left_out or "kernel" in filters),
+            in_any_campaign="campaign" not in filters,
+            since=period["since"],
+            until=period["until"],
+            without_hosts=filters.get("exclude_host", []),
+        )
 
     @abstractmethod
     def document(self, extent: Extent = SUMMARY) -> Document:

@@ -1,5 +1,8 @@
 import io
 import json
+import re
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -45,6 +48,19 @@ def rounds(client, last):
 
 def grid(campaign):
     return {c["label"]: [one["round"] for one in c["rounds"]] for c in campaign["configs"]}
+
+
+def test_overdue_campaigns_come_first_and_a_page_has_the_rest(client, monkeypatch):
+    for number in range(9):
+        patience = 60 if number == 0 else 3600
+        ok(client.put(f"/api/v1/campaigns/c-{number}", json=report(next_report_seconds=patience)))
+    later = datetime.now(UTC) + timedelta(minutes=5)
+    monkeypatch.setattr("spectax.views.campaign.datetime", SimpleNamespace(now=lambda _: later))
+    overview, every = (
+        re.findall(r'href="/campaigns/(c-\d)"', client.get(path).text)
+        for path in ("/", "/campaigns")
+    )
+    assert (overview[0], len(overview), every[0], len(every)) == ("c-0", 8, "c-0", 9)
 
 
 def test_a_report_before_any_run_has_a_page_that_the_overview_links_to(client):

@@ -10,6 +10,7 @@ from spectax.views.toolkit import summaries as renewing
 from spectax.views.toolkit.fleet import stored_summary
 from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload, upload_pair
 from tests.support.history import ok
+from tests.support.pages import Page
 
 
 def store(database, documents):
@@ -58,6 +59,14 @@ def test_the_filter_by_machine_suggests_the_first_names(client, monkeypatch):
         upload_pair(client, name, boots=1)
     suggested = re.findall(r'<option value="([^"]+)">(?=<)', client.get("/workloads/oltp").text)
     assert suggested == [longest, "db-9"]
+
+
+def test_a_cell_says_that_its_mean_hides_a_slower_or_a_missing_test(client):
+    for state, means in ((PTI_OFF, {"a": 100, "b": 100, "c": 1}), (PTI_ON, {"a": 70, "b": 143})):
+        results = [result([mean, mean + 0.1], test=test) for test, mean in means.items()]
+        upload(client, bundle(state=state, results=results))
+    [_, cell] = Page(client.get("/")).row("db-01")
+    assert cell.endswith("1 test slower 1 test missing")
 
 
 def test_only_pages_do_not_wait_for_a_machine_of_very_many_runs(client, monkeypatch):

@@ -78,6 +78,27 @@ def test_only_a_view_across_machines_notices_a_new_machine(client, query, kind):
     assert ("2 newer runs exist" in Page(client.get(link)).text) == (kind == "across")
 
 
+@pytest.mark.parametrize(
+    ("narrowing", "newer"),
+    [("", 3), ("until=2020-01-01", 2), ("exclude_host=B", 2), ("campaign=c", 2), ("config={}", 2)],
+)
+def test_only_runs_that_the_view_would_use_are_newer(client, narrowing, newer):
+    def run(state, mean, host="a", year=2019, campaign="c", **more):
+        more |= {"started_at": f"{year}-01-01T00:00:00Z", "campaign": {"id": campaign, "round": 1}}
+        document = bundle([mean, mean + 1], state=state, **more)
+        document["machine"]["host"] = host
+        return upload(client, document)
+
+    run(PTI_OFF, 100)
+    run(PTI_ON, 95, label="another configuration")
+    on = run(PTI_ON, 90)
+    link = share(client, f"machine={on['machine_id']}&{narrowing.format(on['config_id'])}")
+    run(PTI_ON, 80)
+    run(PTI_ON, 70, host="b", year=2021, campaign="d")
+    run(PTI_ON, 60, label="another configuration")
+    assert client.get(f"{link}.standing").json()["newer_runs"] == newer
+
+
 def test_a_public_chart_s_files_tell_of_a_withdrawal_without_the_id(connect, client, pair, query):
     link, run = share(client, query, public=True), pair[0][0]["id"]
     client.delete(f"/api/v1/runs/{run}")
@@ -125,6 +146,20 @@ def test_names_that_are_words_of_ours_spoil_nothing(client, kind):
     for text in (Page(client.get(link)).text, client.get(f"{link}.md").text):
         assert "90.0%" in text
         assert re.findall(r".{0,40}\[machine.{0,40}", text) == []
+
+
+def test_a_machine_called_default_or_xeon_spoils_no_word_of_ours(client, kind):
+    for name in ("default", "xeon", "intel"):
+        upload(client, bundle(name=name, results=[result(workload="redis")]))
+    for cmdline, mean in (("mitigations=off", 100), ("quiet", 90)):
+        document = bundle([mean, mean + 1], state={}, source="the xeon in rack 2")
+        document["config"]["cmdline"] = cmdline
+        run = upload(client, document)
+    query = f"machine={run['machine_id']}&workload=oltp&group=cpu"
+    text = client.get(f"{share(client, query, view=kind, public=True)}.md").text
+    assert "Intel Xeon" in text
+    assert "default mitigations" in text.lower()
+    assert re.findall(r"\w+ \\\[machine", text) == ["the \\[machine"]
 
 
 def test_a_filtered_curve_keeps_its_true_peak_when_its_name_is_masked(client):

@@ -1,6 +1,7 @@
 """The bar of controls above a view. It is a plain form, whose fields are the view's arguments."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from spectax.analysis.order import natural
@@ -9,6 +10,8 @@ from spectax.reports.display import Display
 MOST_BOXES = 24
 """A longer list is typed into, and the browser suggests its values."""
 MOST_SUGGESTIONS = 1000
+SUGGESTED_CHARACTERS = 40_000
+"""Of one filter, which keeps a page small however long its names are."""
 
 
 class Select(NamedTuple):
@@ -73,9 +76,9 @@ def choices(
     ticked = [spellings.get(value.casefold(), value) for value in chosen]
     is_typed = len(texts) > most_boxes
     boxes = {value: texts.get(value, value) for value in [*(() if is_typed else texts), *ticked]}
-    return [
-        Choices(argument, title, boxes, ticked, [*texts][:MOST_SUGGESTIONS] if is_typed else ())
-    ]
+    suggestions = [*texts][:MOST_SUGGESTIONS] if is_typed else []
+    fitting = sum(size <= SUGGESTED_CHARACTERS for size in accumulate(map(len, suggestions)))
+    return [Choices(argument, title, boxes, ticked, suggestions[:fitting])]
 
 
 def values_switch(display: Display, with_absolute: bool = False) -> Switch:

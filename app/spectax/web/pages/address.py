@@ -78,9 +78,9 @@ class Address:
     def link(self, path: str | None = None, /, **changes: Argument) -> str:
         """This view, on `path` if given. An argument that is None is taken out."""
         pairs = self.without(*changes) + _pairs(changes)
-        for view in VIEWS:
+        if path and path.startswith("/api/"):
             # The API refuses the arguments that only a page, or another view, takes.
-            if path and _fits(view.api_path, path):
+            for view in (view for view in VIEWS if _fits(view.api_path, path)):
                 pairs = [pair for pair in pairs if pair[0] in view.query_type.model_fields]
         return _joined(self.prefix + (path or self.path), urlencode(pairs))
 
