@@ -84,4 +84,4 @@ def test_three_phoronix_files(server, page):
     expect(page.locator("[data-headline]")).to_contain_text("reboots were not measured")
     expect(drawn(page)).to_contain_text("92.9%")
     expect(drawn(page)).to_contain_text("85.8%")
-    expect(drawn(page, "redis").locator("..")).to_contain_text("provisional")
+    expect(drawn(page).locator("..")).to_contain_text("provisional")

@@ -14,6 +14,7 @@ from spectax.reports.documents.blocks import Document
 from spectax.reports.documents.extent import SUMMARY, Extent
 from spectax.reports.documents.history import history_document
 from spectax.reports.text.warnings import worded
+from spectax.store.permalinks import Watched
 from spectax.views.base import Context, Evidence, Snapshot, Source
 from spectax.views.redaction import Public
 from spectax.views.toolkit.arguments import Arguments
@@ -36,6 +37,10 @@ class FrozenHistory(Snapshot, History):
     def evidence(self) -> Evidence:
         run_ids = [id_ for one in self.periods for id_ in (*one.baseline_run_ids, *one.run_ids)]
         return Evidence([self.machine.id], list(dict.fromkeys(run_ids)))
+
+    def watched(self) -> Watched:
+        """A series goes on in the configurations that later updates bring."""
+        return super().watched()._replace(on_any_config="kernel" not in self.view.filters)
 
     def redacted(self, names: Iterable[str]) -> Public[Self]:
         """An environment can hold addresses and other hosts' names, so its values are hidden."""

@@ -68,11 +68,26 @@ _MIXED: Fields = {
     Skipped: {"reason"},
 }
 """The fields that set users' text among `_OUR_WORDS`."""
-_OUR_WORDS = {"kernel", "microcode", "host", "process", "run", "not", "on", "off", "with", "and"}
+_OUR_WORDS = {
+    "kernel",
+    "microcode",
+    "host",
+    "process",
+    "run",
+    "not",
+    "on",
+    "off",
+    "with",
+    "and",
+    "default",
+}
 _OUR_ACRONYMS = {technique for technique in TECHNIQUES if technique.isupper()}
 """Spelled like this, they are the mitigations' names, unless a machine's is spelled so too."""
-# A configuration that has no label of the user's is named in these words.
-_OUR_LABEL = re.compile(r"kernel \d|microcode 0x|mitigations o(n|ff)\b")
+# Our names for configurations that have no label, and the makers' for their CPUs.
+_OUR_PHRASES = re.compile(
+    r"(kernel|microcode)(?= (\d|0x))|mitigations (on|off|not reported)\b|default mitigations\b"
+    r"|\bIntel( (Core|Atom|Xeon( (Platinum|Gold|Silver|Bronze))?))?\b|\bAMD( (EPYC|Ryzen))?\b"
+)
 
 _HIDDEN = "[hidden]"
 
@@ -238,7 +253,8 @@ class _Mask:
         for start, end, name in self._find(text):
             if text[start:end] in self._spared:
                 continue
-            if _OUR_LABEL.match(text, start) and text[start:end].isalpha():
+            ours = _OUR_PHRASES.finditer(text)
+            if any(phrase.start() <= start and end <= phrase.end() for phrase in ours):
                 continue
             if place.field == "label":
                 self._in_labels.add(name)

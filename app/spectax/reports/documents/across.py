@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spectax.analysis.fleet import types
 from spectax.analysis.fleet.listing import GroupedRow, Listing
 from spectax.analysis.fleet.types import Across, FleetPair, Group
-from spectax.model.phrases import count, listed, quoted, shortened_apart
+from spectax.model.phrases import count, listed, quoted, shortened, shortened_apart
 from spectax.model.workloads import workload_title
 from spectax.reports.charts.fleet import fleet_charts, grid_chart
 from spectax.reports.display import Display
@@ -67,16 +67,17 @@ def paged_document(
 ) -> Document:
     terms, rows = terms_of(display.values), [row for _, row in shown.rows]
     blocks: list[Block] = []
+    highlights = shown.listing.highlights
     if charts := fleet_charts(across, display, MOST_BARS, shown.listing):
         *groups, machines = charts
         opens = Link(f"/machines/{TARGET}", view="dropped")
         blocks += [*map(Figure, groups), Figure(machines, opens, "its machine", bool(groups))]
-        blocks.append(_left_open(rows))
+        blocks.append(_left_open(rows, highlights.lead if highlights else rows[0]))
     if grid := grid_chart(across, display):
         blocks.append(Figure(grid))
     blocks.append(Note(fleet.left_out_lines(across), "muted"))
     if rows:
-        census = shown.listing.highlights and shown.listing.highlights.census
+        census = highlights and highlights.census
         is_said = census and census.provisional == census.results
         effects = Effects(display, [row.result for row in rows] if is_said else ())
         tables = _machines(across, shown.rows, display, effects)
@@ -113,8 +114,8 @@ def _warnings(across: Across, rows: Sequence[types.Row], terms: Terms) -> list[C
     return [one for one in warnings if one.mark != PROVISIONAL]
 
 
-def _left_open(rows: Sequence[types.Row]) -> Fold:
-    """The faster sides come first."""
+def _left_open(rows: Sequence[types.Row], lead: types.Row) -> Fold:
+    """The faster sides come first. The line that stands for all is on the headline's pair."""
     sides: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     names = shortened_apart(row.machine.name for row in rows)
     by_speed = [fleet.by_speed(row) for row in rows]
@@ -126,8 +127,8 @@ def _left_open(rows: Sequence[types.Row]) -> Fold:
         named = [f"{quoted(label)} on {listed(on, 30)}" for label, on in machines.items()]
         who = named[0] if len(named) == 1 else f"Each of {'; '.join(named)}"
         lines.append(f"{who} {text}.")
-    first = by_speed[0].faster
-    brief = f"On {names[rows[0].machine.name]}, {quoted(first.label)} {open_in_brief(first, 2)}"
+    faster = fleet.by_speed(lead).faster
+    brief = f"On {shortened(lead.machine.name)}, {quoted(faster.label)} {open_in_brief(faster, 2)}"
     return Fold(LEFT_OPEN, [Note(lines)], brief)
 
 
@@ -162,7 +163,7 @@ def _machine(across: Across, row: types.Row, display: Display, effects: Effects)
     if not row.counted:
         evidence += ", not part of its group's mean"
     cells: list[Text] = [
-        Span(machine.name, detail, link, marks=["simulated"] if pair.simulated else []),
+        Span(machine.name, detail, link),
         *effects.cells(result),
         signed(result.mean_slowdown),
         signed(result.worst_slowdown),

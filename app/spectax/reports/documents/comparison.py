@@ -56,11 +56,9 @@ def comparison_document(
     candidates = ordered_candidates(comparison, display)
     blocks: list[Block] = []
     if chart := workloads_chart(comparison, display):
-        opens = Link(arguments={"workload": TARGET, "page": None, "find": None})
-        if not tests.is_large:
-            opens = Link(anchor=f"workload-{TARGET}")
+        opens = tests.link_to(TARGET)
         # The chart of a lone workload's tests has its summary too.
-        is_alone = tests.is_large or len(workloads) > 1 or not tests.draws(workloads[0])
+        is_alone = tests.is_large or len(workloads) > 1 or not tests.has_own_chart(workloads[0])
         blocks.append(Figure(chart, opens, "its tests", titled=False, in_image=is_alone))
     blocks += _left_open(comparison)
     blocks.append(_configurations(comparison, candidates))

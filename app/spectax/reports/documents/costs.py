@@ -86,6 +86,7 @@ def costs_document(
     pages = in_pages(groups, RESULTS_A_PAGE, lambda group: max(len(group), LEAST_WEIGHT))
     on_page, page, page_count = extent.page_of(pages)
     shown = [one for group in on_page for one in group]
+    slugs = {one.result.workload for one in shown}
     bars = [NamedSummary(_bar_name(cost, context), result) for cost, context, result in shown]
     subtitle = "With each change, relative to without it"
     charts = summary_charts(bars, subtitle, display, attribution.simulated)
@@ -100,7 +101,7 @@ def costs_document(
         ]
         blocks += left_open([*sides.values()], faster[:1])
         for cost in extent.first(attribution.costs, MOST_COSTS):
-            own = [one for one in shown if one.cost is cost]
+            own = [one for one in measured if one.cost is cost and one.result.workload in slugs]
             blocks.append(_cost_section(cost, own, display, effects, extent))
         blocks += omission(
             len(attribution.costs), len(extent.first(attribution.costs, MOST_COSTS)), "change"

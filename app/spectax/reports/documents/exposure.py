@@ -117,7 +117,7 @@ def exposure_document(
 def _ranking(tradeoffs: Tradeoffs) -> Section:
     columns = [
         Column("Configuration", "name"),
-        Column("Rank", "label"),
+        Column("Rank", "number"),
         Column("Leaves open, where it matters here" if tradeoffs.threats else "Leaves open"),
         Column("Against the baseline"),
         Column("Boot parameters"),

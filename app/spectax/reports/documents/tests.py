@@ -13,6 +13,7 @@ from spectax.reports.charts.comparison import charts
 from spectax.reports.display import Display
 from spectax.reports.documents.blocks import (
     TARGET,
+    Actions,
     Block,
     Column,
     Figure,
@@ -34,6 +35,8 @@ from spectax.reports.text.words import params_text, test_title
 
 TESTS_A_PAGE = 60
 RESULTS_A_PAGE = 400
+MOST_DRAWN = 3
+"""With more workloads than this, a reader asks for the charts of one."""
 MOST_SUITES = 3
 """Of a large comparison, the workloads whose tests are summed up in charts."""
 LONGEST_UNIT = 10
@@ -46,8 +49,13 @@ Metrics = list[Results]
 
 
 def test_pages(workloads: Sequence[WorkloadGroup], find: str = "") -> list[list[Metrics]]:
-    """The tests that have every word of `find`, in pages that keep a test's metrics together."""
+    """Pages that keep a test's metrics together.
+
+    `find` is a workload's slug, or else words of which a test must have all.
+    """
     words = find.casefold().split()
+    if named := [workload for workload in workloads if workload.slug == find]:
+        workloads, words = named, []
     tests: dict[Hashable, Metrics] = defaultdict(list)
     for results in (results for workload in workloads for results in workload.tests):
         test = results[0].test
@@ -90,18 +98,29 @@ class TestBlocks:
         """It has more tests than a page holds."""
         self._is_drawing_asked = display.chart != "auto" or display.values == "absolute"
 
-    def draws(self, workload: WorkloadGroup) -> bool:
+    def has_own_chart(self, workload: WorkloadGroup) -> bool:
         """A workload's only test has its bar in the chart of all workloads."""
         is_whole = all(summary.test_count == 1 for _, summary in workload.summaries)
         primaries = sum(results[0].test.primary for results in workload.tests)
         return self._is_drawing_asked or primaries != 1 or not is_whole
 
+    def _draws(self, workloads: Sequence[WorkloadGroup], pages: int) -> bool:
+        """Many tests are for looking up, and have charts only on request."""
+        is_few = pages == 1 and sum(map(self.has_own_chart, workloads)) <= MOST_DRAWN
+        return self._is_drawing_asked or is_few
+
+    def link_to(self, slug: str) -> Link:
+        """Where a workload's tests are drawn, or else listed."""
+        if self._extent.find or self.is_large or not self._draws(self._workloads, 1):
+            return Link(arguments={"find": slug, "page": None}, anchor="tests")
+        return Link(anchor=f"workload-{slug}")
+
     def blocks(self) -> Iterator[Block]:
         extent = self._extent
         if not (self.is_large or extent.find):
-            yield from self._sections(self._comparison, self._workloads)
+            yield from self._sections(self._comparison, self._workloads, pages=1)
             return
-        suites = [one for one in self._workloads if len(one.tests) > suite.MOST_LOSSES]
+        suites = [w for w in self._workloads if self.is_large and len(w.tests) > suite.MOST_LOSSES]
         for workload in extent.first(sorted(suites, key=lambda one: -len(one.tests)), MOST_SUITES):
             yield from self._suite(workload)
         if not (extent.page or extent.find or extent.everything or self._is_drawing_asked):
@@ -112,10 +131,12 @@ class TestBlocks:
         pager = Pager(number, pages, "tests")
         title = count(sum(map(len, found)), "test")
         title += f" for {quoted(extent.find)}" if extent.find else ""
-        yield Section(title, [pager._replace(searches="Find a test")], "tests")
+        every = Span("All tests", link=Link(arguments={"find": None, "page": None}))
+        finder = pager._replace(searches="Find a test")
+        yield Section(title, [finder], "tests", every if extent.find else None)
         if ids := [results[0].test.id for metrics in tests for results in metrics]:
             shown = select(self._comparison, RowFilter(test=ids))
-            yield from self._sections(shown, by_workload(shown, self._display))
+            yield from self._sections(shown, by_workload(shown, self._display), len(found))
         if extent.page and pages > 1:
             yield Section("", [pager])
 
@@ -143,18 +164,21 @@ class TestBlocks:
             blocks += [Figure(losses, _SAMPLES), Fold("The largest losses as a table", table)]
         yield Section(f"{workload_title(slug)} at a glance", blocks)
 
-    def _sections(self, shown: Comparison, workloads: Sequence[WorkloadGroup]) -> Iterator[Section]:
+    def _sections(
+        self, shown: Comparison, workloads: Sequence[WorkloadGroup], pages: int
+    ) -> Iterator[Section]:
         drawn: dict[tuple[str, bool], list[Chart]] = defaultdict(list)
-        # A page of a large suite is for looking tests up, and has charts only on request.
-        if self._is_drawing_asked or not self.is_large:
+        if is_drawn := self._draws(workloads, pages):
             for chart in charts(shown, self._display):
                 drawn[chart.workload, not chart.secondary].append(chart)
         for workload in workloads:
             title, blocks = workload_title(workload.slug), list[Block]()
             primary = [results for results in workload.tests if results[0].test.primary]
             secondary = [results for results in workload.tests if not results[0].test.primary]
+            if not is_drawn and pages == 1 and self.has_own_chart(workload):
+                blocks.append(Actions([Span("Draw its tests", link=self.link_to(workload.slug))]))
             if primary:
-                figures = drawn[workload.slug, True] if self.draws(workload) else []
+                figures = drawn[workload.slug, True] if self.has_own_chart(workload) else []
                 blocks += [Figure(chart, _SAMPLES, titled=False) for chart in figures]
                 blocks += self._table(title, primary)
             if secondary:

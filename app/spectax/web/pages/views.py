@@ -108,7 +108,8 @@ def permalink_page(request: Request, slug: str) -> Response:
         """A permalink leads into no live view of its own, and a public one to no page at all."""
         if link.view == "dropped" and not permalink.public:
             return address.href(link)
-        return None if link.arguments or link.path.startswith("/") else address.href(link)
+        is_within = not link.path.startswith("/") and link.arguments.keys() <= {"find", "page"}
+        return address.href(link) if is_within else None
 
     return render(
         request,
