@@ -27,6 +27,7 @@ class Address:
         self.prefix, self.path = prefix, path
         self.anchor = f"#{anchor}" if re.fullmatch(r"[\w.-]+", anchor) else ""
         self._pairs = parse_qsl(query)
+        self._query = urlencode(self._pairs)
 
     @classmethod
     def of(cls, request: Request) -> Self:
@@ -82,7 +83,9 @@ class Address:
             # The API refuses the arguments that only a page, or another view, takes.
             for view in (view for view in VIEWS if _fits(view.api_path, path)):
                 pairs = [pair for pair in pairs if pair[0] in view.query_type.model_fields]
-        return _joined(self.prefix + (path or self.path), urlencode(pairs))
+        # Most links of a page keep its whole query, which is encoded only once.
+        query = self._query if pairs == self._pairs else urlencode(pairs)
+        return _joined(self.prefix + (path or self.path), query)
 
     def fresh(self, path: str, /, **arguments: Argument) -> str:
         """Another view altogether."""
