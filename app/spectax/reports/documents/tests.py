@@ -37,6 +37,8 @@ TESTS_A_PAGE = 60
 RESULTS_A_PAGE = 400
 MOST_DRAWN = 3
 """With more workloads than this, a reader asks for the charts of one."""
+MOST_UNFOLDED = 3
+"""Of a workload's results for secondary metrics."""
 MOST_SUITES = 3
 """Of a large comparison, the workloads whose tests are summed up in charts."""
 LONGEST_UNIT = 10
@@ -187,7 +189,10 @@ class TestBlocks:
                 ]
                 part += self._table(f"{title}, secondary metrics", secondary)
                 about = "Secondary metrics, which explain a cost and do not count towards it"
-                blocks += [Fold(about, part)] if primary else [Note([f"{about}."], "muted"), *part]
+                is_folded = primary and sum(map(len, secondary)) > MOST_UNFOLDED
+                blocks += (
+                    [Fold(about, part)] if is_folded else [Note([f"{about}."], "muted"), *part]
+                )
             kept = self._display.model_dump(include={"values", "sort"}, exclude_defaults=True)
             across = Link(f"/workloads/{workload.slug}", kept, view="dropped")
             yield Section(
