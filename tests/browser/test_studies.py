@@ -52,7 +52,7 @@ def test_seven_systems_each_against_itself(page, studies):
     follow(page, "hackbench")
     expect(page.locator("[data-headline]")).to_contain_text("On 7 machines, hackbench runs at 62.0")
     page.get_by_label("Group by").select_option("vendor")
-    expect(page.get_by_role("heading", name="By CPU vendor")).to_be_visible()
+    expect(page.get_by_role("heading", name="By CPU vendor", level=2)).to_be_visible()
     ranges = [row[3] for row in cells(page.locator("#groups tbody tr"))]
     assert ranges == ["94.0 to 97.0%", "70.0 to 80.0%"]
 
