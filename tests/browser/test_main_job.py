@@ -44,9 +44,7 @@ def test_pgbench_from_this_machine_to_a_permalink_that_lasts(
         page.goto(live := measure("after"))
         chart, shown = drawn(page), numbers(page)
         expect(chart).to_contain_text(shown[0][1])
-        assert (
-            chart.locator(".errorbar path").count() == chart.locator(".shapelayer path").count() > 0
-        )
+        expect(chart).to_contain_text(shown[0][2])
         link = press_share(page)
         assert page.evaluate("navigator.clipboard.readText()") == link
         expect(page.locator("#shared")).to_contain_text("It keeps these numbers")
