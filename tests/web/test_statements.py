@@ -9,7 +9,7 @@ from tests.support.history import ok
 
 EXPECTED = {
     "upload": 8,
-    "upload, of a new machine": 13,
+    "upload, of a new machine": 12,
     "overview, renewing summaries": 17,
     "overview": 4,
     "workload": 5,

@@ -129,7 +129,7 @@ class Row(Cell):
 
 
 class Figure(BaseModel):
-    """A group's mean over the machines that ran the same tests, each with its latest pair."""
+    """A group's mean over the machines that ran the same tests, each with one pair."""
 
     relative: float = Field(description="The geometric mean.")
     slowdown: float

@@ -22,6 +22,8 @@ from spectax.store.db.bulk import insert_rows
 from spectax.store.db.connection import new_id
 from spectax.store.ingest.known_tests import spelling_pk
 
+_ADD_MACHINE = insert(t.machines).returning(t.machines.c.pk)
+_ADD_CONFIG = insert(t.configs).returning(t.configs.c.pk)
 _ADD_RUN = insert(t.runs).returning(t.runs.c.pk)
 
 
@@ -33,7 +35,7 @@ def lock_machines(connection: Connection, which: ColumnElement[bool]) -> list[in
 
 def add_machine(connection: Connection, machine_id: str, name: str, cpu_model: str) -> int:
     row = {"id": machine_id, "name": name, "cpu_model": cpu_model, "revision": new_id()}
-    pk: int = connection.execute(insert(t.machines).returning(t.machines.c.pk), row).scalar_one()
+    pk: int = connection.execute(_ADD_MACHINE, row).scalar_one()
     return pk
 
 
@@ -63,7 +65,7 @@ def add_config(
         "pinned": pinned,
         "flags_stated": flags_stated,
     }
-    pk: int = connection.execute(insert(t.configs).returning(t.configs.c.pk), row).scalar_one()
+    pk: int = connection.execute(_ADD_CONFIG, row).scalar_one()
     return pk
 
 

@@ -83,6 +83,8 @@ _CONFIG = (
     .where(t.config_keys.c.machine_pk == bindparam("machine_pk"))
     .where(t.config_keys.c.key == bindparam("key"))
 )
+_ADD_MACHINE_KEY = insert(t.machine_keys)
+_ADD_CONFIG_KEY = insert(t.config_keys)
 
 
 class _Keys(NamedTuple):
@@ -142,15 +144,16 @@ class Writer:
 
     def _add_machine(self, key: str, machine: Machine) -> _Keys:
         """Add a new key, with a machine unless it is another spelling of a known one."""
-        pk = _machine_by_cores(self.connection, machine)
-        if pk is None:
-            self.added_ids.add(machine_id := new_id())
-            name, cpu_model = squeeze(machine.name), cpu_name(machine.cpu_model)
-            pk = add_machine(self.connection, machine_id, name, cpu_model)
-        self.connection.execute(insert(t.machine_keys), machine_key_row(pk, machine))
-        locked = self._lock_machine(key)
-        assert locked, "its key was just added"
-        return locked
+        if (pk := _machine_by_cores(self.connection, machine)) is not None:
+            self.connection.execute(_ADD_MACHINE_KEY, machine_key_row(pk, machine))
+            locked = self._lock_machine(key)
+            assert locked, "its key was just added"
+            return locked
+        self.added_ids.add(machine_id := new_id())
+        name, cpu_model = squeeze(machine.name), cpu_name(machine.cpu_model)
+        pk = add_machine(self.connection, machine_id, name, cpu_model)
+        self.connection.execute(_ADD_MACHINE_KEY, machine_key_row(pk, machine))
+        return _Keys(pk, machine_id)
 
     def _add_upload(self, upload: Upload, runs: Sequence[NewRun]) -> list[Receipt]:
         if upload.import_key is None:
@@ -207,7 +210,7 @@ class Writer:
             return _Keys(*row)
         self.added_ids.add(config_id := new_id())
         pk = add_config(self.connection, config_id, machine_pk, run.config)
-        self.connection.execute(insert(t.config_keys), config_key_row(machine_pk, pk, run.config))
+        self.connection.execute(_ADD_CONFIG_KEY, config_key_row(machine_pk, pk, run.config))
         return _Keys(pk, config_id)
 
     def _repeat_notices(self, run_id: str, repeats: dict[str, int]) -> list[Notice]:
