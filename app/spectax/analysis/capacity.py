@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from spectax.analysis.comparison.types import Comparison, Verdict, WorkloadResult
+from spectax.analysis.comparison.types import (
+    Candidate,
+    Comparison,
+    TestRef,
+    TestResult,
+    Verdict,
+    WorkloadResult,
+)
+from spectax.analysis.order import refer
 from spectax.model.errors import InputError
 
 MOST_HOSTS = 1_000_000
@@ -24,6 +32,10 @@ class Need(BaseModel):
     config_id: str
     label: str
     workload: str
+    test: TestRef | None = Field(
+        None, description="Whose ratio it is, if a filter shows only one of the workload's tests."
+    )
+    test_count: int = Field(1, description="How many tests `relative` is the geometric mean of.")
     relative: float
     verdict: Verdict
     provisional: bool = Field(description="Reboots were not measured: the real range is wider.")
@@ -100,7 +112,7 @@ def capacity(
         already_spare=max(0, hosts - pool.needed(1)),
         price=price,
         needs=[
-            _need(candidate.config.id, candidate.config.label, row, pool)
+            _need(candidate, _result_shown(candidate, row), pool)
             for candidate in comparison.candidates
             for row in candidate.workloads
         ],
@@ -108,13 +120,21 @@ def capacity(
     )
 
 
-def _need(config_id: str, label: str, row: WorkloadResult, pool: _Pool) -> Need:
+def _result_shown(candidate: Candidate, summary: WorkloadResult) -> WorkloadResult | TestResult:
+    """The workload's summary or, where a filter shows just one of its tests, that test."""
+    shown = [test for test in candidate.tests if test.workload == summary.workload and test.primary]
+    return shown[0] if len(shown) == 1 and summary.test_count > 1 else summary
+
+
+def _need(candidate: Candidate, row: WorkloadResult | TestResult, pool: _Pool) -> Need:
     # Only a clear gain promises a saving. The far end of the range still shows what may be.
     gains = row.verdict == "faster"
     need = Need(
-        config_id=config_id,
-        label=label,
+        config_id=candidate.config.id,
+        label=candidate.config.label,
         workload=row.workload,
+        test=refer(row) if isinstance(row, TestResult) else None,
+        test_count=1 if isinstance(row, TestResult) else row.test_count,
         relative=row.relative,
         verdict=row.verdict,
         provisional=row.provisional,

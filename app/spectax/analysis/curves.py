@@ -3,11 +3,12 @@
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
+from spectax.analysis.comparison.baseline import by_baseline_values
 from spectax.analysis.comparison.types import (
     Comparison,
     Configuration,
@@ -46,7 +47,7 @@ class Series(BaseModel):
 
 
 class Curve(BaseModel):
-    id: str
+    id: str = Field(description="Curves that differ only in their candidates share it.")
     workload: str
     test: str
     metric: str
@@ -56,6 +57,10 @@ class Curve(BaseModel):
     parameter: str
     params: dict[str, Value] = Field(description="The others, which stay the same along it.")
     series: list[Series] = Field(description="The baseline's first.")
+    own_baseline: bool = Field(
+        description="Other candidates were paired with other runs of the baseline, "
+        "and are on another curve."
+    )
 
 
 _Along = dict[int | float, TestResult | Skipped]
@@ -82,12 +87,12 @@ def curves(comparison: Comparison) -> list[Curve]:
     for point in _possible_points(comparison):
         rest = _rest(point.row, point.parameter)
         found[point.parameter, rest][point.candidate][point.x] = point.row
-    drawn = [
-        _curve(comparison, name, rest, rows)
+    return [
+        curve
         for (name, rest), rows in found.items()
         if any(len(along) > 1 and _shared(along) for along in rows.values())
+        for curve in _curves_through(comparison, name, rest, rows)
     ]
-    return [curve for curve in drawn if curve is not None]
 
 
 def _possible_points(comparison: Comparison) -> Iterator[_CurvePoint]:
@@ -119,24 +124,28 @@ def _line_hashes(row: TestRef) -> dict[str, int]:
 
 def unfiltered_peaks(whole: Comparison, shown: Comparison) -> list[CurvePeaks]:
     """The peaks of each curve of `whole` of which `shown` has only a part."""
-    sizes = {curve.id: _size(curve) for curve in curves(shown)}
+    sizes = _sizes(curves(shown))
     if not sizes:
         return []
+    found = curves(whole)
+    whole_sizes = _sizes(found)
     cut = [
         CurvePeaks(
             curve_id=curve.id,
             unit=curve.unit,
             peaks={line.config_id: line.peak for line in curve.series},
         )
-        for curve in curves(whole)
-        if curve.id in sizes and sizes[curve.id] < _size(curve)
+        for curve in found
+        if 0 < sizes[curve.id] < whole_sizes[curve.id]
     ]
     # `whole` may be filtered already, as a permalink can be.
-    return [*{peaks.curve_id: peaks for peaks in (*whole.unfiltered_peaks, *cut)}.values()]
+    cut_ids = {peaks.curve_id for peaks in cut}
+    return [*(peaks for peaks in whole.unfiltered_peaks if peaks.curve_id not in cut_ids), *cut]
 
 
-def _size(curve: Curve) -> int:
-    return sum(len(line.points) for line in curve.series)
+def _sizes(found: Sequence[Curve]) -> Counter[str]:
+    """How many points the curves of each id have."""
+    return Counter(curve.id for curve in found for line in curve.series for _ in line.points)
 
 
 def _shared(along: _Along) -> list[int | float]:
@@ -153,39 +162,55 @@ def _rest(row: TestRef, parameter: str) -> str:
     return json.dumps([row.workload, row.test, row.metric, row.better, dimension, others])
 
 
-def _curve(comparison: Comparison, parameter: str, rest: str, rows: _Rows) -> Curve | None:
-    """The curve through `rows`, or None if its values cannot all be given in one unit."""
+def _curves_through(
+    comparison: Comparison, parameter: str, rest: str, rows: _Rows
+) -> Iterator[Curve]:
+    """One curve for each set of the baseline's values, or none if they cannot share a unit."""
     by_x = {x: row for along in rows.values() for x, row in along.items()}
     first = by_x[min(by_x)]
-    # Interleaved series can give the baseline other values beside each candidate.
     baselines = {index: _line(along, first.unit, of_baseline=True) for index, along in rows.items()}
     lines = {index: _line(along, first.unit, of_baseline=False) for index, along in rows.items()}
     points = [point for line in (*baselines.values(), *lines.values()) for point in line]
     if not all(point.mean > 0 and (point.high or point.mean) < math.inf for point in points):
-        return None
-    of_baseline = {point.x: point for line in baselines.values() for point in line}
-    baseline = [of_baseline[x] for x in sorted(of_baseline)]
-    series = [_series(comparison.baseline, baseline, first.better, against=[])]
-    for index, line in lines.items():
-        if line:
-            config = comparison.candidates[index].config
-            series.append(_series(config, line, first.better, against=baselines[index]))
+        return
     curve_id = fingerprint([parameter, rest])
-    for whole in comparison.unfiltered_peaks:
-        if whole.curve_id == curve_id:
-            _restore_peaks(series, whole, first.unit)
-    return Curve(
-        id=curve_id,
-        workload=first.workload,
-        test=first.test,
-        metric=first.metric,
-        unit=first.unit,
-        better=first.better,
-        primary=first.primary,
-        parameter=parameter,
-        params=_others(first, parameter),
-        series=series,
-    )
+    configs = {index: comparison.candidates[index].config for index in rows if lines[index]}
+    unfiltered = [whole for whole in comparison.unfiltered_peaks if whole.curve_id == curve_id]
+    peaks_of = {
+        index: number
+        for number, whole in enumerate(unfiltered)
+        for index, config in configs.items()
+        if config.id in whole.peaks
+    }
+    values: dict[int, dict[Hashable, float]] = {
+        index: {p.x: p.mean for p in baselines[index]} for index in configs
+    }
+    for index, number in peaks_of.items():
+        # Candidates stay apart even if a filter hides the points at which their baselines differ.
+        values[index]["unfiltered curve"] = number
+    groups = by_baseline_values(values)
+    for group in groups:
+        of_baseline = {point.x: point for index in group for point in baselines[index]}
+        if not of_baseline:
+            continue
+        baseline = [of_baseline[x] for x in sorted(of_baseline)]
+        series = [_series(comparison.baseline, baseline, first.better, against=[])]
+        series += [_series(configs[i], lines[i], first.better, against=baselines[i]) for i in group]
+        if group[0] in peaks_of:
+            _restore_peaks(series, unfiltered[peaks_of[group[0]]], first.unit)
+        yield Curve(
+            id=curve_id,
+            workload=first.workload,
+            test=first.test,
+            metric=first.metric,
+            unit=first.unit,
+            better=first.better,
+            primary=first.primary,
+            parameter=parameter,
+            params=_others(first, parameter),
+            series=series,
+            own_baseline=len(groups) > 1,
+        )
 
 
 def _restore_peaks(series: Sequence[Series], whole: CurvePeaks, unit: str) -> None:

@@ -66,7 +66,7 @@ def test_a_cost_names_the_mitigation_the_interval_and_the_worst_test():
             0.3,
             0.001,
             "PTI costs OLTP 99.7% (99.699 to 99.701%) on this machine. "
-            "Overall, the same work takes 33,233% longer.",
+            "In OLTP, the same work takes 33,233% longer.",
         ),
         (
             99.7,

@@ -1,11 +1,15 @@
 """Which configuration the others are measured against."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TypeVar
 
 from spectax.model.records import ConfigRecord, MachineRecord, tests_of
 from spectax.model.state import kernel_order
+
+Candidate = TypeVar("Candidate")
 
 _ALL_OFF = re.compile(
     r"mitigations? (?:off|disabled|none)|(?:no|without) ?mitigations?|unmitigated"
@@ -35,6 +39,26 @@ def default_baseline(machine: MachineRecord) -> ConfigRecord | None:
             return config
     choices = _sharing(measured) or measured or machine.configs
     return min(choices, key=mitigation_order, default=None)
+
+
+def by_baseline_values(
+    values: Mapping[Candidate, Mapping[Hashable, float]],
+) -> list[list[Candidate]]:
+    """Group the candidates that can be drawn beside one set of the baseline's values.
+
+    Pairing by host, boot or round may give each candidate other runs of the baseline. `values`
+    holds what the baseline measured beside each candidate, by test or by any other place.
+    """
+    groups: list[tuple[list[Candidate], dict[Hashable, float]]] = []
+    for candidate, own in values.items():
+        for members, known in groups:
+            if all(math.isclose(known.get(place, value), value) for place, value in own.items()):
+                members.append(candidate)
+                known.update(own)
+                break
+        else:
+            groups.append(([candidate], dict(own)))
+    return [members for members, _ in groups]
 
 
 def _sharing(configs: Sequence[ConfigRecord]) -> list[ConfigRecord]:

@@ -157,5 +157,6 @@ def _step(
         test=None if column is None else ref_of(table.tests[column]),
         baseline_id=night.baseline.config.id,
         config_id=night.candidate.config.id,
+        baseline_at=night.baseline.start,
         changes=what_changed(previous, night),
     )

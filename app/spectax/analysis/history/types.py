@@ -27,6 +27,9 @@ class Step(BaseModel):
     test: TestRef | None = Field(description="Null if it is a step of the whole workload.")
     baseline_id: str = Field(description="The baseline's configuration just after it.")
     config_id: str = Field(description="The candidate's configuration just after it.")
+    baseline_at: datetime | None = Field(
+        None, description="When the baseline's runs for its first night began, perhaps before it."
+    )
     changes: list[Change] = Field(description="What else changed then, on either side.")
 
 

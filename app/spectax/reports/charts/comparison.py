@@ -1,9 +1,10 @@
 """A comparison as charts: one a workload, with its secondary metrics apart."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
+from spectax.analysis.comparison.baseline import by_baseline_values
 from spectax.analysis.comparison.types import Comparison, Configuration, Effect, TestResult
 from spectax.model.phrases import count
 from spectax.model.units import convert, unit_of
@@ -85,12 +86,30 @@ def _grids(
         groups[key].append(results)
     for tests in groups.values():
         shown = marks.largest(tests, MOST_ROWS, _largest_effect)
+        notes = marks.left_out_notes(len(shown), len(tests), "tests")
         if display.values == "absolute":
-            chart = _absolute(comparison, part._replace(tests=[*shown]), display)
+            found = [
+                _absolute(comparison, part._replace(tests=own), display)
+                for own in _by_baseline(part.configs, shown)
+            ]
         else:
-            chart = effects_chart(part._replace(tests=[*shown]), display, axis)
-        chart.notes.extend(marks.left_out_notes(len(shown), len(tests), "tests"))
-        yield chart
+            found = [effects_chart(part._replace(tests=[*shown]), display, axis)]
+        for chart in found:
+            chart.notes.extend([marks.OWN_BASELINE, *notes] if len(found) > 1 else notes)
+            yield chart
+
+
+def _by_baseline(
+    configs: Sequence[Configuration], tests: Sequence[Results]
+) -> Iterator[list[Results]]:
+    """The tests' results, for each group of candidates that one bar of the baseline can serve."""
+    values: dict[str, dict[Hashable, float]] = {config.id: {} for config in configs}
+    for results in tests:
+        for config, test in results:
+            values[config.id][test.id] = test.baseline_mean * unit_of(test.unit).scale
+    for group in by_baseline_values({id_: own for id_, own in values.items() if own}):
+        of_group = [[one for one in results if one.config.id in group] for results in tests]
+        yield [results for results in of_group if results]
 
 
 def _largest_effect(results: Results) -> float:

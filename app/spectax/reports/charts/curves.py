@@ -118,6 +118,8 @@ def _absolute(curve: curves.Curve, values: Values) -> Chart:
         points, axes.unit_title(curve.metric, curve.unit, curve.better, scale)
     )
     notes = ["Rings mark each side's best point; the ratio of two peaks has no interval."]
+    if curve.own_baseline:
+        notes.append(marks.OWN_BASELINE)
     if any(line.peak.at_edge for line in curve.series):
         notes.append(f"A better one may lie beyond the {curve.parameter} that were measured.")
     return _chart(curve, axis, across, series, legend, notes + _shared_points_notes(curve))

@@ -1,11 +1,13 @@
 """A history's charts: a curve along time, or bars by kernel."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from spectax.analysis.comparison.baseline import by_baseline_values
 from spectax.analysis.history.types import History, HistoryPoint, HistorySeries, Period
+from spectax.model.phrases import listed, quoted
 from spectax.model.state import kernel_order
 from spectax.model.units import convert
 from spectax.reports.charts import axes, marks
@@ -120,23 +122,39 @@ class _Drawing(NamedTuple):
                 relative=1 if of_baseline else point.relative,
             )
 
-        # Candidates that ran in one night share that night's baseline.
-        of_baseline = {
-            (point.at.date(), *self.periods[point.period_id].baseline_run_ids): mark(
-                one, point, of_baseline=True
-            )
-            for one in panel.series
-            for point in one.points
-        }
-        position = self._baseline_position()
-        in_order = sorted(of_baseline.values(), key=lambda found: found.place)
-        series = [ChartSeries("baseline", colour(position), symbol(position), in_order)]
-        series += [
-            self._with_steps(one, [mark(one, point, of_baseline=False) for point in one.points])
+        # Candidates that ran in one night usually share that night's baseline.
+        baselines = [
+            {self._occasion(point): mark(one, point, of_baseline=True) for point in one.points}
             for one in panel.series
         ]
+        groups = by_baseline_values(
+            {
+                index: {occasion: found.value for occasion, found in own.items()}
+                for index, own in enumerate(baselines)
+            }
+        )
+        position, series = self._baseline_position(), []
+        for group in groups:
+            members = [panel.series[index] for index in group]
+            shared = {key: found for index in group for key, found in baselines[index].items()}
+            in_order = sorted(shared.values(), key=lambda found: found.place)
+            label, shape = "baseline", symbol(position)
+            if len(groups) > 1:
+                label += f" for {listed(quoted(one.label) for one in members)}"
+                shape = symbol(members[0].position)
+            series.append(ChartSeries(label, colour(position), shape, in_order))
+            series += [
+                self._with_steps(one, [mark(one, point, of_baseline=False) for point in one.points])
+                for one in members
+            ]
         title = axes.unit_title(test.metric, test.unit, test.better, scale)
         return series, axes.absolute_axis(marks.bounded(series), title)
+
+    def _occasion(self, point: HistoryPoint) -> Hashable:
+        """The same for the points that stand beside one mark of the baseline."""
+        if self.history.by == "kernel":
+            return self.places[point.period_id]
+        return point.at.date(), *self.periods[point.period_id].baseline_run_ids
 
     def _baseline_position(self) -> int:
         """That of its first configuration, as for a candidate."""

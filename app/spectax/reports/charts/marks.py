@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 WHISKERS = "Whiskers are 95% intervals."
 SMALL_FIGURES = "Small figures are 95% intervals."
+OWN_BASELINE = "The baseline's values are those of the runs paired with these candidates."
 GENERAL_NOTES = (WHISKERS, SMALL_FIGURES)
 """Those that an image of several charts needs only once."""
 PROVISIONAL_KEY = Key("provisional: too few boots or hosts", NEUTRAL, provisional=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from spectax.analysis.capacity import Capacity
+from spectax.analysis.capacity import Capacity, Need
 from spectax.model.phrases import count, quoted
 from spectax.model.workloads import workload_title
 from spectax.reports.display import Display
@@ -14,13 +14,14 @@ from spectax.reports.documents.blocks import (
     Section,
     Span,
     Table,
+    words_of,
 )
 from spectax.reports.documents.extent import Extent
 from spectax.reports.documents.parts import (
     omission,
 )
 from spectax.reports.render.spreadsheet import Cells
-from spectax.reports.text.capacity import TITLE, assumptions, capacity_notes, estimates
+from spectax.reports.text.capacity import TITLE, assumptions, basis_text, capacity_notes, estimates
 from spectax.reports.text.terms import terms_of
 
 CAPACITY_COLUMNS = tuple(
@@ -43,7 +44,7 @@ def capacity_blocks(capacity: Capacity, display: Display, extent: Extent) -> lis
     rows = [
         Row(
             [
-                workload_title(need.workload),
+                _load(need),
                 need.label,
                 *(Span(one.figure, one.range, tone="strong") for one in estimates(capacity, need)),
                 Span(terms.figure(need.relative), provisional=need.provisional),
@@ -63,11 +64,15 @@ def capacity_blocks(capacity: Capacity, display: Display, extent: Extent) -> lis
     return [Section(TITLE, blocks, "capacity", brief=_largest(capacity))]
 
 
+def _load(need: Need) -> Span:
+    return Span(workload_title(need.workload), basis_text(need))
+
+
 def _largest(capacity: Capacity) -> str:
     need = max(capacity.needs, key=lambda one: max(one.add, one.freed or 0))
     figures = [f"{one.title}: {one.figure} ({one.range})" for one in estimates(capacity, need)]
     pool = f"{count(capacity.hosts, 'host')} that peak at {capacity.peak:g}%"
-    pair = f"{workload_title(need.workload)} with {quoted(need.label)}"
+    pair = f"{words_of(_load(need))} with {quoted(need.label)}"
     return f"{pair}, on {pool}. {'. '.join(figures)}."
 
 
@@ -76,4 +81,5 @@ def capacity_rows(capacity: Capacity) -> Iterator[Cells]:
     note = " ".join(capacity_notes(capacity))
     for need in capacity.needs:
         figures = need.model_dump(include={*shared, *CAPACITY_COLUMNS})
-        yield {"kind": "capacity", "config": need.label, **figures, "note": note}
+        test = basis_text(need)
+        yield {"kind": "capacity", "config": need.label, "test": test, **figures, "note": note}

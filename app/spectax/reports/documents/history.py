@@ -178,7 +178,7 @@ def _steps(history: History, display: Display, extent: Extent) -> Section:
             Span(
                 f"{subject_text(step)} with {quoted(step.label)}",
                 f"{step.at:%Y-%m-%d %H:%M} UTC",
-                _since(step),
+                _since(history, step),
                 hint="Compare the runs since",
             ),
             Span(terms.figure(step.before), count(step.nights_before, "night"), tone="strong"),
@@ -198,15 +198,39 @@ def _steps(history: History, display: Display, extent: Extent) -> Section:
     ]
     blocks = [Table("Steps", columns, rows), *omission(len(steps), len(rows), "step")]
     blocks.append(
-        Actions([Span("Compare the runs since the latest", link=_since(history.steps[0]))])
+        Actions([Span("Compare the runs since the latest", link=_since(history, history.steps[0]))])
     )
     brief = f"Also changed then: {changes_text(history.steps[0].changes)}"
     return Section("Steps", blocks, "steps", brief=brief)
 
 
-def _since(step: Step) -> Link:
-    pair = {"baseline": step.baseline_id, "config": step.config_id, "since": step.at.isoformat()}
-    return Link("/compare", {**pair, **dict.fromkeys(("by", "of", "point", "page"))})
+def _since(history: History, step: Step) -> Link:
+    """To all the nights since a step, against the baseline's runs that the history gave them.
+
+    A comparison has one baseline. So nights on several kernels are compared kernel by kernel.
+    """
+    period_ids = {
+        point.period_id
+        for series in history.series
+        if (series.label, series.workload) == (step.label, step.workload)
+        for point in series.points
+    }
+    pairs = {
+        (period.baseline_id, period.config_id)
+        for period in history.periods
+        if period.id in period_ids and period.until >= step.at
+    }
+    earlier = step.baseline_at if step.baseline_at and step.baseline_at < step.at else None
+    arguments = {
+        "baseline": step.baseline_id,
+        "config": step.config_id,
+        "since": step.at.isoformat(),
+        "baseline_since": earlier.isoformat() if earlier else None,
+        **dict.fromkeys(("by", "of", "point", "page")),
+    }
+    if len(pairs) > 1:
+        return Link("/compare/history", {**arguments, "by": "kernel"})
+    return Link("/compare", arguments)
 
 
 def _csv(history: History) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from spectax.analysis.capacity import Capacity, Need
 from spectax.model.phrases import count
 from spectax.reports.text.numbers import NO_INTERVAL, percent, span
-from spectax.reports.text.words import PROVISIONAL, SIMULATED
+from spectax.reports.text.words import PROVISIONAL, SIMULATED, test_title
 
 TITLE = "Hosts to add"
 
@@ -35,6 +35,13 @@ def estimates(capacity: Capacity, need: Need) -> list[Estimated]:
         found.append(Estimated("Cost a year", cost, cost_range, is_money=True))
     peaks = span(need.peak_low and need.peak_low / 100, need.peak_high and need.peak_high / 100)
     return [*found, Estimated("New peak", percent(need.peak / 100), peaks)]
+
+
+def basis_text(need: Need) -> str:
+    """Which of the workload's tests the need rests on. It is empty if there is only one."""
+    if need.test:
+        return f"only {test_title(need.test)}"
+    return f"mean of all {need.test_count:,} tests" if need.test_count > 1 else ""
 
 
 def capacity_notes(capacity: Capacity) -> list[str]:

@@ -72,10 +72,8 @@ def loss_caveats(
     caveats = []
     is_large = lead and lead.result.verdict == "slower" and lead.result.loss >= LARGE_LOSS
     if lead and is_large and terms is COSTS:
-        where = f"In {lead.title}" if others else "Overall"
-        caveats.append(
-            Caveat(f"{where}, the same work takes {rough(lead.result.slowdown)} longer.")
-        )
+        longer = rough(lead.result.slowdown)
+        caveats.append(Caveat(f"In {lead.title}, the same work takes {longer} longer."))
     if losses := [others[index] for index in clear_losses(one.result for one in others)]:
         named = [_loss_text(one, terms) for one in losses[:MOST_NAMED]]
         if rest := len(losses[MOST_NAMED:]) + unlisted.losses:

@@ -4,7 +4,7 @@ from spectax.analysis.capacity import Capacity
 from spectax.analysis.tradeoffs import Tradeoff, Tradeoffs
 from spectax.model.phrases import count, listed, quoted
 from spectax.model.workloads import workload_title
-from spectax.reports.text.capacity import sum_text
+from spectax.reports.text.capacity import basis_text, sum_text
 from spectax.reports.text.caveats import Caveat, Headline
 from spectax.reports.text.exposure import has_report, vulnerabilities_text
 from spectax.reports.text.ranking import (
@@ -92,6 +92,11 @@ def tradeoffs_headline(
         which = "the fastest configuration"
     verb = "seems to be" if others and any(row.provisional for row in results) else "is"
     gain = _performance(best, terms) + (_hosts(best, capacity) if capacity else "")
+    needs = (
+        [need for need in capacity.needs if need.config_id == best.config.id] if capacity else []
+    )
+    if singles := [f"{basis_text(n)} of {workload_title(n.workload)}" for n in needs if n.test]:
+        gain += f", counting {listed(singles)}"
     return Headline(f"{label} {verb} {which} that reports no open {flaw}{gain}.", caveats)
 
 

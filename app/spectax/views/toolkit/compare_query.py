@@ -34,11 +34,11 @@ def _hides_tests(which: str) -> Wording:
     return lambda values: f"A filter hides the tests {which} {named(values)}. {_SUMMARIES_STAY}"
 
 
-def _period(end: str, whole_day: time) -> Wording:
+def _period(end: str, whole_day: time, runs: str = "Only runs") -> Wording:
     def words(values: Sequence[str]) -> str:
         moment = datetime.fromisoformat(values[-1])
         clock = "" if moment.time() == whole_day else f" {moment:%H:%M:%S} UTC"
-        return f"Only runs {end} {moment:%Y-%m-%d}{clock} count."
+        return f"{runs} {end} {moment:%Y-%m-%d}{clock} count."
 
     return words
 
@@ -80,6 +80,7 @@ _PARAM = Filter(_shows_tests("with"), offered_by=_parameters, spelled=_parameter
 _HIDE_TEST = replace(_TEST, words=_hides_tests("named"))
 _HIDE_PARAM = replace(_PARAM, words=_hides_tests("with"))
 _SINCE = Filter(_period("since", time.min), drops_runs=True)
+_BASELINE_SINCE = Filter(_period("since", time.min, "Of the baseline, the runs"), drops_runs=True)
 _UNTIL = Filter(_period("until", time.max), drops_runs=True)
 _LATEST = Filter(_latest, drops_runs=True)
 _KERNEL = Filter(only("kernel"), drops_runs=True, spelled=kernel_name)
@@ -107,6 +108,9 @@ class CompareQuery(FormQuery):
     hide_param: Annotated[list[Name], _HIDE_PARAM] = Field([], description="`NAME=VALUE` to hide.")
     threshold: float = Field(DEFAULT_THRESHOLD, ge=0, lt=100, description="In percent.")
     since: Annotated[Since | None, _SINCE] = Field(None, description="A day or time.")
+    baseline_since: Annotated[Since | None, _BASELINE_SINCE] = Field(
+        None, description="It stands in for `since` for the baseline's runs."
+    )
     until: Annotated[Until | None, _UNTIL] = Field(None, description="Inclusive.")
     latest: Annotated[int | None, _LATEST] = Field(
         None, ge=1, le=MOST_BOOTS, description="Use only each side's last so many boots."

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from spectax.analysis.comparison.baseline import default_baseline, mitigation_order
+from spectax.analysis.comparison.build import sides_of
 from spectax.analysis.comparison.filter import select
 from spectax.analysis.comparison.recent import kernel_key, latest_boots, on_kernels, only_runs
 from spectax.analysis.comparison.types import Comparison, TestRef
@@ -34,11 +35,23 @@ def runs_chosen(machine: MachineRecord, query: CompareQuery) -> MachineRecord:
 def runs_compared(chosen: MachineRecord, query: CompareQuery) -> MachineRecord:
     """The machine after the filters that pick a part of its history."""
     since, until = query.since, query.until
-    if since:
-        chosen = only_runs(chosen, lambda run: run.measured_at >= since)
+    if since or query.baseline_since:
+        starts = dict.fromkeys((run.id for run in chosen.runs), since)
+        if query.baseline_since:
+            starts |= dict.fromkeys(_baseline_runs(chosen, query), query.baseline_since)
+        chosen = only_runs(
+            chosen, lambda run: run.measured_at >= (starts[run.id] or run.measured_at)
+        )
     if until:
         chosen = only_runs(chosen, lambda run: run.measured_at <= until)
     return latest_boots(on_kernels(chosen, query.kernel, query.baseline), query.latest)
+
+
+def _baseline_runs(machine: MachineRecord, query: CompareQuery) -> list[str]:
+    """The ids of the baseline's runs, through its updates."""
+    baseline = sides_of(machine, query.baseline, None)[0]
+    lineage = lineage_of(baseline.id, lineages(machine.configs))
+    return [run.id for config in lineage for run in config.runs]
 
 
 def _passes(declared: Filter, values: set[str], run: RunRecord) -> bool:

@@ -1,0 +1,154 @@
+"""Each figure sets a candidate against its own baseline, however the reader gets to it."""
+
+from datetime import UTC, datetime, timedelta
+from random import Random
+
+import pytest
+from bs4 import BeautifulSoup
+from pytest import approx
+
+from spectax.analysis.comparison.build import compare
+from spectax.analysis.comparison.filter import RowFilter, select
+from spectax.analysis.curves import curves
+from spectax.reports.charts.comparison import charts
+from spectax.reports.display import Display
+from tests.support import records
+from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload
+from tests.support.pages import Page, share
+
+START = datetime(2025, 3, 1, 1, tzinfo=UTC)
+
+
+@pytest.fixture
+def database_url(sqlite_url):
+    return sqlite_url
+
+
+def canaries(levels_of_b=(1200, 2400, 3600)):
+    """Two candidates on hosts of their own, which also ran the baseline. Each loses 10%."""
+    runs = {"off": [], "a": [], "b": []}
+    for label, levels in (("a", (1000, 2000, 3000)), ("b", levels_of_b)):
+        for host in range(3):
+            for side, factor in (("off", 1), (label, 0.899 + host / 1000)):
+                measured = [
+                    records.result([level * factor], params={"clients": clients})
+                    for clients, level in enumerate(levels, 1)
+                ]
+                name = f"{label}{host}"
+                runs[side].append(records.run(*measured, boot=f"{name} {side}", host=name))
+    return compare(records.machine(*(records.config(*side) for side in runs.items())), "off")
+
+
+@pytest.mark.parametrize("sort", ["name", "effect"])
+@pytest.mark.parametrize("kind", ["bars", "heatmap", "curve"])
+def test_absolute_values_stand_beside_each_candidates_own_baseline(kind, sort):
+    found = charts(canaries(), Display(values="absolute", chart=kind, sort=sort))
+    ratios = {
+        candidate.label: [
+            new.value / old.value for old, new in zip(baseline.marks, candidate.marks, strict=True)
+        ]
+        for baseline, candidate in (chart.series for chart in found)
+    }
+    assert ratios == {"a": approx([0.9] * 3), "b": approx([0.9] * 3)}
+
+
+def test_a_filter_that_hides_where_baselines_differ_changes_no_peak():
+    whole = canaries(levels_of_b=(1000, 2000, 3600))
+    for shown in (whole, select(whole, RowFilter(hide_param=["clients=3"]))):
+        peaks = [line.peak.mean for curve in curves(shown) for line in curve.series]
+        assert peaks == approx([3000, 2700, 3600, 3240])
+
+
+def measure(client, night, kernel, levels, name="db-01"):
+    """One boot of each state. A list of levels gives several tests. Gives the machine's id."""
+    for hour, (label, level) in enumerate(levels.items()):
+        noise = Random(f"{night} {label}").gauss(1000, 1)
+        document = bundle(
+            name=name,
+            state=PTI_OFF if label == "off" else PTI_ON,
+            boot_id=f"{night}-{label}",
+            started_at=(START + timedelta(days=night, hours=hour)).isoformat(),
+            results=[
+                result([one * noise, one * noise + 0.1], test=f"test {number}")
+                for number, one in enumerate(level if isinstance(level, list) else [level])
+            ],
+        )
+        document["config"]["kernel"] = kernel
+        reply = upload(client, document)
+    return reply["machine_id"]
+
+
+def submitted(page, **changes):
+    """The arguments that a browser sends for a page's controls."""
+    form = BeautifulSoup(page.text, "html.parser").select_one("#controls")
+    fields = {
+        one["name"]: one.get("value", "") for one in form.select("input:not([type=checkbox])")
+    }
+    return {**fields, "baseline": form.select_one("option[selected]")["value"], **changes}
+
+
+def test_a_kernel_that_is_ticked_has_its_own_baseline_unless_one_was_chosen(client):
+    for night in range(2):
+        measure(client, night, "6.9.0", {"off": 1, "pti": 0.957})
+        machine = measure(client, night + 2, "6.10.0", {"off": 1.3, "pti": 1.2})
+
+    def after_ticking(**query):
+        page = client.get("/compare", params={"machine": machine, "kernel": "6.10.0", **query})
+        return client.get("/compare.json", params=submitted(page, kernel="6.9.0")).json()
+
+    [candidate] = after_ticking()["candidates"]
+    assert candidate["workloads"][0]["relative"] == approx(0.957, abs=0.005)
+    chosen = client.get(f"/compare.json?machine={machine}&kernel=6.10.0").json()["baseline"]["id"]
+    assert after_ticking(baseline=chosen)["baseline"]["id"] == chosen
+
+
+def test_the_worst_machines_figure_is_not_called_overall(client):
+    for night in range(3):
+        measure(client, night, "6.9.0", {"off": 1, "pti": 0.62})
+        measure(client, night, "6.9.0", {"off": 1, "pti": 1}, name="db-02")
+    text = Page(client.get("/workloads/oltp")).text
+    assert "In OLTP on db-01, the same work takes 61% longer" in text
+    assert "overall" not in text.lower()
+
+
+@pytest.mark.parametrize("baseline_nights", [range(14), (0, 11)], ids=["nightly", "once a kernel"])
+@pytest.mark.parametrize("later_kernel", ["6.9.0", "6.10.0"])
+def test_the_runs_since_a_step_are_all_nights_since(client, baseline_nights, later_kernel):
+    for night in range(14):
+        kernel = "6.9.0" if night < 11 else later_kernel
+        speed = 1 if kernel == "6.9.0" else 1.3
+        levels = {"off": speed, "pti": speed * (0.95 if night < 7 else 0.75)}
+        if night not in baseline_nights or (
+            night == 11 and speed == 1 and len(baseline_nights) == 2
+        ):
+            del levels["off"]
+        machine = measure(client, night, kernel, levels)
+    page = BeautifulSoup(client.get(f"/compare/history?machine={machine}").text, "html.parser")
+    address = page.find("a", string="Compare the runs since the latest")["href"]
+    found = client.get(address.replace("?", ".json?")).json()
+    if later_kernel == "6.9.0":
+        [candidate] = found["candidates"]
+        nights, results = [candidate["config"]["boots"]], candidate["workloads"]
+    else:
+        nights, results = [one["nights"] for one in found["periods"]], found["series"][0]["points"]
+    assert sum(nights) == 7
+    assert [one["relative"] for one in results] == approx([0.75] * len(nights), abs=0.005)
+
+
+def test_hosts_to_add_follow_the_one_test_shown_and_otherwise_name_the_mean(client):
+    for night in range(3):
+        machine = measure(client, night, "6.9.0", {"off": [1, 1, 1], "pti": [0.8, 1.1, 1.2]})
+    pool = f"machine={machine}&hosts=10&peak=80"
+    for shown, basis, add in (
+        ("&test=test+0", "only test 0", 3),
+        ("&test=test+0&test=test+1", "mean of all 3 tests", 0),
+        ("", "mean of all 3 tests", 0),
+    ):
+        [need] = client.get(f"/api/v1/compare/capacity?{pool}{shown}").json()["needs"]
+        assert need["add"] == add
+        for address in (
+            f"/compare?{pool}{shown}",
+            f"/compare.csv?{pool}{shown}",
+            share(client, pool + shown),
+        ):
+            assert basis in client.get(address).text
