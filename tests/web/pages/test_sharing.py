@@ -151,8 +151,8 @@ def test_names_that_are_words_of_ours_spoil_nothing(client, kind):
 def test_a_machine_called_default_or_xeon_spoils_no_word_of_ours(client, kind):
     for name in ("default", "xeon", "intel"):
         upload(client, bundle(name=name, results=[result(workload="redis")]))
-    for state, cmdline, mean in ((PTI_OFF, "mitigations=off", 100), (PTI_ON, "quiet", 90)):
-        document = bundle([mean, mean + 1], state=state, source="the xeon in rack 2")
+    for cmdline, mean in (("mitigations=off", 100), ("mitigations=auto", 90)):
+        document = bundle([mean, mean + 1], state={}, source="the xeon in rack 2")
         document["config"]["cmdline"] = cmdline
         run = upload(client, document)
     query = f"machine={run['machine_id']}&workload=oltp&group=cpu"
