@@ -7,6 +7,7 @@ from spectax.reports.render.canvas import (
     DASHED,
     END,
     FINE,
+    GRID,
     LINE,
     MIDDLE,
     MUTED,
@@ -25,7 +26,7 @@ TALL_CELL = 34
 """The height of a cell whose interval stands below its figure."""
 CELL_PADDING = 4
 LABEL_LINES = 3
-HEADING_LINES = 6
+HEADING_LINES = 9
 SCREEN = 600
 """After so many pixels of rows a phone shows the headings again, as they have scrolled away."""
 PROVISIONAL = f'stroke="currentColor" opacity=".6"{DASHED}'
@@ -96,6 +97,9 @@ class HeatMap:
             for place, mark in own:
                 self._add_cell(canvas, mark, place, top + heading, height)
             top += heading + height
+            if len(own) < len(band):
+                # A hairline leads the eye across the empty cells.
+                canvas.path(GRID, f"M0 {top}h{canvas.plot_width}")
         return top
 
     def _add_cell(self, canvas: Canvas, mark: Mark, place: int, top: int, height: int) -> None:

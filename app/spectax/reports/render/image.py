@@ -13,8 +13,8 @@ from spectax.reports.render.svg import draw
 
 WIDTH, MARGIN = 960, 36
 INNER = WIDTH - 2 * MARGIN
-TITLE_SIZES = (22, 19, 16)
-"""A title has the largest of these at which it fits in two lines."""
+TITLE_FORMS = ((22, 1), (19, 2), (16, 2))
+"""A title has the first of these sizes at which it fits in so many lines."""
 CHARTS_HEIGHT = 2000
 """No chart starts below this, which bounds a PNG's size and its time to draw."""
 INK, PAPER, CAUTION, ON_CAUTION = "#18212b", "#ffffff", "#fdf4dc", "#684a00"
@@ -75,12 +75,12 @@ class _Sheet:
 
     def add_titles(self, title: str, subtitle: str) -> None:
         """A sentence that is cut could be false, so one too long for a title stands below it."""
-        for size in TITLE_SIZES:
-            if len(wrap(title, INNER, size, 3)) <= 2:
+        for size, lines in TITLE_FORMS:
+            if len(wrap(title, INNER, size, 3)) <= lines:
                 self.write(title, size, STRONG, 2)
                 self.write(subtitle, 13, MUTED, 6)
                 return
-        self.write(subtitle, TITLE_SIZES[-1], STRONG, 2)
+        self.write(subtitle, 19, STRONG, 2)
         self.write(title, 13, "", 12)
 
     def add_marks(self, marks: Sequence[str]) -> None:

@@ -109,6 +109,9 @@ def _add_bars(canvas: Canvas, chart: Chart, placed: list[_Placed]) -> None:
         style = bar_style(colour, mark.provisional and marks_provisional, mark.inconclusive)
         end = canvas.x(axis, mark.value)
         canvas.path(style, f"M{origin:g} {y - BAR // 2}H{end:g}v{BAR}H{origin:g}z")
+        if abs(end - origin) < 1 and not mark.inconclusive:
+            # A bar of no length still shows whose it is.
+            canvas.path(f'stroke="{colour}" stroke-width="4"', f"M{end:g} {y - BAR // 2}v{BAR}")
     for mark, _, y in placed:
         if mark.low is not None and mark.high is not None:
             low, high = canvas.x(axis, mark.low), canvas.x(axis, mark.high)
