@@ -173,7 +173,7 @@ def test_samples_are_drawn_by_boot_and_run_in_one_unit():
     old = [run(result(values["ms"], unit="ms"), boot=boot) for boot in "aab"]
     new = [run(result(values["s"], unit="s"))]
     found = sides(old, new)
-    samples = [(r.id, (test := r.measurements[0].test), values[test.unit]) for r in old + new]
+    samples = [(r.id, (test := r.measurements[0].test), values[test.unit], None) for r in old + new]
     chart = samples_chart(compare(found).candidates[0].tests[0], found.configs, samples)
     assert [row.text for row in chart.rows] == [
         *("off", "boot 1, run 1", "boot 1, run 2", "boot 2, run 1", "on", "unknown boot, run 1")
@@ -187,6 +187,8 @@ def test_extreme_samples_can_be_drawn(samples):
     found = sides([run(result(samples))], [])
     (only,) = found.configs[0].runs
     test = compare(found, "off", ["on"]).candidates[0].skipped[0]
-    chart = samples_chart(test, found.configs, [(only.id, only.measurements[0].test, samples)])
+    chart = samples_chart(
+        test, found.configs, [(only.id, only.measurements[0].test, samples, None)]
+    )
     assert all(chart.axis.low <= mark.value <= chart.axis.high for mark in chart.marks)
     json.dumps(figure(chart), allow_nan=False)

@@ -50,3 +50,10 @@ def test_a_public_chart_keeps_each_hosts_ratio_but_not_its_name(client):
     figures = Page(client.get(link)).figures(client)
     assert figures[-1]["data"][0]["x"] == approx([-11, -12, -11, -10])
     assert "secret" not in snapshot.text + str(figures)
+
+
+def test_a_stranger_on_a_private_server_gets_only_a_public_charts_figure(connect, query):
+    admin, stranger = connect("admin", private=True), connect(None, private=True)
+    pages = [f"/compare?{query}&", *(f"{share(admin, query, public=p)}?" for p in (False, True))]
+    replies = [stranger.get(f"{page}plotly=1", follow_redirects=False) for page in pages]
+    assert [reply.is_success for reply in replies] == [False, False, True]
