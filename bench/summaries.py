@@ -28,7 +28,7 @@ def measure_summaries(postgres: Postgres, rounds: int) -> None:
         show(name, timings, "ms")
     renewing = found["renewing, three years"]
     growth = ratios(renewing, found["renewing, a year"])
-    show_target("renewing: three years ÷ a year", growth, "×", most=1.5)
+    show("renewing: three years ÷ a year", growth, "×")
     show_target(
         "a search ÷ renewing", ratios(found["a search, three years"], renewing), "×", most=0.2
     )

@@ -80,7 +80,7 @@ def _purge(connection: Connection, which: ColumnElement[bool]) -> int:
     erase_permalinks(
         connection, t.permalinks.c.pk.in_(of_the_runs(t.permalink_runs, "permalink_pk"))
     )
-    # Its file must be read anew if it comes again, not answered with the runs that are left.
+    # Forget the runs' imports, so that a file which is sent again is stored again in full.
     drop(t.imports, t.imports.c.key.in_(of_the_runs(t.imports, "key")))
     of_campaigns = select(t.runs.c.campaign_id).where(among(t.runs.c.pk, pks)).distinct()
     campaign_ids = list(filter(None, connection.scalars(of_campaigns)))

@@ -58,7 +58,7 @@ def restore(database: Database, file: IO[bytes]) -> Counter[str]:
         # An earlier rule may have grouped its runs.
         regroup(connection, labels)
         conceal_stored_names(connection)
-        # The planner still takes the tables for empty.
+        # The query planner's statistics are still those of empty tables.
         connection.exec_driver_sql("ANALYZE" if not database.embedded else "PRAGMA optimize")
     return counts
 
@@ -186,7 +186,7 @@ def _load_permalink(connection: Connection, entry: archive.PermalinkEntry) -> No
     if row["digest"] and connection.scalar(
         select(t.permalinks.c.pk).filter_by(digest=row["digest"])
     ):
-        # Both databases froze the same view of no runs, and both slugs must open.
+        # This database has the same snapshot under another slug, and both slugs must open.
         row["digest"] += entry.slug
     pk = connection.execute(insert(t.permalinks).returning(t.permalinks.c.pk), row).scalar_one()
     link_runs(connection, pk, entry.run_ids)

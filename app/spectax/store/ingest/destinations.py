@@ -77,7 +77,7 @@ def _similar_machines(machine: KnownMachine, names: Sequence[AnyRow]) -> list[Kn
 
 
 def _similar_configs(config: ConfigRecord, siblings: Sequence[ConfigRecord]) -> list[ConfigRecord]:
-    # Labels such as "pti" and "nopti" are meant to be close, so a slip of the finger is not sought.
+    # Labels such as "pti" and "nopti" are meant to be close, so they do not count as typos.
     label = config.state.label or ""
     return [
         other

@@ -162,7 +162,7 @@ class Writer:
             return [_known_run(row, []) for row in known]
         copies = find_copies(self.connection, upload.output) if upload.output else {}
         receipts = [self._add_run(run, copies.get(run.samples_digest, ())) for run in runs]
-        # The key stays free, as the earlier run may yet be withdrawn in favour of these options.
+        # An import that met a copy is not recorded, so it can be repeated once that is withdrawn.
         if not any(receipt.copy and not receipt.created for receipt in receipts):
             for position, receipt in enumerate(receipts):
                 link_import(self.connection, upload.import_key, position, receipt.id)
@@ -178,7 +178,7 @@ class Writer:
             if copy.config_id == config.id:
                 return _copied_run(copy, run.warnings)
         repeats = find_repeated_runs(self.connection, machine.pk, run)
-        # Short figures alone could agree by chance, but these come from the same file.
+        # A run from the same file is a repeat, even if its samples are too few to prove that.
         on_machine = [copy for copy in copies if copy.machine_id == machine.id]
         repeats |= {copy.run_id: len(run.measurements) for copy in on_machine[:1]}
         run_id = new_id()
