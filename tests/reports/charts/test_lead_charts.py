@@ -3,7 +3,7 @@
 import pytest
 
 from spectax.analysis.comparison.build import compare
-from spectax.reports.charts.suite import distribution_chart, losing, losses_chart
+from spectax.reports.charts.suite import Suite
 from spectax.reports.charts.workloads import HIDES_A_LOSS, workloads_chart
 from spectax.reports.display import Display
 from tests.reports.cases import crowd, pti, runs, sides, study
@@ -33,8 +33,8 @@ def test_a_summary_that_hides_a_loss_is_starred():
 def test_a_comparison_with_no_test_in_common_has_no_such_charts():
     comparison = compare(sides(runs({"a": 9}), runs({"b": 9})))
     assert workloads_chart(comparison, Display()) is None
-    assert distribution_chart(comparison, "oltp", Display()) is None
-    assert losses_chart(comparison, "oltp", Display()) is None
+    assert Suite(comparison, "oltp", Display()).distribution_chart() is None
+    assert Suite(comparison, "oltp", Display()).losses_chart() is None
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def suite():
 
 
 def test_a_distribution_counts_tests_and_keeps_the_inconclusive_apart(suite):
-    chart = distribution_chart(suite, "oltp", Display())
+    chart = Suite(suite, "oltp", Display()).distribution_chart()
     assert [(chart.rows[mark.place].text, mark.text) for mark in chart.marks] == [
         ("lose over 20%", "9"),
         ("lose over 20%", "(1)"),
@@ -62,10 +62,10 @@ def test_a_distribution_counts_tests_and_keeps_the_inconclusive_apart(suite):
         ("lose 2–5%", "3"),
         ("within 2%", "2"),
     ]
-    assert losing(suite.candidates[0], "oltp") == (9 + 10 + 5, 30)
+    assert Suite(suite, "oltp", Display()).losing(suite.candidates[0].config) == (9 + 10 + 5, 30)
 
 
 def test_the_ten_largest_clear_losses_are_named(suite):
-    chart = losses_chart(suite, "oltp", Display())
+    chart = Suite(suite, "oltp", Display()).losses_chart()
     assert [row.text for row in chart.rows] == [f"t{n}" for n in range(28, 18, -1)]
     assert chart.marks[0].value == pytest.approx(71.5)

@@ -7,7 +7,7 @@ import pytest
 from spectax.analysis.comparison.build import compare
 from spectax.reports.charts.comparison import charts
 from spectax.reports.charts.fleet import fleet_charts
-from spectax.reports.charts.suite import distribution_chart, losses_chart
+from spectax.reports.charts.suite import Suite
 from spectax.reports.charts.workloads import workloads_chart
 from spectax.reports.display import Display
 from spectax.reports.render.canvas import Opens
@@ -94,7 +94,8 @@ def test_no_text_overlaps_or_is_cut_at_a_layouts_least_width(page, values):
     found = [chart for comparison in subjects for chart in charts(comparison, view)]
     found += fleet_charts(fleet_of(sides(runs(100), runs(3), name="db-" * 60)), view)
     for comparison in subjects:
-        found += [draw(comparison, "oltp", view) for draw in (distribution_chart, losses_chart)]
+        suite = Suite(comparison, "oltp", view)
+        found += [suite.distribution_chart(), suite.losses_chart()]
         found.append(workloads_chart(comparison, view))
     for chart in filter(None, found):
         for layout in layouts(chart, Opens("#")):

@@ -7,9 +7,10 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
-from spectax.analysis.comparison.types import Candidate, Comparison, TestResult
+from spectax.analysis.comparison.types import Candidate, Comparison, Configuration, TestResult
 from spectax.model.phrases import count
 from spectax.model.workloads import workload_title
 from spectax.reports.charts import axes, marks
@@ -44,73 +45,85 @@ class Losing(NamedTuple):
     total: int
 
 
-def losing(candidate: Candidate, workload: str) -> Losing:
-    tests = _worst_metrics(candidate, workload).values()
-    return Losing(sum(t.verdict == "slower" and t.relative < LARGE_LOSS for t in tests), len(tests))
+class Suite:
+    """One workload's tests, with each candidate that ran any."""
 
+    def __init__(self, comparison: Comparison, workload: str, display: Display) -> None:
+        self._workload, self._display, self._simulated = workload, display, comparison.simulated
+        ordered = ordered_candidates(comparison, display, workload)
+        self._tests = {one.config.id: _worst_metrics(one, workload) for one in ordered}
+        self._candidates = [one for one in ordered if self._tests[one.config.id]]
 
-def distribution_chart(comparison: Comparison, workload: str, display: Display) -> Chart | None:
-    """How many tests lie in each band. The inconclusive ones have a bar of their own."""
-    candidates, notes = _costliest(comparison, workload, display)
-    if not candidates:
-        return None
-    series = [
-        ChartSeries(
-            one.config.label,
-            colour(one.config.position),
-            symbol(one.config.position),
-            _counts(one, workload),
+    def losing(self, config: Configuration) -> Losing:
+        tests = self._tests[config.id].values()
+        large = sum(test.verdict == "slower" and test.relative < LARGE_LOSS for test in tests)
+        return Losing(large, len(tests))
+
+    @cached_property
+    def largest_losses(self) -> list[CandidateResult]:
+        """The ten tests that lose most, each with the candidate that is worst for it.
+
+        Those that are clearly slower come before any that may be.
+        """
+        results = [
+            (name, CandidateResult(one.config, test))
+            for one in self._candidates
+            for name, test in self._tests[one.config.id].items()
+            if test.relative < 1 and test.verdict != "equivalent"
+        ]
+        worst: dict[Hashable, CandidateResult] = {}
+        for name, result in sorted(results, key=lambda named: _worst_first(named[1].test)):
+            worst.setdefault(name, result)
+        return [*worst.values()][:MOST_LOSSES]
+
+    def distribution_chart(self) -> Chart | None:
+        """How many tests lie in each band. The inconclusive ones have a bar of their own."""
+        every = [one.config for one in self._candidates]
+        if not every:
+            return None
+        shown = marks.largest(every, MOST_BY_COLOUR, lambda config: self.losing(config).tests)
+        series = [
+            ChartSeries(
+                config.label,
+                colour(config.position),
+                symbol(config.position),
+                _counts(self._tests[config.id].values()),
+            )
+            for config in shown
+        ]
+        return Chart(
+            kind="bars",
+            title=self._title("tests by effect"),
+            subtitle="",
+            axis=axes.count_axis(marks.bounded(series), AxisTitle("Number of tests")),
+            series=series,
+            rows=[RowLabel(band) for band in _BANDS],
+            legend=marks.series_keys(series) + marks.doubt_keys(series),
+            notes=marks.left_out_notes(len(shown), len(every), "candidates"),
+            workload=self._workload,
         )
-        for one in candidates
-    ]
-    title = f"{workload_title(workload)}, tests by effect"
-    return Chart(
-        kind="bars",
-        title=marked_simulated(title, comparison.simulated),
-        subtitle="",
-        axis=axes.count_axis(marks.bounded(series), AxisTitle("Number of tests")),
-        series=series,
-        rows=[RowLabel(band) for band in _BANDS],
-        legend=marks.series_keys(series) + marks.doubt_keys(series),
-        notes=notes,
-        workload=workload,
-    )
 
+    def losses_chart(self) -> Chart | None:
+        """Among many candidates, a row has only the one that is worst for its test."""
+        rows: dict[str, list[CandidateResult]] = {test.id: [] for _, test in self.largest_losses}
+        if not rows:
+            return None
+        candidates = self._candidates
+        is_crowded = len(candidates) > MOST_BARS_A_LOSS
+        every = (CandidateResult(one.config, test) for one in candidates for test in one.tests)
+        for result in self.largest_losses if is_crowded else every:
+            if result.test.id in rows:
+                rows[result.test.id].append(result)
+        group = WorkloadGroup(self._workload, [], [*rows.values()], [c.config for c in candidates])
+        chart = effects_chart(
+            group, Display(values=marks.ratio_values(self._display), chart="bars")
+        )
+        if is_crowded:
+            chart.notes.append("Each test shows only the configuration that costs it most.")
+        return replace(chart, title=self._title("largest losses"), with_verdicts=True)
 
-def largest_losses(candidates: Iterable[Candidate], workload: str) -> list[CandidateResult]:
-    """The ten tests that lose most, each with the candidate that is worst for it.
-
-    Those that are clearly slower come before any that may be.
-    """
-    worst: dict[Hashable, CandidateResult] = {}
-    results = [
-        (name, CandidateResult(one.config, test))
-        for one in candidates
-        for name, test in _worst_metrics(one, workload).items()
-        if test.relative < 1 and test.verdict != "equivalent"
-    ]
-    for name, result in sorted(results, key=lambda named: _worst_first(named[1].test)):
-        worst.setdefault(name, result)
-    return [*worst.values()][:MOST_LOSSES]
-
-
-def losses_chart(comparison: Comparison, workload: str, display: Display) -> Chart | None:
-    losses = largest_losses(comparison.candidates, workload)
-    rows: dict[str, list[CandidateResult]] = {test.id: [] for _, test in losses}
-    if not rows:
-        return None
-    # Among many candidates, a row has only the one that is worst for its test.
-    is_crowded = len(comparison.candidates) > MOST_BARS_A_LOSS
-    candidates = ordered_candidates(comparison, display, workload)
-    every = (CandidateResult(one.config, test) for one in candidates for test in one.tests)
-    for result in losses if is_crowded else every:
-        if result.test.id in rows:
-            rows[result.test.id].append(result)
-    notes = ["Each test shows only the configuration that costs it most."] if is_crowded else []
-    group = WorkloadGroup(workload, [], [*rows.values()], [one.config for one in candidates])
-    chart = effects_chart(group, Display(values=marks.ratio_values(display), chart="bars"))
-    title = marked_simulated(f"{chart.title}, largest losses", comparison.simulated)
-    return replace(chart, title=title, notes=chart.notes + notes, with_verdicts=True)
+    def _title(self, what: str) -> str:
+        return marked_simulated(f"{workload_title(self._workload)}, {what}", self._simulated)
 
 
 def _worst_first(test: TestResult) -> tuple[bool, bool, float]:
@@ -127,20 +140,9 @@ def _worst_metrics(candidate: Candidate, workload: str) -> dict[Hashable, TestRe
     return found
 
 
-def _costliest(
-    comparison: Comparison, workload: str, display: Display
-) -> tuple[list[Candidate], list[str]]:
-    """As many candidates as colours can tell apart, and a note on any that are left out."""
-    totals = {one.config.id: losing(one, workload) for one in comparison.candidates}
-    ordered = ordered_candidates(comparison, display, workload)
-    every = [one for one in ordered if totals[one.config.id].total]
-    shown = marks.largest(every, MOST_BY_COLOUR, lambda one: totals[one.config.id].tests)
-    return [*shown], marks.left_out_notes(len(shown), len(every), "candidates")
-
-
-def _counts(candidate: Candidate, workload: str) -> list[Mark]:
+def _counts(every: Iterable[TestResult]) -> list[Mark]:
     bands = defaultdict(list)
-    for test in _worst_metrics(candidate, workload).values():
+    for test in every:
         bands[bisect_right(_EDGES, test.relative), test.verdict == "inconclusive"].append(test)
     return [
         Mark(

@@ -143,13 +143,13 @@ class TestBlocks:
             yield Section("", [pager])
 
     def _suite(self, workload: WorkloadGroup) -> Iterator[Section]:
-        comparison, slug = self._comparison, workload.slug
-        if not (distribution := suite.distribution_chart(comparison, slug, self._display)):
+        slug = workload.slug
+        summed_up = suite.Suite(self._comparison, slug, self._display)
+        if not (distribution := summed_up.distribution_chart()):
             return
-        losing = {one.config.id: suite.losing(one, slug) for one in comparison.candidates}
         lines = []
         for config in workload.configs:
-            tests, total = losing[config.id]
+            tests, total = summed_up.losing(config)
             where = f" with {quoted(config.label)}" if self._several else ""
             if total:
                 verb = "loses" if tests == 1 else "lose"
@@ -157,11 +157,9 @@ class TestBlocks:
                     f"{tests:,} of {count(total, 'test')} clearly {verb} more than 5%{where}."
                 )
         blocks: list[Block] = [Note(lines), Figure(distribution, titled=False)]
-        if losses := suite.losses_chart(comparison, slug, self._display):
+        if losses := summed_up.losses_chart():
             by_id = {results[0].test.id: results for results in workload.tests}
-            worst = [
-                by_id[test.id] for _, test in suite.largest_losses(comparison.candidates, slug)
-            ]
+            worst = [by_id[test.id] for _, test in summed_up.largest_losses]
             table = self._table(f"{workload_title(slug)}, largest losses", worst, anchored=False)
             blocks += [Figure(losses, _SAMPLES), Fold("The largest losses as a table", table)]
         yield Section(f"{workload_title(slug)} at a glance", blocks)
