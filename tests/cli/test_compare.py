@@ -98,6 +98,18 @@ def test_a_run_can_be_left_out_of_local_files(compare, tmp_path):
     assert json.loads(out)["baseline"]["run_ids"] == ["run-2", "run-3"]
 
 
+def test_a_large_suite_is_summed_up_unless_all_is_asked_for(compare, tmp_path):
+    for label, state, step in (("off", PTI_OFF, 0), ("on", PTI_ON, 0.5)):
+        results = [result([100 - n * step, 100.1 - n * step], test=f"t{n}") for n in range(70)]
+        (tmp_path / f"{label}.json").write_text(json.dumps(bundle(state=state, results=results)))
+
+    def rows(*options):
+        return re.findall(r"^t(\d+) ", compare("off.json", "on.json", *options)[1], re.MULTILINE)
+
+    assert rows() == [str(n) for n in range(69, 59, -1)]
+    assert set(rows("--all")) == {str(n) for n in range(70)}
+
+
 def test_a_repeated_bundle_counts_once(compare, tmp_path):
     folder = save(tmp_path / "results")
     copy = tmp_path / "copy.json"
