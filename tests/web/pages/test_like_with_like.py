@@ -10,6 +10,7 @@ from pytest import approx
 from spectax.analysis.comparison.build import compare
 from spectax.analysis.comparison.filter import RowFilter, select
 from spectax.analysis.curves import curves
+from spectax.analysis.speed_order import speed_order
 from spectax.reports.charts.comparison import charts
 from spectax.reports.display import Display
 from tests.support import records
@@ -152,3 +153,13 @@ def test_hosts_to_add_follow_the_one_test_shown_and_otherwise_name_the_mean(clie
             share(client, pool + shown),
         ):
             assert basis in client.get(address).text
+
+
+def test_a_candidate_does_not_rank_higher_because_its_slowest_test_crashed():
+    def side(label, **levels):
+        measured = [records.result([level], test=name) for name, level in levels.items()]
+        return records.config(label, [records.run(*measured)])
+
+    sides = side("off", a=100, b=100), side("crashed", a=90), side("whole", a=95, b=50)
+    ranks = speed_order(compare(records.machine(*sides), "off")).ranks
+    assert {label: place.rank for label, place in ranks.items()} == {"off": 1, "whole": 2}
