@@ -133,11 +133,11 @@ def _ids(paired: Paired) -> tuple[str, str]:
     return paired.baseline.id, paired.candidate.id
 
 
-def _recency(paired: Paired, pairing: Pairing) -> tuple[datetime, datetime, int]:
-    """When either side last ran the workload, and then what settles a tie."""
+def _recency(paired: Paired, pairing: Pairing) -> tuple[datetime, datetime, object, str]:
+    """When either side last ran the workload. A tie goes to the most mitigated candidate."""
     sides = paired.baseline, paired.candidate
     old, new = (pairing.measured_at(side)[paired.result.workload] for side in sides)
-    return max(old, new), new, paired.candidate.position
+    return max(old, new), new, paired.candidate.state.rank, paired.candidate.state.key
 
 
 def _pair(paired: Paired, cpu_model: str) -> FleetPair:
