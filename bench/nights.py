@@ -3,7 +3,7 @@
 Each night it runs 400 tests on two configurations, and it gets a new kernel every 30 nights.
 """
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -167,7 +167,7 @@ def _many_readers(spectax: Spectax, paths: list[str]) -> None:
     uploads: list[float] = []
     with ThreadPoolExecutor(READERS) as pool:
         readers = [pool.submit(spectax.time_pages, [paths[n % len(paths)]]) for n in range(READERS)]
-        while not all(reader.done() for reader in readers):
+        while wait(readers, timeout=0.5).not_done:
             health.append(spectax.time_pages(["/healthz"]))
             uploads.append(milliseconds(partial(spectax.upload, [new_bundle("other", "a")])))
     show("a reader waits", [reader.result() for reader in readers], "ms")
