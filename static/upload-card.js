@@ -2,7 +2,7 @@
 
 import { element, root } from "./api.js";
 import { columnMenus } from "./upload-columns.js";
-import { button, count, field, fields, listed, mark, note, quoted, titleOf, type } from "./upload-fields.js";
+import { button, count, field, fields, listed, mark, note, titleOf, type } from "./upload-fields.js";
 
 const USUAL = ["machine", "cpu_model", "kernel", "label", "flags", "boot_id", "test", "params"];
 const EVIDENCE = { report: "as the kernel reported", settings: "from its settings alone" };
@@ -12,6 +12,8 @@ const badge = (text, kind = "") => element("span", { className: `badge ${kind}` 
 const small = (text) => (text ? element("small", {}, text) : null);
 const told = (fact) => fact || badge("not given", "caution");
 export const link = (path, text, className = "") => element("a", { href: root + path, className }, text);
+/** It opens beside the page, which would lose its files and fields otherwise. */
+const linkBeside = (path, text) => Object.assign(link(path, text), { target: "_blank" });
 
 /** The same markup as the templates' `table` macro, so that it folds in the same way. */
 export function table(label, headings, rows) {
@@ -77,13 +79,13 @@ function storeNotes({ store, runs }) {
   const copy = store.warnings.find(({ code }) => code === "already-stored");
   if (stored.length) {
     const message = stored.length === runs && copy ? copy.message : `${which(stored)}: already stored, and counted once.`;
-    notes.push(note("caution", message, link(`/runs/${stored[0]}`, "Open the stored run")));
+    notes.push(note("caution", message, linkBeside(`/runs/${stored[0]}`, "Open the stored run")));
   } else if (copy) {
     notes.push(note("caution", "Another file here has the same text, so the two count once."));
   }
   if (withdrawn.length) {
-    const message = `${which(withdrawn)}: stored before and withdrawn. Sending it again does not restore it.`;
-    notes.push(note("caution", message, link(`/runs/${withdrawn[0]}`, "Open the withdrawn run")));
+    const message = `${which(withdrawn)}: stored before and withdrawn, and it stays so. The page of its upload says why.`;
+    notes.push(note("caution", message, linkBeside(`/runs/${withdrawn[0]}`, "Open the withdrawn run")));
   }
   return notes;
 }
@@ -127,7 +129,7 @@ export class FileCard {
 
   #addInputs() {
     if (this.#inputs.size) return;
-    const names = fields.map(({ name }) => name).filter((name) => !["host", "pattern"].includes(name));
+    const names = fields.map(({ name }) => name).filter((name) => !["host", "pattern", "exclude"].includes(name));
     const grid = (chosen) => element("div", { className: "options" }, chosen.map((name) => this.#field(name)));
     const more = element("details", {}, element("summary", {}, "More options"), grid(names.filter((name) => !USUAL.includes(name))));
     this.own.lastChild.className = "stack tight";
@@ -172,14 +174,12 @@ export class FileCard {
     const faults = read.problems
       .filter(({ place }) => !field(place) || (place === "columns" && read.table))
       .map(({ place, message }) => note("fault", place && !field(place) ? `${place}: ${message}` : message));
-    const atFields = read.problems.filter(({ place }) => field(place) && !this.owns(place) && !(place === "columns" && read.table));
+    const atFields = read.problems.filter(({ place }) => field(place) && place !== "are_repeats" && !this.owns(place) && !(place === "columns" && read.table));
     const pointers = atFields.map(({ place }) => note("fault", `See the note at ${titleOf(place)}, above.`));
     const warnings = read.warnings
       .filter(({ code }) => code !== "doubtful-flag")
       .map(({ code, message }) => note(code === "host-description" ? "" : "caution", message));
-    const kept = read.yielded.map((name) => `${titleOf(name)} ${name === "host" ? "" : quoted(field(name).value)}`.trim());
-    const yielded = kept.length ? [note("", `Other settings hold for this file, so it does without the last upload's ${kept.join(", ")}.`)] : [];
-    return [...faults, ...pointers, ...warnings, ...storeNotes(read), ...yielded];
+    return [...faults, ...pointers, ...warnings, ...storeNotes(read)];
   }
 
   #markInputs(read) {
@@ -210,7 +210,7 @@ export class FileCard {
 export function optionNotes({ problems, warnings }, name) {
   const doubts = name === "flags" ? warnings.filter(({ code }) => code === "doubtful-flag") : [];
   return [
-    ...problems.filter(({ place }) => place === name).map(({ message }) => ({ kind: "fault", message })),
+    ...problems.filter(({ place, message }) => place === name && !message.includes("`are_repeats=yes`")).map(({ message }) => ({ kind: "fault", message })),
     ...doubts.map(({ message }) => ({ kind: "caution", message })),
   ];
 }

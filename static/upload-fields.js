@@ -55,7 +55,7 @@ export function type(input, value) {
   input.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
-/** A value that is left from the last upload is marked, and yields to a file that names its own. */
+/** A value that is left from the last upload is marked as that. */
 export function setKept(input, isKept) {
   input.toggleAttribute("data-kept", isKept);
   document.getElementById(`kept-${input.id}`).hidden = !isKept;

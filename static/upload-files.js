@@ -77,21 +77,25 @@ async function within(folder, path) {
   return (await Promise.all(found)).flat();
 }
 
-/** `files` and `added` together. A file that comes again, mended or not, takes its own place. */
+async function haveSameBytes(one, other) {
+  if (one.file.size !== other.file.size) return false;
+  const [ours, theirs] = await Promise.all([one, other].map(async ({ file }) => new Uint8Array(await file.arrayBuffer())));
+  return ours.every((byte, n) => byte === theirs[n]);
+}
+
+/** `files` and `added` together. Only the same path with the same bytes is the same file. */
 export async function together(files, added) {
-  const all = [...files];
   const byPath = Map.groupBy(files, (file) => file.path);
+  const [lost, fresh] = [new Set(), []];
   for (const file of added) {
-    const namesakes = byPath.get(file.path) ?? [];
-    await Promise.all(namesakes.map((other) => other.refresh()));
-    const same = namesakes.find((other) =>
-      other.stamp === file.stamp || other.isRefused || other.isUnreadable);
-    if (same && all.includes(same)) {
-      file.options = same.options;
-      all[all.indexOf(same)] = file;
-    } else {
-      all.push(file);
+    let isKnown = false;
+    for (const other of byPath.get(file.path) ?? []) {
+      await other.refresh();
+      // The page has asked for this one to be chosen again.
+      if (other.isUnreadable) lost.add(other);
+      else isKnown ||= await haveSameBytes(file, other);
     }
+    if (!isKnown) fresh.push(file);
   }
-  return all;
+  return [...files.filter((file) => !lost.has(file)), ...fresh];
 }

@@ -34,19 +34,44 @@ export function summary(groups) {
   return [table("Where the files go", [...PLACE_HEADINGS, "Boot", "Files"], rows)];
 }
 
-/** Say which tools' files are pooled in one configuration. */
-export function poolingNotes(groups) {
+const stemOf = (path) => path.replace(/\.[a-z]\w{0,4}$/i, "");
+const withoutCount = (name) => name.replace(/(?<![=\d])[-_. ]*\d+$/, "") || name;
+const wordsOf = (name = "") => name.toLowerCase().match(/\p{L}{2,}|(?<==)\d/gu)?.join(" ") ?? "";
+
+/** A label for each path: the first folder or name whose words set them apart, or else a number. */
+function labelsOf(paths) {
+  const split = paths.map((path) => stemOf(path).split("/"));
+  const depths = [...Array(Math.max(...split.map(({ length }) => length))).keys()];
+  const depth = depths.find((n) => new Set(split.map((names) => wordsOf(names[n]))).size > 1);
+  if (depth === undefined) return split.map((names, n) => `${names.at(-1)} (${n + 1})`);
+  return split.map((names) => (depth < names.length - 1 ? names[depth] : withoutCount(names.at(-1))));
+}
+
+/** Ask about files that would be pooled, though they are named apart or share a name. */
+export function poolingQuestions(groups) {
   return groups.flatMap((group) => {
-    const reads = [...new Set(group.map(({ read }) => read))]
-      .filter((read) => read.format !== "bundle" && read.configs.length === 1 && read.store.new_runs);
-    if (reads.length < 2) return [];
-    const message = `${count(reads.length, "file")} (${listed(reads.map(({ name }) => name))}) will be pooled in one `
-      + `configuration, ${quoted(group[0].config.placement.config)}. If they ran under different settings, each needs its own label.`;
-    const labelEach = () => {
-      for (const { card, name } of reads) card.set("label", name.replace(/\.[a-z]\w{0,4}$/i, ""));
-    };
-    return note("caution", message, button("Label each by its file's name", labelEach));
+    const reads = [...new Set(group.map(({ read }) => read))].filter(({ format }) => format !== "bundle");
+    const paths = reads.map(({ card }) => card.file.path);
+    const isNamedApart = reads.some(({ problems }) => problems.some(({ place }) => place === "are_repeats"));
+    const hasNamesakes = reads.some(({ options }, n) =>
+      !options.are_repeats && reads.some((other, m) =>
+        m < n && paths[m] === paths[n] && other.options.boot_id === options.boot_id && haveTestInCommon(other, reads[n])));
+    if (!isNamedApart && !hasNamesakes) return [];
+    const message = `${count(reads.length, "file")} (${listed(paths)}) would be pooled in one configuration, `
+      + `${quoted(group[0].config.placement.config)}. Are they repeats, or did they run under different settings?`;
+    const setEach = (name, values) => reads.forEach(({ card }, n) => card.set(name, values[n]));
+    const labels = labelsOf(paths);
+    // A label does not replace those of a file that has several configurations.
+    const doLabelsHelp = new Set(labels).size > 1 && reads.every(({ configs }) => configs.length === 1);
+    return note("caution question", message,
+      ...(doLabelsHelp ? [button("Label each by its file's name", () => setEach("label", labels))] : []),
+      button("They are repeats", () => setEach("are_repeats", reads.map(() => "yes"))));
   });
+}
+
+function haveTestInCommon(one, other) {
+  const keys = ({ tests }) => tests.map(({ workload, test, params }) => JSON.stringify([workload, test, params]));
+  return keys(one).some((key) => keys(other).includes(key));
 }
 
 /** Doubts about a name. Each has the `option` that it concerns, and a `note`. */

@@ -3,18 +3,22 @@
 import { element, say } from "./api.js";
 import { ask, mayTry } from "./upload-access.js";
 import { FileCard, link } from "./upload-card.js";
-import { count, field, fields, keptFields, note, setKept, titleOf, type } from "./upload-fields.js";
+import { button, count, field, fields, keptFields, note, setKept, titleOf, type } from "./upload-fields.js";
 import { dropped, picked, together } from "./upload-files.js";
 import { offerKnown } from "./upload-known.js";
-import { destinations, markFields, poolingNotes, summary } from "./upload-plan.js";
+import { destinations, markFields, poolingQuestions, summary } from "./upload-plan.js";
 
 const TYPING_PAUSE_MS = 400;
 const FEW_FILES = 8;
-const [form, drop, confirmButton, fault, status, understood, plan, list, leftOut, showAll, stored] = [
-  "upload", "drop", "confirm", "fault", "status", "understood", "plan", "cards", "left-out", "show-all", "stored",
+/** Only these outlast an upload: any other field may be untrue of the next files. */
+const MACHINE_FIELDS = ["machine", "cpu_model"];
+const [form, drop, confirmButton, fault, status, understood, plan, list, leftOut, showAll, stored, unreadable] = [
+  "upload", "drop", "confirm", "fault", "status", "understood", "plan", "cards", "left-out", "show-all", "stored", "unreadable",
 ].map((id) => document.getElementById(id));
 const cards = new WeakMap();
 let files = [];
+/** Why each file was left out that the user chose to skip. */
+let skipped = [];
 /** The request that was last previewed and found ready: its `body`, and the `files` that it settles. */
 let ready = null;
 let isStoring = false;
@@ -29,24 +33,22 @@ function cardOf(file) {
 
 const hasFolders = () => files.some(({ path }) => path.includes("/"));
 
-function currentPattern() {
-  const input = field("pattern");
-  return keptFields().includes(input) && !hasFolders() ? "" : input.value.trim();
-}
+const currentPattern = () => field("pattern").value.trim();
 
 /** The files that the pattern asks for, each with the path that it is sent under. */
 async function select(pattern) {
   const whole = files.map((file) => ({ file, path: file.path }));
-  if (!pattern) return whole;
+  const exclude = field("exclude").value.split(",").map((each) => each.trim()).filter(Boolean);
+  if (!pattern && !exclude.length) return whole;
   async function among(candidates) {
     const paths = candidates.map(({ path }) => path);
-    const reply = await ask("POST", "/api/v1/imports/select", { pattern, paths });
+    const reply = await ask("POST", "/api/v1/imports/select", { pattern: pattern || "**", exclude, paths });
     const [matching, beside] = [new Set(reply.matching), new Set(reply.beside)];
     return candidates.filter(({ file, path }) => matching.has(path) || (beside.has(path) && file.couldDescribeHost));
   }
   // A pattern starts within a lone folder, as on the command line, or else at the folder's name.
   const top = `${files[0].path.split("/")[0]}/`;
-  if (!files.every(({ path }) => path.startsWith(top))) return among(whole);
+  if (!pattern || !files.every(({ path }) => path.startsWith(top))) return among(whole);
   return among(files.map((file) => ({ file, path: file.path.slice(top.length) })))
     .catch((error) => (error.status === 422 ? among(whole) : Promise.reject(error)));
 }
@@ -64,11 +66,10 @@ function checkSize(selected) {
 function bodyOf(selected) {
   const body = new FormData();
   for (const { file, path } of selected) body.append("file", file.content, path);
-  for (const { name, value } of fields) if (value.trim()) body.append(name, value);
+  for (const { name, value } of fields) if (value.trim() && name !== "exclude") body.append(name, value);
   // With a pattern, a host's description holds only for its own folder.
   body.set("pattern", currentPattern() || (hasFolders() ? "**" : ""));
   body.append("file_options", JSON.stringify(selected.map(({ file }) => file.options)));
-  body.append("fallbacks", keptFields().map(({ name }) => name).filter((name) => name !== "pattern").join(","));
   return body;
 }
 
@@ -89,6 +90,26 @@ function showCards(shown, reads) {
   say(leftOut, left ? `${count(left, "other file")} of the folder will be left out.` : "");
 }
 
+/** Offer to leave out the files that no field mends, and list those that were left out. */
+function showUnreadable(reads) {
+  const refused = reads.filter(({ card, format }) => card.file.isRefused && format !== "host");
+  function skip() {
+    skipped.push(...refused.map(({ name, problems }) => `${name}: ${problems[0].message}`));
+    const gone = new Set(refused.map(({ card }) => card.file));
+    choose(files.filter((file) => !gone.has(file)));
+  }
+  const offer = note("fault", `${count(refused.length, "file")} cannot be read.`, button("Leave out what cannot be read", skip));
+  unreadable.replaceChildren(...(refused.length && refused.length < reads.length ? [offer] : []), ...skippedList());
+}
+
+const skippedList = () => folded(`${count(skipped.length, "unreadable file")} left out`, skipped);
+
+function folded(title, messages) {
+  const items = messages.map((message) => element("li", {}, message.replaceAll("`", "")));
+  const properties = { className: "note caution", open: items.length <= 3 };
+  return items.length ? [element("details", properties, element("summary", {}, title), element("ul", {}, items))] : [];
+}
+
 /** Show a preview. `sent` are the files that it is of, in order. */
 function show(preview, text, sent = files) {
   const all = (preview.files ?? []).map((read, n) => ({ ...read, card: cardOf(sent[n]) }));
@@ -97,7 +118,8 @@ function show(preview, text, sent = files) {
   const groups = destinations(reads);
   understood.hidden = !files.length;
   showCards(all.length ? reads.map(({ card }) => card.file) : sent, reads);
-  plan.replaceChildren(...summary(groups), ...(currentPattern() ? [] : poolingNotes(groups)));
+  plan.replaceChildren(...summary(groups), ...poolingQuestions(groups));
+  showUnreadable(reads);
   markFields(preview, reads, groups, () => previewSoon(0));
   const general = (preview.problems ?? []).filter(({ place }) => !field(place));
   fault.replaceChildren(...general.map(({ place, message }) =>
@@ -117,8 +139,12 @@ function showError(error, text) {
 const total = (reads, measure) => reads.reduce((sum, { store }) => sum + (store ? measure(store) : 0), 0);
 const newRuns = (preview) => total(preview.files, (store) => store.new_runs);
 
+const isAsking = () => Boolean(plan.querySelector(".question"));
+
 function outlook(preview) {
-  if (preview.missing.length) return `Still needed: ${preview.missing.map(({ option }) => titleOf(option)).join(", ")}.`;
+  if (isAsking()) return "First answer whether the files are repeats, above.";
+  const missing = preview.missing.filter(({ option }, _, all) => option !== "are_repeats" || all.length === 1);
+  if (missing.length) return `Still needed: ${missing.map(({ option }) => titleOf(option)).join(", ")}.`;
   if (!preview.ready) return "This cannot be stored as it is. Mend or remove what is marked.";
   if (!newRuns(preview)) return "All of this is already stored.";
   const known = total(preview.files, (store) => store.stored_run_ids.length + store.withdrawn_run_ids.length);
@@ -149,7 +175,7 @@ async function previewNow() {
     if (turn !== latest) return;
     show(preview, "", sent);
     say(status, outlook(preview));
-    ready = preview.ready && newRuns(preview) ? { body, sent, chosen } : null;
+    ready = preview.ready && !isAsking() && newRuns(preview) ? { body, sent, chosen } : null;
     confirmButton.disabled = !ready;
   } catch (error) {
     if (turn === latest) showError(error, "Nothing was stored.");
@@ -168,7 +194,8 @@ function previewSoon(delay) {
 
 function choose(chosen) {
   files = chosen;
-  document.getElementById("pattern-box").hidden = !field("pattern").value && !hasFolders();
+  if (!files.length) skipped = [];
+  document.getElementById("pattern-box").hidden = !field("pattern").value && !field("exclude").value && !hasFolders();
   previewSoon(0);
 }
 
@@ -193,23 +220,21 @@ function showStored({ runs, warnings, upload_id }) {
   const machines = [...new Set(runs.map((run) => run.machine_id))];
   const which = (n) => (machines.length > 1 ? ` of machine ${n + 1}` : "");
   const doubts = warnings.filter(({ code }) => code !== "host-description");
-  const notes = doubts.map(({ message }) => element("li", {}, message.replaceAll("`", "")));
   stored.replaceChildren(
     element("div", {}, element("small", {}, "Your last upload"), element("h2", {}, `Stored ${count(added, "new run")}.${known}`)),
     element("div", { className: "row" },
       machines.map((id, n) => link(`/machines/${id}/compare`, `Open the comparison${which(n)}`, "button primary")),
       upload_id && link(`/uploads/${upload_id}`, "See or withdraw this upload", "button")),
+    ...skippedList(),
+    ...folded(count(doubts.length, "warning"), doubts.map(({ message }) => message)),
   );
-  if (notes.length) {
-    stored.append(element("details", { className: "note caution", open: notes.length <= 3 },
-      element("summary", {}, count(notes.length, "warning")), element("ul", {}, notes)));
-  }
   stored.hidden = false;
   stored.focus();
 }
 
 async function store() {
   const { body, sent, chosen } = ready;
+  const used = new Map(fields.map((input) => [input, input.value]));
   isStoring = true;
   confirmButton.disabled = true;
   say(status, "Storing…");
@@ -221,8 +246,12 @@ async function store() {
     const reply = await ask("POST", "/api/v1/imports", body);
     isStoring = false;
     // What was typed or dropped meanwhile is meant for the next upload.
-    for (const input of fields) if (input.value && input.value === body.get(input.name)) setKept(input, true);
+    for (const input of fields.filter((each) => each.value && each.value === used.get(each))) {
+      if (MACHINE_FIELDS.includes(input.name)) setKept(input, true);
+      else input.value = "";
+    }
     showStored(reply);
+    skipped = [];
     choose(files.filter((file) => !chosen.includes(file)));
     offerKnown();
   } catch (error) {

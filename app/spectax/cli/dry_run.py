@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from spectax.formats.importing.detect import HOST
 from spectax.formats.importing.files import placed
+from spectax.formats.importing.options import ImportOptions
 from spectax.formats.importing.preview import Preview, PreviewConfig, PreviewFile
 from spectax.model.phrases import count, plain, quoted
 
@@ -43,6 +45,19 @@ def fault_lines(previews: Sequence[Preview]) -> Iterator[str]:
         for missing in preview.missing:
             if missing.option not in named:
                 yield plain(f"spectax: {missing.option}: {missing.why}")
+
+
+def unreadable_files(preview: Preview) -> dict[int, str]:
+    """The files that no option mends, by their place in the preview, each with its first fault.
+
+    A host's description is never among them, as the runs beside it would lose their state.
+    """
+    return {
+        place: str(placed(file.name, faults[0]))
+        for place, file in enumerate(preview.files)
+        if file.format != HOST
+        and (faults := [f for f in file.problems if f.place not in ImportOptions.model_fields])
+    }
 
 
 def _machine(config: PreviewConfig) -> str:

@@ -12,7 +12,8 @@ from spectax.cli.options import read_bytes, tell
 from spectax.client.http import FileToSend
 from spectax.formats.host.description import MAX_CHARACTERS
 from spectax.formats.importing.detect import describes_host
-from spectax.formats.importing.pattern import PathPattern, folders_of
+from spectax.formats.importing.pattern import PathPattern, folders_of, without_excluded
+from spectax.formats.importing.repeats import words_in
 from spectax.model.errors import InputError
 from spectax.model.limits import DEFAULT_LIMITS
 from spectax.model.phrases import count
@@ -45,16 +46,24 @@ class Study(NamedTuple):
             size += len(file.content)
         return [Study(part, self._descriptions_of(part)) for part in parts]
 
+    def one_of_each_name(self) -> "Study":
+        """The first file with each wording of a path. It shows what different parts would pool."""
+        firsts: dict[tuple[str, ...], FileToSend] = {}
+        for file in self.results:
+            firsts.setdefault(words_in(file.name), file)
+        return self._replace(results=list(firsts.values()))
+
     def _descriptions_of(self, results: Sequence[FileToSend]) -> list[FileToSend]:
         folders = {folder for file in results for folder in folders_of(file.name)}
         return [file for file in self.descriptions if folders_of(file.name)[-1] in folders]
 
 
-def read_study(sources: Sequence[Path], pattern: PathPattern) -> Study:
+def read_study(sources: Sequence[Path], pattern: PathPattern, exclude: Sequence[str] = ()) -> Study:
     if len(sources) != 1 or not sources[0].is_dir():
         raise InputError("--pattern", "is for one folder; give the folder that its paths start in")
     paths = dict(sorted(_walk(sources[0])))
-    selection = pattern.select(list(paths))
+    kept = without_excluded(list(paths), exclude)
+    selection = pattern.select(kept)
     with typer.progressbar(
         selection.matching, label="Reading", file=sys.stderr, hidden=not sys.stderr.isatty()
     ) as names:
@@ -65,11 +74,12 @@ def read_study(sources: Sequence[Path], pattern: PathPattern) -> Study:
         if paths[name].stat().st_size <= MAX_CHARACTERS
         and describes_host(content := read_bytes(paths[name]))
     ]
-    others = len(paths) - len(results) - len(descriptions)
+    others = len(kept) - len(results) - len(descriptions)
+    excluded = f", and --exclude {len(paths) - len(kept):,}" if exclude else ""
     tell(
         f"Found {count(len(results), 'file')} of results and "
         f"{count(len(descriptions), 'host description')}; "
-        f"the pattern leaves out {count(others, 'other file')}."
+        f"the pattern leaves out {count(others, 'other file')}{excluded}."
     )
     return Study(results, descriptions)
 

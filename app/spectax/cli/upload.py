@@ -1,8 +1,10 @@
 """`spectax upload`: bundles, any tool's output, or what waits in the spool."""
 
+import hashlib
 import inspect
 import json
 import os
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -27,7 +29,11 @@ from spectax.model.errors import Fault, InputError
 from spectax.model.phrases import count, plain
 
 if TYPE_CHECKING:
+    from spectax.cli.study import Study
     from spectax.formats.importing.preview import Preview
+
+Parts = Sequence[Sequence[FileToSend]]
+"""The files of each request."""
 
 REFUSED = 2
 _HOST_HELP = "A file of saved `lscpu`, sysfs or `spectax host` output."
@@ -67,6 +73,18 @@ def upload(
     pattern: Annotated[
         str, typer.Option("--pattern", metavar="PATTERN", help=PATTERN_HELP, show_default=False)
     ] = "",
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--exclude", metavar="PATTERN", help="Leave out the files or folders that match: 'old-*'."
+        ),
+    ] = None,
+    skip_unreadable: Annotated[
+        bool,
+        typer.Option(
+            "--skip-unreadable", help="Leave out the tools' files that cannot be read, and list them."
+        ),
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would be stored, and store nothing.")
     ] = False,
@@ -84,11 +102,12 @@ def upload(
         raise InputError("--server", "give the server's address, or set SPECTAX_URL")
     given = {name: value for name, value in fields.items() if value}
     bundles: list[FileToSend] = []
-    if pattern:
-        imports = _study_imports(files or [], pattern)
+    study = _study(files or [], pattern, exclude or []) if pattern else None
+    if study:
+        imports = [part.files for part in study.in_parts()]
         given["pattern"] = pattern
     else:
-        found = _read(files or [])
+        found = _read(files, exclude or []) if files else []
         bundles = [file for file in found if not fields["format"] and _is_bundle(file.content)]
         outputs = [file for file in found if file not in bundles]
         imports = [outputs] if outputs else []
@@ -97,47 +116,97 @@ def upload(
         raise InputError(flag, "is for tools' output; a bundle is sent as it is")
     if "host" in given:
         given["host"] = _host_text(Path(given["host"]))
+
+    def carry_out(client: Client | None) -> int:
+        parts, previews = imports, []
+        if dry_run or skip_unreadable or len(imports) > 1:
+            parts, previews = _checked(client, imports, given, skip_unreadable)
+        doubts = _across_parts(client, study, parts, given) if study and len(parts) > 1 else []
+        if dry_run or client is None:
+            return _rehearse([_preview(client, [each], {}) for each in bundles] + previews, doubts)
+        if _tell_faults([*previews, *doubts]):
+            return REFUSED
+        return _send_study(client, parts, given) if study else _send(client, bundles, parts, given)
+
     if not server:
-        raise typer.Exit(_rehearse(None, bundles=bundles, imports=imports, fields=given))
+        raise typer.Exit(carry_out(None))
     with Client(server, token, tell=tell) as client:
         try:
             code = _send_pending(client, spool) if pending else 0
-            send = _rehearse if dry_run else _send_files
-            code = max(code, send(client, bundles=bundles, imports=imports, fields=given))
+            code = max(code, carry_out(client))
         except ServerError as error:
             tell(f"spectax: {error}")
             code = NOT_SENT
     raise typer.Exit(code)
 
 
-def _study_imports(sources: Sequence[Path], pattern: str) -> list[list[FileToSend]]:
+def _study(sources: Sequence[Path], pattern: str, exclude: Sequence[str]) -> "Study":
     from spectax.cli.study import read_study
     from spectax.formats.importing.pattern import PathPattern
 
-    study = read_study(sources, PathPattern(pattern))
+    study = read_study(sources, PathPattern(pattern), exclude)
     scrubbed = [
         FileToSend(file.name, _scrubbed(file.content).encode()) for file in study.descriptions
     ]
-    return [part.files for part in study._replace(descriptions=scrubbed).in_parts()]
+    return study._replace(descriptions=scrubbed)
 
 
-def _rehearse(
-    client: Client | None,
-    *,
-    bundles: Sequence[FileToSend],
-    imports: Sequence[Sequence[FileToSend]],
-    fields: Mapping[str, str],
-) -> int:
+def _checked(
+    client: Client | None, parts: Parts, fields: Mapping[str, str], skip_unreadable: bool
+) -> tuple[Parts, list["Preview"]]:
+    """Preview every part. Gives the parts and their previews, without the files to skip."""
+    from spectax.cli.dry_run import unreadable_files
+
+    kept, previews, skipped = [], [], 0
+    for files in parts:
+        preview = _preview(client, files, fields)
+        if skip_unreadable and (unreadable := unreadable_files(preview)):
+            for cause in unreadable.values():
+                tell(plain(f"Left out {cause}"))
+            skipped += len(unreadable)
+            others = [place for place in range(len(files)) if place not in unreadable]
+            if all(preview.files[place].format in (None, "host") for place in others):
+                continue
+            files = [files[place] for place in others]
+            preview = _preview(client, files, fields)
+        kept.append(files)
+        previews.append(preview)
+    if skipped:
+        tell(f"Left out {count(skipped, 'unreadable file')}.")
+    if parts and not kept:
+        raise InputError("--skip-unreadable", "leaves no file of results")
+    return kept, previews
+
+
+def _across_parts(
+    client: Client | None, study: "Study", parts: Parts, fields: Mapping[str, str]
+) -> list["Preview"]:
+    """Previews that ask about files which are named apart, and lie in different parts."""
+    sent = {file.name for files in parts for file in files}
+    study = study._replace(results=[file for file in study.results if file.name in sent])
+    return [_preview(client, part.files, fields) for part in study.one_of_each_name().in_parts()]
+
+
+def _rehearse(previews: Sequence["Preview"], doubts: Sequence["Preview"]) -> int:
     """Print what would be stored, and give the exit code that storing it would."""
-    from spectax.cli.dry_run import fault_lines, plan_lines, warning_lines
+    from spectax.cli.dry_run import plan_lines, warning_lines
 
-    previews = [_preview(client, [bundle], {}) for bundle in bundles]
-    previews += [_preview(client, files, fields) for files in imports]
     for line in plan_lines(previews):
         typer.echo(line)
-    for line in dict.fromkeys([*warning_lines(previews), *fault_lines(previews)]):
+    for line in dict.fromkeys(warning_lines(previews)):
         tell(line)
-    return 0 if all(preview.ready for preview in previews) else REFUSED
+    return REFUSED if _tell_faults([*previews, *doubts]) else 0
+
+
+def _tell_faults(previews: Sequence["Preview"]) -> bool:
+    """Tell what stands in the way of storing, and say whether anything does."""
+    if all(preview.ready for preview in previews):
+        return False
+    from spectax.cli.dry_run import fault_lines
+
+    for line in dict.fromkeys(fault_lines(previews)):
+        tell(line)
+    return True
 
 
 def _preview(
@@ -158,22 +227,7 @@ def _preview(
         return Preview(problems=[Fault("", str(error))])
 
 
-def _are_acceptable(
-    client: Client, imports: Sequence[Sequence[FileToSend]], fields: Mapping[str, str]
-) -> bool:
-    """Check the parts of a study before any is stored, and tell what is wrong with them."""
-    from spectax.cli.dry_run import fault_lines
-
-    for number, files in enumerate(imports, 1):
-        tell(f"Checking part {number} of {len(imports)}…")
-        if not (preview := _preview(client, files, fields)).ready:
-            for line in fault_lines([preview]):
-                tell(line)
-            return False
-    return True
-
-
-def _read(paths: Sequence[Path]) -> list[FileToSend]:
+def _read(paths: Sequence[Path], exclude: Sequence[str]) -> list[FileToSend]:
     """Every file, read before any is sent. They go by their base names where those differ."""
     found: list[Path] = []
     for path in paths:
@@ -184,6 +238,10 @@ def _read(paths: Sequence[Path]) -> list[FileToSend]:
             )
         found += within
     found = list(dict.fromkeys(found))
+    if exclude:
+        from spectax.formats.importing.pattern import without_excluded
+
+        found = [*map(Path, without_excluded([*map(str, found)], exclude))]
     names_differ = len({path.name for path in found}) == len(found)
     return [
         FileToSend(
@@ -231,14 +289,39 @@ def _send_pending(client: Client, folder: Path | None) -> int:
     return REFUSED if delivery.refused else 0
 
 
-def _send_files(
-    client: Client,
-    *,
-    bundles: Sequence[FileToSend],
-    imports: Sequence[Sequence[FileToSend]],
-    fields: Mapping[str, str],
+def _send_study(client: Client, parts: Parts, fields: Mapping[str, str]) -> int:
+    """Send the parts as one upload, and print one summary and one link."""
+    # The same command has the same key, so it completes an upload that was interrupted.
+    key = hashlib.sha256(json.dumps(fields).encode())
+    for file in (file for files in parts for file in files):
+        key.update(file.name.encode() + file.content)
+    runs: list[Any] = []
+    warnings: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    url = None
+    try:
+        for files in parts:
+            reply = client.import_files(files, {**fields, "upload_key": key.hexdigest()})
+            runs += reply["runs"]
+            url = reply["upload_url"] or url
+            for warning in reply["warnings"]:
+                warnings[warning["code"]][warning["message"]] = None
+    except RefusedError as error:
+        tell(f"spectax: {error}")
+        return REFUSED
+    finally:
+        for first, *more in warnings.values():
+            others = f" ({len(more):,} more of this kind; --dry-run lists them.)" if more else ""
+            tell(plain(f"warning: {first}") + others)
+        if runs:
+            tell(_outcome(runs))
+            typer.echo(client.link(url or runs[0]["compare_url"]))
+    return 0
+
+
+def _send(
+    client: Client, bundles: Sequence[FileToSend], parts: Parts, fields: Mapping[str, str]
 ) -> int:
-    """Send each bundle alone and the files of each import together, and give the exit code."""
+    """Send each bundle alone and the tools' files together, and give the exit code."""
     runs: list[Any] = []
     code = 0
     tell_once = cache(tell)
@@ -255,29 +338,24 @@ def _send_files(
             except RefusedError as error:
                 tell(f"{plain(bundle.name)}: {error}")
                 code = REFUSED
-        if len(imports) > 1 and not _are_acceptable(client, imports, fields):
-            return REFUSED
-        for number, files in enumerate(imports, 1):
-            if "pattern" in fields:
-                tell(f"Storing part {number} of {len(imports)}, {count(len(files), 'file')}…")
+        for files in parts:
             try:
                 keep(reply := client.import_files(files, fields))
             except RefusedError as error:
                 tell(f"spectax: {error}")
                 return REFUSED
             if len(reply["runs"]) > 1:
-                tell(_outcome(client, reply))
+                url = reply["upload_url"]
+                together = f" They can be withdrawn together at {client.link(url)}" if url else ""
+                tell(_outcome(reply["runs"]) + together)
     finally:
         _show(client, runs)
     return code
 
 
-def _outcome(client: Client, reply: Any) -> str:
-    added = sum(run["created"] for run in reply["runs"])
-    text = f"Stored {count(added, 'new run')}, with {len(reply['runs']) - added:,} already stored."
-    if url := reply.get("upload_url"):
-        text += f" They can be withdrawn together at {client.link(url)}"
-    return text
+def _outcome(runs: Sequence[Any]) -> str:
+    added = sum(run["created"] for run in runs)
+    return f"Stored {count(added, 'new run')}, with {len(runs) - added:,} already stored."
 
 
 def _show(client: Client, runs: Sequence[Any]) -> None:

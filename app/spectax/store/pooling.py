@@ -15,7 +15,7 @@ from spectax.store.db import tables as t
 from spectax.store.db.among import among
 from spectax.store.db.connection import AnyRow, Database, new_id, retry_on_conflict, upsert
 from spectax.store.events import record
-from spectax.store.ingest.copies import samples_digests
+from spectax.store.ingest.copies import counted_copies
 from spectax.store.ingest.repeated_runs import find_repeated_runs
 from spectax.store.ingest.rows import NewRun, add_config, lock_machines
 from spectax.store.records import resolve_machine
@@ -131,30 +131,12 @@ def _withdraw_copies(
     connection: Connection, config_pk: int, arriving: Sequence[int], token: Token
 ) -> None:
     """Withdraw the arriving runs whose file the configuration has already, so it counts once."""
-    counted = (
-        select(t.runs.c.pk, t.runs.c.id, t.runs.c.upload_id, t.run_outputs)
-        .join_from(t.runs, t.run_outputs)
-        .where(t.runs.c.config_pk == config_pk, t.runs.c.withdrawn_at.is_(None))
-    )
-    runs: dict[int, AnyRow] = {}
-    files: defaultdict[int, dict[str, str]] = defaultdict(dict)
-    for row in connection.execute(counted):
-        runs[row.pk] = row
-        files[row.pk][row.name] = row.digest
-    by_output = defaultdict(list)
-    for pk, named in files.items():
-        by_output[frozenset(named.values())].append(pk)
-    now, newcomers, withdrawn = datetime.now(UTC), set(arriving), []
-    for group in (pks for pks in by_output.values() if len(pks) > 1):
-        digests = samples_digests(connection, group)
-        residents = {digests[pk]: pk for pk in group if pk not in newcomers}
-        for pk in newcomers.intersection(group):
-            original = residents.get(digests[pk])
-            if original is None:
-                continue
-            # Two rows of one table may agree, and are still two measurements.
-            if runs[pk].upload_id == runs[original].upload_id and files[pk] == files[original]:
-                continue
-            withdrawn.append(pk)
-            record(connection, token, "withdraw", runs[pk].id, f"a copy of {runs[original].id}")
-    connection.execute(update(t.runs).where(among(t.runs.c.pk, withdrawn)).values(withdrawn_at=now))
+    copies = counted_copies(connection, arriving)
+    counted = select(t.runs).where(among(t.runs.c.pk, list(copies)), t.runs.c.withdrawn_at.is_(None))
+    withdrawn = []
+    for run in connection.execute(counted).all():
+        if originals := [each for each in copies[run.pk] if each.config_pk == config_pk]:
+            withdrawn.append(run.pk)
+            record(connection, token, "withdraw", run.id, f"a copy of {originals[0].id}")
+    chosen = update(t.runs).where(among(t.runs.c.pk, withdrawn))
+    connection.execute(chosen.values(withdrawn_at=datetime.now(UTC)))

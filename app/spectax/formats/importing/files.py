@@ -18,12 +18,12 @@ from spectax.formats.importing.detect import (
 )
 from spectax.formats.importing.flags import flag_doubts
 from spectax.formats.importing.hosts import assign_hosts
-from spectax.formats.importing.layout import FLAT, TOLD_OPTIONS, StudyLayout, named_by, without
+from spectax.formats.importing.layout import FLAT, StudyLayout
 from spectax.formats.importing.merge import REQUIRED, bundle_of, missing_from, settle
 from spectax.formats.importing.options import ImportOptions
 from spectax.formats.importing.pattern import folders_of
-from spectax.formats.importing.rename import Renamer, to_results
-from spectax.formats.importing.repeats import Repeats
+from spectax.formats.importing.rename import Renamer
+from spectax.formats.importing.repeats import check_repeats
 from spectax.formats.importing.sections import under_headings
 from spectax.formats.importing.surveyed import SurveyedFile
 from spectax.formats.text import decode
@@ -33,20 +33,11 @@ from spectax.formats.workbook import Unpacker, is_workbook
 from spectax.model.bundle import Bundle, Notice
 from spectax.model.concealed_tests import conceal_output, renames_of
 from spectax.model.errors import Fault, InputError
+from spectax.model.identity import HOST_DESCRIPTION
 from spectax.model.limits import DEFAULT_LIMITS, Limits
 from spectax.model.parsing import MAX_FAULTS, parse_bundle
 from spectax.model.phrases import listed, quoted
 from spectax.model.secrets import scrub_text
-
-__all__ = [
-    "Import",
-    "ImportedFile",
-    "SurveyedFile",
-    "read_files",
-    "read_text",
-    "survey",
-    "to_results",
-]
 
 _MAX_FILE_NAME = 200
 _LINES_A_SAMPLE = 2
@@ -122,8 +113,7 @@ def survey(
         if file.format in (None, HOST):
             continue
         with file.noting_faults():
-            _settle_fallbacks(file, limits)
-            _understand(file, limits, renamers(file.options))
+            _understand(file, limits, renamers(file.options), layout)
         parts: list[Reading | Bundle] = list(file.runs or file.bundles)
         runs += len(parts)
         results += sum(len(part.results) for part in parts)
@@ -132,9 +122,7 @@ def survey(
         if file.runs and not missing_from(file.runs):
             with file.noting_faults():
                 file.bundles = [bundle_of(run, file.options, limits) for run in file.runs]
-    repeats = Repeats()
-    for file in surveyed:
-        file.warnings += repeats.doubts(file.name, file.runs)
+    check_repeats(surveyed)
     return surveyed
 
 
@@ -163,6 +151,8 @@ def _check(options: ImportOptions, limits: Limits) -> None:
             limits.enforce("max_text_length", len(value), name, "characters")
         if value.encode(errors="replace").decode() != value or "\0" in value:
             raise InputError(name, "holds a NUL character, or is not valid Unicode")
+    if options.are_repeats not in ("", "yes"):
+        raise InputError("are_repeats", "write `yes`, or leave it out")
     chosen_format(options)
     if options.flags:
         read_flags(options.flags)
@@ -188,7 +178,6 @@ def _opened(
         with file.noting_faults():
             if path in matching:
                 file.options = layout.options_for(position, path, shared)
-                file.fallbacks = _fallbacks(file.options, shared, layout, position)
                 if file.options != shared:
                     _check(file.options, limits)
             is_packed = path in matching and is_workbook(data)
@@ -202,48 +191,24 @@ def _opened(
         folder = folders_of(path)[-1] if layout.pattern else ()
         key = (file.digest, folder if file.format == HOST else file.options)
         if (first := firsts.setdefault(key, file)) is not file:
-            file.format, file.faults = None, []
+            # They share one list of faults, as whatever is found in the first is in both.
+            file.format, file.faults = None, first.faults
             message = f"the same bytes as {first.name}, so they count once."
             file.warnings.append(notice("duplicate-file", message))
     return surveyed
 
 
-def _fallbacks(
-    options: ImportOptions, shared: ImportOptions, layout: StudyLayout, position: int
-) -> set[str]:
-    """The fallbacks that neither a file's path nor its own options have replaced."""
-    own = layout.file_options[position] if layout.file_options else ImportOptions()
-    return {
-        name
-        for name in layout.fallbacks
-        if getattr(shared, name) == getattr(options, name) != "" and not getattr(own, name)
-    }
-
-
-def _settle_fallbacks(file: SurveyedFile, limits: Limits) -> None:
-    """Drop from the file's options the fallbacks whose facts it names itself."""
-    if not file.fallbacks or file.format == BUNDLE:
-        return
-    plain = without(file.options, file.fallbacks.intersection(TOLD_OPTIONS))
-    readings = _read(file.text, file.format or "", plain, limits, Renamer(plain))
-    host = Reading() if file.options.host and "host" in file.fallbacks else file.host
-    runs, _ = settle(readings, host, plain)
-    yielded = sorted(file.fallbacks & named_by(runs))
-    file.options = without(file.options, yielded)
-    file.yielded += yielded
-
-
-def _understand(file: SurveyedFile, limits: Limits, renamer: Renamer) -> None:
+def _understand(file: SurveyedFile, limits: Limits, renamer: Renamer, layout: StudyLayout) -> None:
     """Fill in the runs and warnings of `file`, or its bundle if it is one."""
     options = file.options
     if file.format == BUNDLE:
         file.bundles = [parse_bundle(file.text.encode(), limits)]
-        if unused := options.model_dump(exclude_defaults=True, exclude={"format", *file.fallbacks}):
+        if unused := options.model_dump(exclude_defaults=True, exclude={"format", "are_repeats"}):
             message = f"a bundle is stored as it is, without the options {', '.join(unused)}."
             file.warnings.append(notice("option-not-used", message))
         return
     readings = _read(file.text, file.format or "", options, limits, renamer)
-    file.runs, notices = settle(readings, file.host, options)
+    file.runs, notices = settle(readings, file.host, options, layout.untold)
     found = [each for reading in (*readings, file.host) for each in reading.warnings]
     unread = unread_tools(file.text, file.format or "", options)
     doubts = flag_doubts(read_flags(options.flags)) if options.flags else []
@@ -280,11 +245,11 @@ def imported(file: SurveyedFile) -> ImportedFile:
         output = conceal_output(scrub_text(file.text), renames)
         if output == file.text != file.original:
             output = conceal_output(scrub_text(file.original), renames)
-        raw = {"host description": host, file.name: output} if host else {file.name: output}
+        raw = {HOST_DESCRIPTION: host, file.name: output} if host else {file.name: output}
         for bundle in file.bundles:
             bundle.raw = raw
     # Options left empty stay out of the key, so that a new option changes no old key.
-    context = file.options.model_dump_json(exclude_defaults=True, exclude={"host"}) + host
-    context = hashlib.sha256(context.encode()).hexdigest()
+    context = file.options.model_dump_json(exclude_defaults=True, exclude={"host", "are_repeats"})
+    context = hashlib.sha256((context + host).encode()).hexdigest()
     key = hashlib.sha256(f"{file.digest}{context}".encode()).hexdigest()
     return ImportedFile(file.name, file.format or "", key, file.bundles, output)

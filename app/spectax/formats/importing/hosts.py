@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 
 from spectax.formats.host.description import read_host
 from spectax.formats.importing.detect import HOST
-from spectax.formats.importing.layout import CONFIG_OPTIONS, without
 from spectax.formats.importing.merge import disagreement, filled
 from spectax.formats.importing.pattern import PathPattern, folders_of
 from spectax.formats.importing.surveyed import SurveyedFile
@@ -18,6 +17,8 @@ from spectax.formats.text import clean
 from spectax.formats.toolkit.notices import notice
 from spectax.formats.toolkit.reading import Reading
 from spectax.model.errors import InputError
+
+CONFIG_OPTIONS = ("kernel", "label", "flags", "cmdline", "microcode")
 
 
 @dataclass
@@ -53,9 +54,6 @@ def assign_hosts(surveyed: Sequence[SurveyedFile], pattern: PathPattern | None) 
         _tell_use(folder, is_expected=pattern is not None)
     known: dict[tuple[object, ...], tuple[Reading, str]] = {}
     for file, chain in zip(results, chains, strict=True):
-        if chain and "host" in file.fallbacks:
-            file.options = without(file.options, ["host"])
-            file.yielded.append("host")
         key = (file.options.host, *(folder.names for folder in chain))
         if key not in known:
             texts = [clean(file.options.host), *(folder.text for folder in chain)]

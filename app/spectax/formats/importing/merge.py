@@ -1,7 +1,7 @@
 """Readings, the host's description and the uploader's options, put together as bundles."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -65,7 +65,7 @@ def filled(reading: Reading, host: Reading) -> Reading:
 
 
 def settle(
-    readings: Sequence[Reading], host: Reading, options: ImportOptions
+    readings: Sequence[Reading], host: Reading, options: ImportOptions, untold: Mapping[str, str]
 ) -> tuple[list[Reading], list[Notice]]:
     """A file's runs, and what the uploader should know of how the options were used.
 
@@ -83,7 +83,7 @@ def settle(
         run = filled(run, Reading() if why else host)
         for option, value in given.items():
             # Where a file tells its runs apart by a fact, the option only fills the gaps.
-            if chosen := value if told(run, option) else getattr(options, option):
+            if chosen := value if told(run, option) else getattr(options, option) or untold.get(option):
                 _put(run, option, chosen)
         if flags:
             run.config["flags"] = {**run.config.get("flags", {}), **flags}

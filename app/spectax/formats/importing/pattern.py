@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from spectax.formats.importing.options import ImportOptions, read_pairs
@@ -118,6 +119,14 @@ class PathPattern:
                 return None
             found += [(f, piece) for f, piece in zip(segment.fields, pieces, strict=True) if f]
         return found
+
+
+def without_excluded(paths: Sequence[str], patterns: Sequence[str]) -> list[str]:
+    """The paths that no shell pattern matches, by a file's or a folder's name or by several."""
+    globs = [f"*/{pattern.removeprefix('./').removeprefix('**/').strip('/')}/*" for pattern in patterns]
+    if kept := [path for path in paths if not any(fnmatchcase(f"/{path}/", g) for g in globs)]:
+        return kept
+    raise InputError("exclude" if paths else "", "leaves no file" if paths else "there are no files")
 
 
 def parts_of(path: str) -> list[str]:

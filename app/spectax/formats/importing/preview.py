@@ -110,7 +110,6 @@ class PreviewFile(BaseModel):
     """The columns and their roles, if the file is a table."""
     skipped: bool = Field(description="The pattern leaves it out.")
     options: dict[str, str] = Field(description="Those that hold for it, but for `host`.")
-    yielded: list[str] = Field(description="The `fallbacks` that it does without.")
     store: StoreCheck | None = Field(description="Null until it can be stored.")
 
 
@@ -211,7 +210,6 @@ def _previewed(file: SurveyedFile, check: StoreCheck | None) -> PreviewFile:
         problems=list(file.faults),
         skipped=file.skipped,
         options=file.options.model_dump(exclude_defaults=True, exclude={"host"}),
-        yielded=file.yielded,
         store=check,
     )
 

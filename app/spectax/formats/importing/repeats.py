@@ -1,66 +1,65 @@
-"""Files that would count as repeats of one test, though their numbers or names say otherwise."""
+"""Files that would count as repeats of one test, though their names or numbers say otherwise."""
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median
-from typing import NamedTuple
 
+from spectax.formats.importing.surveyed import SurveyedFile
 from spectax.formats.toolkit.collector import UNLIKE_REPEATS, UNLIKE_UNNAMED
 from spectax.formats.toolkit.notices import notice
-from spectax.formats.toolkit.reading import Reading
-from spectax.model.bundle import Notice
+from spectax.model.errors import Fault
 from spectax.model.phrases import quoted
+from spectax.model.settings import is_setting
 
 _NAMELESS = re.compile(r"time|perf stat|query \d+|csv")
 _WORD = re.compile(r"[^\W\d_]{2,}|(?<==)\d")
+_EXTENSION = re.compile(r"\.[a-z]+$")
 
 
-class _Sighting(NamedTuple):
-    file: str
-    median: float
-
-
-class Repeats:
-    """Compares each file's tests with those of the same name in the request's earlier files.
+def check_repeats(files: Sequence[SurveyedFile]) -> None:
+    """Compare each file with the first that has the same test in the same configuration.
 
     Some output does not name its test: psql's `q1.log` and `q2.log` both hold `query 1`.
     """
-
-    def __init__(self) -> None:
-        self._firsts: dict[tuple[str, str], _Sighting] = {}
-
-    def doubts(self, file: str, runs: Sequence[Reading]) -> list[Notice]:
-        """A warning if a test in `file` seems no repeat of the same test in an earlier file."""
-        own: dict[tuple[str, str], _Sighting] = {}
-        found: list[Notice] = []
-        doubt: list[Notice] = []
-        for run in runs:
-            config = json.dumps([run.machine, run.config], sort_keys=True)
-            for each in (result for result in run.results if result.primary and result.samples):
-                key = config, repr((each.workload, each.test, each.params, each.metric, each.unit))
-                ours = median(each.samples)
-                own[key] = _Sighting(file, ours)
-                other, theirs = self._firsts.get(key, own[key])
-                factor = UNLIKE_UNNAMED if _NAMELESS.fullmatch(each.test) else UNLIKE_REPEATS
-                if not doubt and _are_named_apart(file, other):
-                    message = (
-                        f"counts as a repeat of {other}, in the same configuration; if the two "
-                        "ran under different settings, give each its own `label` or `flags`."
-                    )
-                    doubt = [notice("pooled-files", message)]
-                if not found and max(ours, theirs) > factor * min(ours, theirs):
-                    message = (
-                        f"{quoted(each.test)} is {ours:g} {each.unit} here and {theirs:g} in "
-                        f"{other}, yet they count as repeats; if they measured different things, "
-                        "each needs its own `test`, `params` or `label`."
-                    )
-                    found.append(notice("unlike-repeats", message))
-        for key, first in own.items():
-            self._firsts.setdefault(key, first)
-        return found or doubt
+    firsts: dict[str, tuple[SurveyedFile, float]] = {}
+    for file in files:
+        named_apart, unlike = [], []
+        for key, test, unit, ours in _medians(file):
+            first, theirs = firsts.setdefault(key, (file, ours))
+            if first is file:
+                continue
+            if not file.options.are_repeats and _words(file) != _words(first):
+                named_apart.append(
+                    f"would be pooled with {first.name}, though their names differ; give each its "
+                    "own `label`, `flags` or `test`, or say `are_repeats=yes`"
+                )
+            factor = UNLIKE_UNNAMED if _NAMELESS.fullmatch(test) else UNLIKE_REPEATS
+            if max(ours, theirs) > factor * min(ours, theirs):
+                unlike.append(
+                    f"{quoted(test)} is {ours:g} {unit} here and {theirs:g} in {first.name}, yet "
+                    "they count as repeats; if they measured different things, each needs its own "
+                    "`test`, `params` or `label`."
+                )
+        file.faults += [Fault("are_repeats", message) for message in named_apart[:1]]
+        file.warnings += [notice("unlike-repeats", message) for message in unlike[:1]]
 
 
-def _are_named_apart(one: str, other: str) -> bool:
-    """Whether two files' names differ in a word, as off.log and on.log do, and not in a count."""
-    return _WORD.findall(one.lower()) != _WORD.findall(other.lower())
+def words_in(path: str) -> tuple[str, ...]:
+    """What sets a path apart: off.log and on.log differ in it, run1.log and run2.txt do not."""
+    return tuple(_WORD.findall(_EXTENSION.sub("", path.lower())))
+
+
+def _words(file: SurveyedFile) -> list[str]:
+    """The words of its path, without those that name its boot."""
+    return [word for word in words_in(file.path) if word not in words_in(file.options.boot_id)]
+
+
+def _medians(file: SurveyedFile) -> Iterator[tuple[str, str, str, float]]:
+    """Each primary result: a key that its repeats share, and its test, unit and median."""
+    for run in file.runs:
+        settings = {fact: value for fact, value in run.environment.items() if is_setting(fact)}
+        config = json.dumps([run.machine, run.config, settings], sort_keys=True)
+        for each in (result for result in run.results if result.primary and result.samples):
+            test = repr((each.workload, each.test, each.params, each.metric, each.unit))
+            yield config + test, each.test, each.unit, median(each.samples)

@@ -18,10 +18,6 @@ class SurveyedFile:
     digest: str
     options: ImportOptions
     """Those that hold for this file."""
-    fallbacks: set[str] = field(default_factory=set)
-    """Those of its options that yield if it names its own."""
-    yielded: list[str] = field(default_factory=list)
-    """The fallbacks that did yield."""
     skipped: bool = False
     """The pattern does not match it, and it describes no host that is needed."""
     format: str | None = None

@@ -1,4 +1,4 @@
-"""Finds the runs that were read from the very file that is being imported again."""
+"""Finds the runs that were read from one and the same file."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from spectax.model.identity import digest
+from spectax.model.identity import HOST_DESCRIPTION, digest
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
+from spectax.store.db.connection import AnyRow
 from spectax.store.ingest.rows import digest_of_samples
 
 
@@ -43,14 +44,47 @@ _OF_OUTPUT = (
 def find_copies(connection: Connection, output: str) -> Copies:
     """Give the runs that count, and that have this text as their raw output."""
     rows = connection.execute(_OF_OUTPUT, {"digest": digest(output)}).all()
-    digests = samples_digests(connection, [row.pk for row in rows])
+    digests = _samples_digests(connection, [row.pk for row in rows])
     copies: Copies = defaultdict(list)
     for row in rows:
         copies[digests[row.pk]].append(Copy(row.id, row.machine_id, row.config_id, row.boot_id))
     return copies
 
 
-def samples_digests(connection: Connection, run_pks: Collection[int]) -> dict[int, str]:
+def counted_copies(connection: Connection, run_pks: Collection[int]) -> dict[int, list[AnyRow]]:
+    """Give, for those of the runs that have any, the other counted runs of their file and samples."""
+    outputs, given = t.run_outputs.c, set(run_pks)
+    is_file = outputs.name != HOST_DESCRIPTION
+    own = select(outputs.digest).where(among(outputs.run_pk, given), is_file)
+    sharing = select(outputs.run_pk).where(outputs.digest.in_(own))
+    query = (
+        select(*t.runs.c["pk", "id", "config_pk", "upload_id", "uploaded_at", "withdrawn_at"])
+        .add_columns(outputs.name, outputs.digest)
+        .join_from(t.runs, t.run_outputs)
+        .where(t.runs.c.pk.in_(sharing), is_file)
+        .order_by(t.runs.c.pk)
+    )
+    runs: dict[int, AnyRow] = {}
+    files: defaultdict[int, dict[str, str]] = defaultdict(dict)
+    for row in connection.execute(query):
+        runs[row.pk] = row
+        files[row.pk][row.name] = row.digest
+    samples = _samples_digests(connection, list(runs))
+    keys = {pk: (frozenset(files[pk].values()), samples[pk]) for pk in runs}
+    alike = defaultdict(list)
+    for pk, run in runs.items():
+        if pk not in given and run.withdrawn_at is None:
+            alike[keys[pk]].append(run)
+    found = defaultdict(list)
+    for pk in given.intersection(runs):
+        for other in alike[keys[pk]]:
+            # Two rows of one table may agree, and are still two measurements.
+            if other.upload_id != runs[pk].upload_id or files[other.pk] != files[pk]:
+                found[pk].append(other)
+    return dict(found)
+
+
+def _samples_digests(connection: Connection, run_pks: Collection[int]) -> dict[int, str]:
     """Give each run's `digest_of_samples`."""
     if not run_pks:
         return {}

@@ -6,15 +6,18 @@ A rehearsal is the real transaction, rolled back. So a preview cannot differ fro
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spectax.store.db.connection import Database, new_id, retry_on_conflict
+from spectax.model.identity import digest
+from spectax.store.db.connection import Database, retry_on_conflict
 from spectax.store.ingest.destinations import Destination, find_destinations
 from spectax.store.ingest.rows import NewRun
 from spectax.store.ingest.uploads import Receipt, Upload, Writer
+from spectax.store.tokens import Token
+from spectax.store.withdrawal import bring_back, upload_holds_any
 
 
 class ImportOutcome(NamedTuple):
     upload_id: str | None
-    """None if no run was new."""
+    """None if all its runs belong to other uploads."""
     receipts: list[list[Receipt]]
     """Those of each file."""
     destinations: dict[str, Destination]
@@ -22,22 +25,37 @@ class ImportOutcome(NamedTuple):
 
 
 def store_import(
-    database: Database, files: Sequence[Upload], token_id: str, *, rehearse: bool = False
+    database: Database,
+    files: Sequence[Upload],
+    token: Token,
+    upload_key: str = "",
+    *,
+    rehearse: bool = False,
 ) -> ImportOutcome:
+    """A token's imports are one upload if they have the same key, or else the same files."""
+    upload_id = digest(f"{token.id} {upload_key or [file.import_key for file in files]}")[:20]
     runs_by_file = [[NewRun(bundle) for bundle in file.bundles] for file in files]
 
     @retry_on_conflict
     def write() -> ImportOutcome:
         with database.write() as connection:
-            writer = Writer(connection, token_id, upload_id=new_id())
+            writer = Writer(connection, token.id, upload_id=upload_id)
             receipts = writer.add_all(files, runs_by_file)
+            withdrawn = [each.id for of_file in receipts for each in of_file if each.withdrawn]
+            back = bring_back(connection, withdrawn, upload_id, token)
+            receipts = [[_as_new(r) if r.id in back else r for r in of_file] for of_file in receipts]
             every = [receipt for of_file in receipts for receipt in of_file]
             config_ids = {receipt.config_id for receipt in every}
             config_ids |= {each.copy.config_id for each in every if each.copy}
             destinations = find_destinations(connection, config_ids, writer.added_ids)
+            has_runs = upload_holds_any(connection, upload_id, [each.id for each in every])
             if rehearse:
                 connection.rollback()
-        is_any_new = any(receipt.created for receipt in every)
-        return ImportOutcome(writer.upload_id if is_any_new else None, receipts, destinations)
+        return ImportOutcome(upload_id if has_runs else None, receipts, destinations)
 
     return write()
+
+
+def _as_new(receipt: Receipt) -> Receipt:
+    warnings = [warning for warning in receipt.warnings if warning.code != "withdrawn"]
+    return receipt._replace(created=True, withdrawn=False, warnings=warnings)

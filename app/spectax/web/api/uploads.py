@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from spectax.formats.importing.files import ImportedFile, read_files
 from spectax.formats.importing.options import ImportOptions
-from spectax.formats.importing.pattern import PathPattern
+from spectax.formats.importing.pattern import PathPattern, without_excluded
 from spectax.formats.importing.preview import ImportCheck, Preview, preview
 from spectax.model.bundle import Bundle, Notice, Part, Text
 from spectax.model.parsing import parse_bundle, parse_json, refusal
@@ -21,7 +21,7 @@ from spectax.web.http import metrics
 from spectax.web.http.access import UploadToken, as_seen_by_caller
 from spectax.web.http.queues import with_body
 from spectax.web.imports.checks import import_check, import_warnings, uploads_of
-from spectax.web.imports.form import LAYOUT_FIELDS, ImportForm, with_form
+from spectax.web.imports.form import REQUEST_FIELDS, ImportForm, with_form
 from spectax.web.site import public_url, site_of
 
 router = APIRouter(tags=["upload"])
@@ -34,7 +34,7 @@ class Stored(BaseModel):
     url: str
     machine_url: str
     compare_url: str
-    created: bool = Field(description="False if the same content was stored before.")
+    created: bool = Field(description="False if the same content was stored before, and stays as it is.")
     withdrawn: bool
     warnings: list[Notice]
 
@@ -42,12 +42,13 @@ class Stored(BaseModel):
 class Imported(BaseModel):
     runs: list[Stored]
     warnings: list[Notice]
-    upload_id: str | None = Field(description="Of its new runs together; null if there are none.")
+    upload_id: str | None = Field(description="Of the runs that it, or the same import before, stored; null if none.")
     upload_url: str | None
 
 
 class PathsToSelect(Part):
     pattern: Text
+    exclude: list[Text] = Field([], max_length=100)
     paths: list[str] = Field(max_length=100_000, fail_fast=True)
 
 
@@ -70,7 +71,7 @@ _FORM = _takes(
         "properties": {
             "file": {"type": "array", "items": {"type": "string", "format": "binary"}},
             **ImportOptions.model_json_schema()["properties"],
-            **LAYOUT_FIELDS,
+            **REQUEST_FIELDS,
         },
     },
 )
@@ -109,7 +110,7 @@ async def import_files(request: Request, response: Response, token: UploadToken)
         read = read_files(form.files, form.options, site.settings, form.layout)
         uploads = uploads_of(read.files)
         _check_campaigns(request, uploads, token)
-        outcome = store_import(site.database, uploads, token.id)
+        outcome = store_import(site.database, uploads, token, form.upload_key)
         runs = _answer(request, response, [each for file in outcome.receipts for each in file])
         return Imported(
             runs=runs,
@@ -129,7 +130,7 @@ async def preview_import(request: Request, token: UploadToken) -> Preview:
     def check(files: list[ImportedFile]) -> ImportCheck:
         uploads = uploads_of(files)
         _check_campaigns(request, uploads, token)
-        outcome = store_import(site.database, uploads, token.id, rehearse=True)
+        outcome = store_import(site.database, uploads, token, rehearse=True)
         return import_check(files, outcome)
 
     return await with_form(
@@ -149,7 +150,8 @@ async def select_paths(request: Request, _: UploadToken) -> SelectedPaths:
             asked = PathsToSelect.model_validate(parse_json(body, site_of(request).settings))
         except ValidationError as error:
             raise refusal(error.errors(include_input=False)) from None
-        return SelectedPaths(**PathPattern(asked.pattern).select(asked.paths)._asdict())
+        paths = without_excluded(asked.paths, asked.exclude)
+        return SelectedPaths(**PathPattern(asked.pattern).select(paths)._asdict())
 
     return await with_body(request, select)
 

@@ -14,11 +14,10 @@ from spectax.formats.importing.pattern import PathPattern
 from spectax.formats.text import decode
 from spectax.model.errors import InputError
 from spectax.model.parsing import refusal
-from spectax.model.phrases import quoted
 from spectax.web.http.queues import run_upload
 from spectax.web.site import site_of
 
-LAYOUT_FIELDS = {
+REQUEST_FIELDS = {
     "pattern": {
         "type": "string",
         "description": "Picks files by their paths, and reads options there: `{label}/*.log`.",
@@ -27,12 +26,12 @@ LAYOUT_FIELDS = {
         "type": "string",
         "description": "A JSON list with an object of options for each file, in their order.",
     },
-    "fallbacks": {
+    "upload_key": {
         "type": "string",
-        "description": "The options that yield to a file which names its own: `label,kernel`.",
+        "description": "Any text. A token's imports with the same key are one upload.",
     },
 }
-"""The JSON Schema of the fields that spread options over the files."""
+"""The JSON Schema of the fields that are no options."""
 
 Answer = TypeVar("Answer")
 _LONGEST_PATH = 1000
@@ -44,6 +43,7 @@ class ImportForm(NamedTuple):
     files: list[tuple[str, bytes]]
     options: ImportOptions
     layout: StudyLayout
+    upload_key: str
 
 
 async def with_form(request: Request, work: Callable[[ImportForm], Answer]) -> Answer:
@@ -67,7 +67,7 @@ async def with_form(request: Request, work: Callable[[ImportForm], Answer]) -> A
 
 def _read(form: FormData) -> ImportForm:
     files, fields = _files(form), _fields(form)
-    pattern, file_options, fallbacks = (fields.pop(name, "").strip() for name in LAYOUT_FIELDS)
+    pattern, file_options, upload_key = (fields.pop(name, "").strip() for name in REQUEST_FIELDS)
     try:
         options = ImportOptions.model_validate(fields)
     except ValidationError as error:
@@ -75,9 +75,8 @@ def _read(form: FormData) -> ImportForm:
     layout = StudyLayout(
         pattern=PathPattern(pattern) if pattern else None,
         file_options=_file_options(file_options) if file_options else (),
-        fallbacks=_fallbacks(fallbacks),
     )
-    return ImportForm(files, options, layout)
+    return ImportForm(files, options, layout, upload_key)
 
 
 def _files(form: FormData) -> list[tuple[str, bytes]]:
@@ -125,10 +124,3 @@ def _file_options(text: str) -> list[ImportOptions]:
         return _FILE_OPTIONS.validate_json(text)
     except ValidationError as error:
         raise InputError("file_options", str(refusal(error.errors()).faults[0])) from None
-
-
-def _fallbacks(text: str) -> set[str]:
-    names = {name.strip() for name in text.split(",")} - {""}
-    if unknown := names - ImportOptions.model_fields.keys():
-        raise InputError("fallbacks", f"{quoted(min(unknown))} is no option")
-    return names

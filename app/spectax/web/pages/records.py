@@ -91,6 +91,7 @@ def uploaded_page(request: Request, upload_id: str) -> Response:
         "uploaded.html",
         upload=upload,
         runs=slice_of(upload.runs, arguments_of(request).read(PageQuery).page, RESULTS_A_PAGE),
+        has_token=token is not None,
         may_withdraw=bool(counted) and may_change(database, counted, token),
         may_restore=bool(upload.restorable) and may_change(database, upload.restorable, token),
     )

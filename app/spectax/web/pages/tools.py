@@ -9,17 +9,19 @@ from spectax.web.site import site_of
 
 router = APIRouter()
 _USUAL = ("machine", "cpu_model", "kernel", "label", "flags", "boot_id")
-_PATTERN_HINT = (
-    "Picks the folder's files, and fills in fields from their paths: `{machine}/{label}/*.log`. "
-    "Any other name in braces is a parameter, and `**` stands for any folders."
-)
+_FOLDER_HINTS = {
+    "pattern": "Picks the folder's files, and fills in fields from their paths: "
+    "`{machine}/{label}/*.log`. Any other name in braces is a parameter, and `**` stands for any "
+    "folders.",
+    "exclude": "Files or folders to leave out, with commas between them: `*.tmp, old-*`.",
+}
 
 
 @router.get("/upload")
 def upload_page(request: Request) -> Response:
     # A description marks code with backticks, so every second piece of it is code.
     hints = {name: field.description or "" for name, field in ImportOptions.model_fields.items()}
-    options = {name: hint.split("`") for name, hint in {**hints, "pattern": _PATTERN_HINT}.items()}
+    options = {name: hint.split("`") for name, hint in (hints | _FOLDER_HINTS).items()}
     return render(
         request,
         "upload.html",
