@@ -9,6 +9,7 @@ from bench.against import RELEASE, compare_with
 from bench.archives import measure_archives
 from bench.growth import measure_growth
 from bench.history import measure_history
+from bench.imports import measure_imports
 from bench.largest import measure_largest
 from bench.nights import measure_memory, measure_newest_kernel, measure_year
 from bench.peers import measure_peers
@@ -32,6 +33,7 @@ PARTS: dict[str, Part] = {
     "history": lambda postgres, options: measure_history(postgres, options.rounds),
     "shapes": lambda postgres, options: measure_shapes(postgres, options.rounds),
     "studies": lambda postgres, options: measure_studies(postgres, options.rounds),
+    "imports": lambda postgres, options: measure_imports(postgres, options.rounds),
     "phone": lambda postgres, options: measure_phone(postgres, options.rounds),
     "archives": lambda postgres, _: measure_archives(postgres),
     "largest": lambda postgres, _: measure_largest(postgres),

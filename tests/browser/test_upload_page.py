@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -14,7 +15,7 @@ from tests.support.browser import (
 )
 from tests.support.bundles import bundle, upload
 from tests.support.history import ok
-from tests.support.studies import PTI_OFF_HOST, PTI_ON_HOST, pgbench_log, write_study
+from tests.support.studies import PTI_OFF_HOST, pgbench_log, write_study
 from tests.support.upload_page import UploadPage, sign_in
 
 TABLE = (
@@ -84,20 +85,22 @@ def runs_by_label(api, name):
     return {config["label"]: config["runs"] for config in machine_of(api, name)["configs"]}
 
 
-@pytest.mark.parametrize(
-    ("name", "log"), [("twice", pgbench_log(1001)), ("timed", "real\t0m2.5s\n")]
-)
-def test_a_file_that_comes_again_counts_once(form, admin, name, log):
+def test_a_file_that_comes_again_counts_once(form, admin):
+    name, log = "twice", "real\t0m2.5s\n"
+
     def assert_known():
         form.drop({"again.log": log})
         expect(form.status).to_have_text("All of this is already stored.")
         expect(form.preview).to_contain_text(re.compile("already stored", re.IGNORECASE))
         expect(form.confirm).to_be_disabled()
+        with form.page.context.expect_page() as beside:
+            form.page.get_by_role("link", name="Open the stored run").click()
+        beside.value.close()
+        expect(form.page.locator("#option-kernel")).to_have_value("6.1")
         form.press("Remove again.log")
 
     form.store({"first.log": log}, machine=name, label="a", boot_id="monday")
-    assert_known()
-    form.fill(boot_id="")
+    form.fill(kernel="6.1", label="a")
     assert_known()
 
     machine = machine_of(admin, name)
@@ -113,9 +116,10 @@ def test_a_file_that_comes_again_counts_once(form, admin, name, log):
 def test_an_off_log_and_an_on_log_are_not_pooled_in_silence(form, api):
     form.describe(machine="pooled")
     form.drop({"off.log": pgbench_log(1002), "on.log": pgbench_log(952)})
-    expect(form.preview).to_contain_text("2 files (off.log, on.log) will be pooled")
+    expect(form.question).to_contain_text("off.log, on.log")
+    expect(form.confirm).to_be_disabled()
     form.press("Label each by its file's name")
-    expect(form.preview).not_to_contain_text("will be pooled")
+    expect(form.question).to_be_hidden()
     form.page.get_by_text("Set fields for this file alone").last.click()
     form.page.get_by_label("Flags of on.log").fill("pti=on")
     expect(form.page.locator("#plan")).to_contain_text("PTI")
@@ -128,28 +132,105 @@ def test_an_off_log_and_an_on_log_are_not_pooled_in_silence(form, api):
     assert runs_by_label(api, "pooled") == {"off": 1, "on": 1}
 
 
-def test_kept_fields_are_in_sight_and_yield_to_a_file_that_names_its_own(form, api):
-    first = {"label": "mitigations off", "flags": "mitigations=off"}
-    form.store({"off.log": pgbench_log(1003)}, machine="kept", **first)
-    for name in ("label", "flags", "kernel"):
-        expect(form.page.locator(f"#kept-option-{name}")).to_be_visible()
-    uname = "Linux kept 6.8.0 #1 SMP x86_64 GNU/Linux\n"
-    form.drop({"on.log": pgbench_log(903), "host.txt": uname + PTI_ON_HOST})
-    expect(form.preview).to_contain_text("does without the last upload's Flags “mitigations=off”")
-    form.store()
-    second = machine_of(api, "kept")["configs"][1]["settings"]
-    assert (second["kernel"], second["label"], second["flags"]) == ("6.8.0", None, {})
+def test_files_may_be_declared_repeats_and_a_lost_reply_still_links_to_them(form, api):
+    def lose_reply(route):
+        route.fetch()
+        route.fulfill(status=422, json={})
 
-    form.drop({"third.log": pgbench_log(1004)})
-    expect(form.preview).to_contain_text("mitigations off known")
+    form.describe(machine="repeated", label="a")
+    form.drop({"first.log": pgbench_log(1021), "second.log": pgbench_log(1022)})
+    form.press("They are repeats")
+    expect(form.status).to_contain_text("Ready to store 2 runs")
+    form.page.route("**/api/v1/imports", lose_reply, times=1)
+    form.confirm.click()
+    expect(form.status).to_contain_text("again is safe")
+    form.confirm.click()
+    follow(form.page, "See or withdraw this upload")
+    expect(form.page.locator("#runs tbody tr")).to_have_count(2)
+    assert runs_by_label(api, "repeated") == {"a": 2}
+
+
+def test_namesakes_are_two_files_and_can_be_labelled_apart(form, api):
+    paths = [form.folder / side / "result-ro-1.log" for side in ("off", "on")]
+    for path, tps in zip(paths, (1023, 1024), strict=True):
+        path.parent.mkdir()
+        path.write_text(pgbench_log(tps))
+        # Twins that were unpacked from one archive agree in size and time.
+        os.utime(path, (0, 1e9))
+    form.describe(machine="namesakes")
+    form.drop_paths(paths[:1])
+    form.page.get_by_text("Set fields for this file alone").click()
+    form.page.get_by_label("Label of result-ro-1.log").fill("off")
+    for path in paths:
+        form.drop_paths([path])
+    expect(form.status).to_contain_text("Ready to store 2 runs")
+    expect(form.page.locator("#plan tbody tr")).to_have_count(2)
+    form.page.get_by_label("Label of result-ro-1.log").fill("")
+    expect(form.question).to_be_visible()
+    expect(form.confirm).to_be_disabled()
+    form.press("Label each by its file's name")
+    form.store()
+    assert runs_by_label(api, "namesakes") == {"result-ro-1 (1)": 1, "result-ro-1 (2)": 1}
+
+
+def test_only_the_machine_outlasts_an_upload(form, api):
+    form.page.get_by_text("More options: host").click()
+    first = {"label": "off", "boot_id": "monday", "host": PTI_OFF_HOST, "better": "higher"}
+    form.store({"a.csv": "test,value,unit\nscore,7,points\n"}, machine="kept", **first)
+    filled = "all => all.filter(input => input.value).map(input => input.name)"
+    assert form.page.locator("[data-option]").evaluate_all(filled) == ["machine", "cpu_model"]
+    form.fill(kernel="6.1")
+    form.drop({"b.csv": "config,test,latency (ms)\nbefore,get,100\nafter,get,125\n"})
+    form.store()
+    machine = machine_of(api, "kept")
+    _, before, after = machine["configs"]
+    assert (before["evidence"], after["evidence"]) == ("none", "none")
+    query = {"baseline": before["id"], "config": after["id"]}
+    [candidate] = ok(api.get("/api/v1/compare", params=query))["candidates"]
+    assert candidate["workloads"][0]["relative"] == pytest.approx(0.8)
+    form.store({"c.log": pgbench_log(1003)}, label="on")
+    assert machine_of(api, "kept")["configs"][-1]["evidence"] == "none"
     form.press("Clear what was kept")
-    expect(form.status).to_contain_text("Still needed: Machine")
+    expect(form.page.locator("#option-machine")).to_have_value("")
+
+
+def test_a_withdrawn_set_counts_once_after_it_is_mended_and_after_a_restore(form, api):
+    def store(second_boot):
+        form.page.goto("upload")
+        form.describe(machine="set", label="a", boot_id="1")
+        form.drop({"run1.log": pgbench_log(1031), "run2.log": pgbench_log(1032)})
+        form.page.get_by_text("Set fields for this file alone").last.click()
+        form.page.get_by_label("Boot of run2.log").fill(second_boot)
+        form.store()
+        follow(form.page, "See or withdraw this upload")
+
+    def press(button):
+        with form.page.expect_event("load"):
+            form.press(button)
+
+    store("wrong")
+    first = form.page.url
+    press("Withdraw all")
+    store("2")
+    assert runs_by_label(api, "set") == {"a": 2}
+    press("Withdraw all")
+    second = form.page.url
+    form.page.goto(first)
+    press("Restore all")
+    form.page.goto(second)
+    press("Restore all")
+    assert runs_by_label(api, "set") == {"a": 2}
+    expect(
+        form.page.locator("tr.withdrawn").get_by_role("link", name="another run")
+    ).to_be_visible()
+    expect(form.page.locator("#why-no-restore")).to_be_visible()
 
 
 def test_a_former_label_is_pointed_out_and_can_be_freed(form, admin):
     form.store({"a.log": pgbench_log(905)}, machine="relabelled", label="off")
     [config] = machine_of(admin, "relabelled")["configs"]
     ok(admin.patch(f"/api/v1/configs/{config['id']}", json={"label": "on"}))
+    form.fill(kernel="6.1", label="off")
     form.drop({"b.log": pgbench_log(1005)})
     expect(form.why("label")).to_contain_text("so this would join “on”")
     expect(form.status).to_contain_text("First see the note at Label")
@@ -163,6 +244,7 @@ def test_a_name_much_like_a_known_one_is_questioned(form, api):
     form.store(
         {"a.log": pgbench_log(1006)}, machine="db-cpu", cpu_model="Intel Xeon E5-4620", label="base"
     )
+    form.fill(kernel="6.1", label="base")
     form.drop({"b.log": pgbench_log(1007)})
     for slip in ({"machine": "DB-cpu"}, {"cpu_model": "E5-4620"}):
         form.fill(**slip)
@@ -194,18 +276,25 @@ def test_a_file_that_is_mended_on_disk_is_read(form):
     form.fill(label="any")
     expect(form.preview).to_contain_text("changed on disk")
     form.page.locator("#files").set_input_files(picked)
+    form.press("They are repeats")
     expect(form.status).to_contain_text("Ready to store 2 runs")
 
 
 def test_a_dropped_folder_goes_in_by_a_pattern_and_out_as_a_whole(form, api):
     form.fill(cpu_model="EPYC 7302", kernel="6.1")
-    form.drop_paths([write_study(form.folder / "study", "foldered")])
+    study = write_study(form.folder / "study", "foldered")
+    (study / "foldered/on/boot-1/warm-up.log").write_text(pgbench_log(5))
+    for name in ("run-2.log", "run-3.log"):
+        (study / "foldered/on/boot-1" / name).write_text("no results\n")
+    form.drop_paths([study])
     expect(form.preview).to_contain_text("study/README")
     form.fill(pattern="{lable}/*.log")
     expect(form.why("pattern")).to_contain_text("did you mean {label}?")
-    form.fill(pattern="{machine}/{label}/{boot}/*.log")
-    expect(form.preview).to_contain_text("1 other file of the folder will be left out")
+    form.fill(pattern="{machine}/{label}/{boot}/*.log", exclude="*.tmp, warm-*")
+    expect(form.preview).to_contain_text("2 other files of the folder will be left out")
+    form.press("Leave out what cannot be read")
     form.store()
+    expect(form.page.locator("#stored li")).to_contain_text(["run-2.log", "run-3.log"])
     configs = machine_of(api, "foldered")["configs"]
     assert [
         (c["label"], c["boots"], [e["name"] for e in c["exposure"][:1]] == ["meltdown"])
@@ -258,6 +347,7 @@ def test_a_file_that_is_dropped_while_storing_is_kept(form, api):
     held[0].continue_()
     expect(form.page.locator("#stored")).to_contain_text("Stored 1 new run")
     expect(form.page.locator("#cards h3")).to_have_text(["second.log"])
+    form.fill(kernel="6.1", label="a")
     form.store()
     assert runs_by_label(api, "busy") == {"a": 2}
 
@@ -265,7 +355,7 @@ def test_a_file_that_is_dropped_while_storing_is_kept(form, api):
 def test_a_withdrawn_run_can_come_again_with_the_right_flags(form, api):
     files = {"a.log": pgbench_log(1013)}
     form.store(files, machine="redone", flags="pti=on")
-    form.fill(flags="pti=off")
+    form.fill(kernel="6.1", flags="pti=off")
     form.drop(files)
     expect(form.preview).to_contain_text("The same file is stored under")
     follow(form.page, "See or withdraw this upload")

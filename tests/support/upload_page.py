@@ -15,6 +15,7 @@ class UploadPage:
         self.page, self.folder = page, folder
         self.status, self.preview = page.locator("#status"), page.locator("#understood")
         self.confirm = page.locator("#confirm")
+        self.question = page.locator("#plan .question")
 
     def fill(self, **fields):
         for name, value in fields.items():

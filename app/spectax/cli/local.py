@@ -5,7 +5,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import urlencode
 
 from spectax.cli.compare_options import (
@@ -19,18 +18,18 @@ from spectax.cli.compare_options import (
 from spectax.cli.options import tell
 from spectax.cli.study import read_study
 from spectax.formats.importing.detect import BUNDLE
-from spectax.formats.importing.files import missing_options, read_files, survey
+from spectax.formats.importing.files import read_files
 from spectax.formats.importing.layout import StudyLayout
 from spectax.formats.importing.options import ImportOptions
 from spectax.formats.importing.pattern import PathPattern
 from spectax.formats.text import decode
-from spectax.model.bundle import Bundle, Notice
+from spectax.model.bundle import Bundle
 from spectax.model.cpu import cpu_name
 from spectax.model.errors import InputError
 from spectax.model.identity import content_hash, machine_key
 from spectax.model.limits import Limits
-from spectax.model.records import ConfigRecord, MachineRecord, Measurements, RunRecord, run_record
-from spectax.model.repeats import repeat_notice, repeated_runs, repeats
+from spectax.model.records import ConfigRecord, MachineRecord, Measurements, run_record
+from spectax.model.repeats import Overlap, SampledRun, repeat_notice, repeated_runs, stand_ins
 from spectax.model.settings import find_unusual_settings, with_settings
 from spectax.model.state import config_of, names, state_of
 from spectax.model.units import unit_of
@@ -47,16 +46,6 @@ _LIMITS = Limits(
         ("max_body_bytes", "max_results", "max_samples", "max_import_runs"), sys.maxsize
     )
 )
-
-
-class _Earlier(NamedTuple):
-    run_id: str
-    samples: list[float]
-    """In the base unit of their dimension."""
-
-
-_Seen = defaultdict[tuple[str, str], list[_Earlier]]
-"""A machine's results so far, by test and first sample."""
 
 
 def is_local(source: str) -> bool:
@@ -133,15 +122,13 @@ def _read(
     name: str, is_label: bool, paths: Sequence[Path], options: ImportOptions, boot_per_file: bool
 ) -> Iterator[Bundle]:
     files = [(str(path), path.read_bytes()) for path in dict.fromkeys(paths)]
-    missing = {problem.place for problem in missing_options(survey(files, options, _LIMITS))}
-    stand_ins = {option: text for option, text in UNTOLD.items() if option in missing}
-    found = read_files(files, options.model_copy(update=stand_ins), _LIMITS)
+    found = read_files(files, options, _LIMITS, StudyLayout(untold=UNTOLD))
     for warning in found.warnings:
         tell(f"warning: {warning.message}")
-    nameless = "kernel" in missing or options.kernel or options.host
     for file in found.files:
         for bundle in file.bundles:
             is_output = file.format != BUNDLE
+            nameless = bundle.config.kernel == UNTOLD["kernel"] or options.kernel or options.host
             # Output that tells nothing of its system is a configuration named after its argument.
             if is_label or (is_output and nameless and not bundle.config.label):
                 bundle.config = bundle.config.model_copy(update={"label": name})
@@ -154,9 +141,7 @@ def _read_study(
     sources: Sequence[str], pattern: PathPattern, options: ImportOptions, boot_per_file: bool
 ) -> Iterator[Bundle]:
     study = read_study([Path(source).expanduser() for source in sources], pattern)
-    stand_ins = {option: text for option, text in UNTOLD.items() if not getattr(options, option)}
-    layout = StudyLayout(pattern, fallbacks=stand_ins.keys())
-    found = read_files(study.files, options.model_copy(update=stand_ins), _LIMITS, layout)
+    found = read_files(study.files, options, _LIMITS, StudyLayout(pattern, untold=UNTOLD))
     for warning in found.warnings:
         tell(f"warning: {warning.message}")
     for file in found.files:
@@ -169,7 +154,7 @@ def _read_study(
 def _machines(bundles: Iterable[Bundle]) -> list[MachineRecord]:
     machines: dict[str, MachineRecord] = {}
     configs: dict[tuple[str, str], ConfigRecord] = {}
-    seen: dict[str, _Seen] = defaultdict(lambda: defaultdict(list))
+    sampled: dict[str, list[SampledRun]] = defaultdict(list)
     distinct = {content_hash(bundle): bundle for bundle in bundles}
     for number, bundle in enumerate(distinct.values(), 1):
         named = bundle.machine.name, cpu_name(bundle.machine.cpu_model)
@@ -182,9 +167,14 @@ def _machines(bundles: Iterable[Bundle]) -> list[MachineRecord]:
             )
             machine.configs.append(configs[key])
         run = run_record(f"run-{number}", bundle)
-        run.warnings += _repeat_notices(run, bundle, seen[machine.id])
+        samples = {
+            each.test.key: [sample * unit_of(result.unit).scale for sample in result.values]
+            for each, result in zip(run.measurements, bundle.results, strict=True)
+        }
+        sampled[machine.id].append(SampledRun(run.id, key, run.environment, samples))
         configs[key].runs.append(run)
     for machine in machines.values():
+        _count_once(machine, sampled[machine.id])
         find_unusual_settings(machine.runs)
         for run in machine.runs:
             tests = with_settings(run, run.measurements.tests)
@@ -195,19 +185,31 @@ def _machines(bundles: Iterable[Bundle]) -> list[MachineRecord]:
     return [*machines.values()]
 
 
-def _repeat_notices(run: RunRecord, bundle: Bundle, seen: _Seen) -> list[Notice]:
+def _count_once(machine: MachineRecord, runs: Sequence[SampledRun]) -> None:
     """A log and a longer copy of it are two bundles, but not two measurements."""
-    shared_samples = defaultdict(list)
-    for measurement, result in zip(run.measurements, bundle.results, strict=True):
-        scale = unit_of(result.unit).scale
-        samples = [sample * scale for sample in result.values]
-        same_start = seen[measurement.test.key, f"{samples[0]:.10e}"]
-        for earlier in same_start:
-            if repeats(earlier.samples, samples):
-                shared_samples[earlier.run_id].append(min(len(earlier.samples), len(samples)))
-        same_start.append(_Earlier(run.id, samples))
-    repeated = repeated_runs(shared_samples, len(run.measurements))
-    return [repeat_notice(run.id, run_id, tests) for run_id, tests in repeated.items()]
+    repeats = {}
+    by_start: dict[tuple[str, str], list[SampledRun]] = defaultdict(list)
+    for run in runs:
+        overlaps: dict[str, Overlap] = {}
+        for test, samples in run.samples.items():
+            same_start = by_start[test, f"{samples[0]:.10e}"]
+            for earlier in same_start:
+                empty = Overlap(min(len(earlier.samples), len(run.samples)), [])
+                overlaps.setdefault(earlier.id, empty).pairs.append(
+                    (earlier.samples[test], samples)
+                )
+            same_start.append(run)
+        repeats[run.id] = repeated_runs(overlaps)
+    repeated = {run_id for earlier in repeats.values() for run_id in earlier}
+    replaced = stand_ins(run for run in runs if repeats[run.id] or run.id in repeated)
+    for config in machine.configs:
+        config.runs = [record for record in config.runs if record.id not in replaced]
+    for record in machine.runs:
+        record.warnings += [
+            repeat_notice(record.id, run_id, tests)
+            for run_id, tests in repeats[record.id].items()
+            if run_id not in replaced
+        ]
 
 
 def _chosen(machines: Sequence[MachineRecord], given: str | None) -> MachineRecord:

@@ -76,13 +76,16 @@ def upload(
     exclude: Annotated[
         list[str] | None,
         typer.Option(
-            "--exclude", metavar="PATTERN", help="Leave out the files or folders that match: 'old-*'."
+            "--exclude",
+            metavar="PATTERN",
+            help="Leave out the files or folders that match: 'old-*'.",
         ),
     ] = None,
     skip_unreadable: Annotated[
         bool,
         typer.Option(
-            "--skip-unreadable", help="Leave out the tools' files that cannot be read, and list them."
+            "--skip-unreadable",
+            help="Leave out the tools' files that cannot be read, and list them.",
         ),
     ] = False,
     dry_run: Annotated[

@@ -1,43 +1,103 @@
 """Samples that were stored before: counting them twice would narrow an interval falsely."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from pydantic import Field
 
 from spectax.model.bundle import Notice
+from spectax.model.settings import is_setting
+from spectax.model.values import Value
 
 REPEATED_SAMPLES = "repeated-samples"
 TELLING_DIGITS = 5
 MAX_REPEATED_RUNS = 5
 
 
-def repeats(old: Sequence[float], new: Sequence[float]) -> bool:
-    """Whether one list starts with the whole of the other, and chance is no explanation."""
-    shared = min(len(old), len(new))
-    if not all(math.isclose(a, b, rel_tol=1e-12) for a, b in zip(old, new, strict=False)):
-        return False
-    digits = f"{new[0]:.11e}".partition("e")[0].replace(".", "").rstrip("0")
-    return len(set(new[:shared])) > 1 or len(digits) >= TELLING_DIGITS
+class Overlap(NamedTuple):
+    """An earlier run's samples and a new run's, in the tests where both start with one value."""
+
+    test_count: int
+    """Of the run that has fewer tests."""
+    pairs: list[tuple[Sequence[float], Sequence[float]]]
 
 
-def repeated_runs(shared_samples: Mapping[str, Sequence[int]], test_count: int) -> dict[str, int]:
-    """Give the earlier runs that a run of `test_count` tests repeats most, and in how many tests.
+def repeated_runs(overlaps: Mapping[str, Overlap]) -> dict[str, int]:
+    """Give the earlier runs that a run repeats most, and in how many tests.
 
-    `shared_samples` has, by earlier run, the number of samples shared in each test that repeats.
-    Among many tests and runs, one lone value coincides now and then, so it counts only if it is at
-    least half of the run's tests.
+    Among many tests and runs, one lone value coincides now and then, so it counts only if at least
+    half of the tests agree.
     """
     tests_repeated: Counter[str] = Counter()
-    for run_id, counts in shared_samples.items():
-        if sum(counts) > 1 or 2 * len(counts) >= test_count:
-            tests_repeated[run_id] = len(counts)
+    for run_id, (test_count, pairs) in overlaps.items():
+        shared = [new[: len(old)] for old, new in pairs if _start_alike(old, new)]
+        telling = [len(samples) for samples in shared if _is_beyond_chance(samples)]
+        if sum(telling) > 1 or (telling and 2 * len(shared) >= test_count):
+            tests_repeated[run_id] = len(telling)
     return dict(tests_repeated.most_common(MAX_REPEATED_RUNS))
 
 
+def _start_alike(one: Sequence[float], other: Sequence[float]) -> bool:
+    """Whether one list starts with the whole of the other."""
+    return all(math.isclose(a, b, rel_tol=1e-12) for a, b in zip(one, other, strict=False))
+
+
+def _is_beyond_chance(samples: Sequence[float]) -> bool:
+    digits = f"{samples[0]:.11e}".partition("e")[0].replace(".", "").rstrip("0")
+    return len(set(samples)) > 1 or len(digits) >= TELLING_DIGITS
+
+
+class SampledRun(NamedTuple):
+    id: str
+    config: object
+    environment: Mapping[str, Value]
+    samples: Mapping[str, Sequence[float]]
+    """By the test's key, in the base unit of its dimension."""
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.samples.values()))
+
+
+def stand_ins(runs: Iterable[SampledRun]) -> dict[str, str]:
+    """Give the runs that do not count, each with the run that holds all its samples.
+
+    `runs` are those that repeat another or are repeated, in the order of their upload. Of two equal
+    runs the earlier counts.
+    """
+    found = {}
+    counted: defaultdict[tuple[object, str, str], list[SampledRun]] = defaultdict(list)
+    for run in sorted(runs, key=lambda run: -run.size):
+        alike = [counted[run.config, test, f"{own[0]:.10e}"] for test, own in run.samples.items()]
+        if longer := next((each for each in min(alike, key=len) if _holds(each, run)), None):
+            found[run.id] = longer.id
+        else:
+            for same_start in alike:
+                same_start.append(run)
+    return found
+
+
+def _holds(longer: SampledRun, shorter: SampledRun) -> bool:
+    settings = filter(is_setting, longer.environment.keys() & shorter.environment.keys())
+    if any(longer.environment[fact] != shorter.environment[fact] for fact in settings):
+        return False
+    # Two runs of one value each may agree by chance.
+    return longer.size > 1 and all(
+        len(longer.samples.get(test, ())) >= len(own) and _start_alike(longer.samples[test], own)
+        for test, own in shorter.samples.items()
+    )
+
+
+def stand_in_notice(longer: str, shorter: str) -> Notice:
+    """Each is named as the sentence needs it: `this run`, `run 4f2a`."""
+    message = f"All the samples of {shorter} are in {longer}, which counts in its place."
+    return Notice(code="stands-in", message=message)
+
+
 class RepeatNotice(Notice):
-    """A run's warning that it repeats an earlier run, with the facts for a comparison to use."""
+    """A run's warning that it repeats an earlier run, and neither stands in for the other."""
 
     earlier_run_id: str = Field(exclude=True)
     tests: int = Field(exclude=True)

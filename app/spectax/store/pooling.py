@@ -132,7 +132,9 @@ def _withdraw_copies(
 ) -> None:
     """Withdraw the arriving runs whose file the configuration has already, so it counts once."""
     copies = counted_copies(connection, arriving)
-    counted = select(t.runs).where(among(t.runs.c.pk, list(copies)), t.runs.c.withdrawn_at.is_(None))
+    counted = select(t.runs).where(
+        among(t.runs.c.pk, list(copies)), t.runs.c.withdrawn_at.is_(None)
+    )
     withdrawn = []
     for run in connection.execute(counted).all():
         if originals := [each for each in copies[run.pk] if each.config_pk == config_pk]:

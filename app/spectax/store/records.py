@@ -1,6 +1,6 @@
 """Loads the records that an analysis takes: first the runs, then the results of those that count.
 
-It reads means and variances, never samples.
+It reads means and variances, and samples only of the runs that repeat another.
 """
 
 from collections import defaultdict
@@ -24,6 +24,7 @@ from spectax.store.db.among import among
 from spectax.store.db.connection import AnyRow
 from spectax.store.db.packing import Packed, row_type
 from spectax.store.ingest.known_tests import find_tests
+from spectax.store.ingest.repeated_runs import find_stand_ins
 
 
 class _Report(NamedTuple):
@@ -185,10 +186,12 @@ def _machines(
         pinned = next((row.id for row in rows if row.pinned), None)
         machines.append(MachineRecord(machine_id, rows[0].name, rows[0].cpu_model, records, pinned))
     run_rows = connection.execute(_RUNS, {"configs": config_pks or [*configs]}).all()
-    counted = {row.id for row in run_rows}
-    for config_pk, run_id, measured_at, boot_id, *texts in run_rows:
-        report = _Report(run_id, *map(from_json, texts))
-        configs[config_pk].runs.append(_run(report, measured_at, boot_id, counted))
+    reports = [_Report(row[1], *map(from_json, row[4:])) for row in run_rows]
+    replaced = find_stand_ins(connection, {report.id: report.repeats for report in reports})
+    counted = {report.id for report in reports} - replaced.keys()
+    for (config_pk, _, measured_at, boot_id, *_), report in zip(run_rows, reports, strict=True):
+        if report.id in counted:
+            configs[config_pk].runs.append(_run(report, measured_at, boot_id, counted))
     for machine in machines:
         find_unusual_settings(machine.runs)
     return machines

@@ -7,12 +7,13 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Text, cast, select
 
 from spectax.model.bundle import CampaignRound, Config, Machine, Notice, Statistics
 from spectax.model.errors import GoneError, InputError, NotFoundError
 from spectax.model.identity import unpack
 from spectax.model.measurement import NamedTest, Test, outliers_among
+from spectax.model.repeats import stand_in_notice
 from spectax.model.values import Value
 from spectax.store.configs import config_records
 from spectax.store.db import tables as t
@@ -21,6 +22,7 @@ from spectax.store.db.connection import AnyRow, Database
 from spectax.store.db.paging import DEFAULT_LIMIT, Page, page_of
 from spectax.store.events import Event, events_of
 from spectax.store.ingest.known_tests import find_tests, spelling_pk
+from spectax.store.ingest.repeated_runs import find_stand_ins
 from spectax.store.outputs import read_outputs
 from spectax.store.records import resolve_configs, resolve_machine, stored_warnings
 
@@ -88,6 +90,7 @@ _DETAILS = RUN_ITEMS.add_columns(
     *(t.runs.c[name] for name in ("machine_pk", "token_id", "settings", "header")),
     t.runs.c.findings,
     t.runs.c.repeats,
+    t.runs.c.config_pk,
     t.tokens.c.name.label("uploaded_by"),
 ).outerjoin(t.tokens, t.tokens.c.id == t.runs.c.token_id)
 
@@ -160,18 +163,27 @@ def get_run(database: Database, run_id: str) -> Run:
         row = find_run(connection, run_id)
         labels = config_labels(connection, [row.machine_pk])
         files = select(t.run_outputs.c.name).where(t.run_outputs.c.run_pk == row.pk)
-        counted = select(t.runs.c.id).where(
-            among(t.runs.c.id, row.repeats), t.runs.c.withdrawn_at.is_(None)
-        )
         details = {
             "label": labels[row.config_id],
             "config": json.loads(row.settings),
-            "warnings": stored_warnings(row, set(connection.scalars(counted))),
+            "warnings": _warnings(connection, row),
             "events": events_of(connection, run_id),
             "raw_files": [name or "output" for name in connection.scalars(files.order_by("name"))],
             "results": [_described(test, result) for test, result in _results(connection, row.pk)],
         }
     return Run.model_validate({**row.header, **row._asdict(), **details})
+
+
+def _warnings(connection: Connection, run: AnyRow) -> list[Notice]:
+    repeating = (t.runs.c.config_pk == run.config_pk) & (cast(t.runs.c.repeats, Text) != "{}")
+    query = select(t.runs.c.id, t.runs.c.repeats).where(
+        among(t.runs.c.id, run.repeats) | repeating, t.runs.c.withdrawn_at.is_(None)
+    )
+    repeats = {row.id: row.repeats for row in connection.execute(query)}
+    replaced = find_stand_ins(connection, repeats)
+    if longer := replaced.get(run.id):
+        return [*stored_warnings(run, ()), stand_in_notice(f"run {longer}", "this run")]
+    return stored_warnings(run, repeats.keys() - replaced.keys())
 
 
 def config_labels(connection: Connection, machine_pks: Collection[int]) -> dict[str, str]:

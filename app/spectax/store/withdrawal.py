@@ -49,8 +49,10 @@ def set_withdrawn(database: Database, run_id: str, withdrawn: bool, token: Token
         _change(connection, [run], withdrawn, token, datetime.now(UTC))
         if run.withdrawn and not withdrawn:
             for copy in counted_copies(connection, [run.pk]).get(run.pk, ()):
-                if connection.scalar(select(t.runs.c.config_pk).filter_by(pk=run.pk)) == copy.config_pk:
-                    raise ConflictError(f"its file counts as run {copy.id}; withdraw that one first")
+                if copy.config_pk == run.config_pk:
+                    raise ConflictError(
+                        f"its file counts as run {copy.id}; withdraw that one first"
+                    )
 
 
 def set_upload_withdrawn(database: Database, upload_id: str, withdrawn: bool, token: Token) -> None:

@@ -3,9 +3,10 @@ import json
 
 import pytest
 
-from spectax.formats.importing.files import read_files, read_text, to_results
+from spectax.formats.importing.files import read_files, read_text
 from spectax.formats.importing.options import ImportOptions
 from spectax.formats.importing.preview import preview
+from spectax.formats.importing.rename import to_results
 from spectax.formats.text import clean, decode
 from spectax.formats.toolkit.notices import MAX_NOTICES
 from spectax.model.limits import Limits

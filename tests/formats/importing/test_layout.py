@@ -1,11 +1,11 @@
-"""Options from paths, for one file, or as fallbacks, and the host descriptions beside the files."""
+"""Options from paths or for one file, and the host descriptions beside the files."""
 
 import pytest
 
 from spectax.formats.importing.files import read_files
 from spectax.formats.importing.layout import StudyLayout
 from spectax.formats.importing.options import ImportOptions
-from spectax.formats.importing.pattern import PathPattern
+from spectax.formats.importing.pattern import PathPattern, without_excluded
 from spectax.model.errors import InputError
 from tests.support.studies import PTI_OFF_HOST, PTI_ON_HOST, pgbench_log, study_files
 
@@ -110,29 +110,38 @@ def test_a_files_own_options_outrank_its_path_and_that_the_requests():
     assert [bundle.config.label for bundle in bundles(found)] == ["a", "own"]
 
 
-def test_a_fallback_holds_only_for_a_file_that_does_not_name_its_own():
-    table = "config,kernel,test,value,unit\nown,5.4,build,3,s\n"
-    layout = StudyLayout(fallbacks={"kernel", "label", "flags"})
-    found = read(
-        {"a.csv": table, "b.log": pgbench_log(5)}, layout, **HOST, label="old", flags="pti=off"
-    )
-    assert [(b.config.kernel, b.config.label, b.config.flags) for b in bundles(found)] == [
-        ("5.4", "own", {}),
-        ("6.1", "old", {"pti": "off"}),
-    ]
+@pytest.mark.parametrize(
+    ("names", "is_asked"),
+    [
+        (("off.log", "on.log"), True),
+        (("pti=0.log", "pti=1.log"), True),
+        (("off/run-1.log", "on/run-2.log"), True),
+        (("run1.log", "run2.txt"), False),
+    ],
+)
+def test_files_that_are_named_apart_are_pooled_only_as_repeats(names, is_asked):
+    files = {name: pgbench_log(100 + n) for n, name in enumerate(names)}
+    if is_asked:
+        with pytest.raises(InputError) as refusal:
+            read(files, StudyLayout(), **HOST)
+        assert [fault.place for fault in refusal.value.faults] == ["are_repeats"]
+    found = read(files, StudyLayout(), **HOST, are_repeats="yes" if is_asked else "")
+    assert (len(bundles(found)), codes(found)) == (2, [])
+
+
+def test_names_that_are_taken_as_boots_are_not_asked_about():
+    files = {"monday.log": pgbench_log(5), "friday.log": pgbench_log(6)}
+    found = read(files, StudyLayout(PathPattern("{boot}.log")), **HOST)
+    assert [bundle.boot_id for bundle in bundles(found)] == ["monday", "friday"]
 
 
 @pytest.mark.parametrize(
-    ("names", "expected"),
-    [
-        (("off.log", "on.log"), ["pooled-files"]),
-        (("pti=0.log", "pti=1.log"), ["pooled-files"]),
-        (("run-1.log", "run-2.log"), []),
-    ],
+    ("pattern", "left"),
+    [("old", "ac"), ("*.tmp", "ab"), ("db/old/", "ac"), ("**/a.log", "bc"), ("ol", "abc")],
 )
-def test_files_that_are_named_apart_are_not_pooled_in_silence(names, expected):
-    files = {name: pgbench_log(100 + n) for n, name in enumerate(names)}
-    assert codes(read(files, StudyLayout(), **HOST)) == expected
+def test_an_exclusion_matches_whole_names_at_any_depth(pattern, left):
+    paths = {"a": "a.log", "b": "db/old/b.log", "c": "db/new/c.tmp"}
+    assert without_excluded(list(paths.values()), [pattern]) == [paths[each] for each in left]
 
 
 @pytest.mark.parametrize(

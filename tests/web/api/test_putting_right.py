@@ -105,6 +105,41 @@ def test_an_upload_is_withdrawn_and_restored_whole(connect, admin):
     assert owner.get("/api/v1/uploads/nothing").status_code == 404
 
 
+def send_set(client, boots, **options):
+    files = [("file", (f"run{n}.log", pgbench_log(700 + n))) for n in range(len(boots))]
+    options["file_options"] = json.dumps([{"boot_id": boot} for boot in boots])
+    return ok(client.post("/api/v1/imports", data=OPTIONS | {"label": "a"} | options, files=files))
+
+
+def test_a_set_that_is_sent_again_comes_back_unless_an_admin_withdrew_it(client, connect, admin):
+    first = send_set(client, "12")
+    assert send_set(client, "12")["upload_id"] == first["upload_id"]
+    machine = first["runs"][0]["machine_id"]
+    ok(client.delete(f"/api/v1/uploads/{first['upload_id']}"))
+    assert [run["withdrawn"] for run in send_set(connect(), "12")["runs"]] == [True, True]
+    more = send_set(client, "123")
+    assert runs_by_label(client, machine) == {"a": 3}
+    assert more["upload_id"] in client.get(first["upload_url"]).text
+    ok(admin.delete(f"/api/v1/uploads/{more['upload_id']}"))
+    assert codes(send_set(client, "123")) == ["withdrawn"] * 3
+    assert runs_by_label(client, machine) == {"a": 0}
+
+
+@pytest.mark.parametrize("mended", [{}, {"label": "b"}, {"machine": "other"}])
+def test_a_restore_passes_over_files_that_were_uploaded_again(client, mended):
+    first = send_set(client, "12")
+    address = f"/api/v1/uploads/{first['upload_id']}"
+    ok(client.delete(address))
+    [again] = send_set(client, "3", **mended)["runs"]
+    runs = ok(client.post(f"{address}/restore"))["runs"]
+    assert [(run["withdrawal"], run["counts_as"]) for run in runs] == [
+        ("with-upload", again["id"]),
+        (None, None),
+    ]
+    alone = client.post(f"/api/v1/runs/{runs[0]['id']}/restore")
+    assert alone.status_code == (200 if mended else 409)
+
+
 def test_buttons_show_only_to_those_who_may_use_them(connect, admin):
     owner = connect()
     reply = ok(import_table(owner))
@@ -117,8 +152,10 @@ def test_buttons_show_only_to_those_who_may_use_them(connect, admin):
 
     pages = reply["upload_url"], reply["runs"][0]["url"]
     assert [who_sees("Withdraw", page) for page in pages] == [["owner", "admin"]] * 2
+    assert "why-no-withdraw" in clients["stranger"].get(pages[0]).text
     ok(admin.delete(f"/api/v1/uploads/{reply['upload_id']}"))
     assert [who_sees("Restore", page) for page in pages] == [["admin"]] * 2
+    assert "why-no-restore" in owner.get(pages[0]).text
 
 
 def test_a_former_label_can_be_freed(admin, client):
@@ -220,7 +257,7 @@ def test_all_of_it_survives_export_and_restore(admin, database, tmp_path):
         {"file_options": "[{"},
         {"file_options": json.dumps([{"lable": "a"}])},
         {"file_options": "[{}, {}]"},
-        {"fallbacks": "lable"},
+        {"are_repeats": "no"},
         {"pattern": "{"},
     ],
 )

@@ -33,15 +33,6 @@ def test_runs_can_be_left_out_by_time_or_by_id(client):
     assert relative(client, f"{machine}&exclude_run={early['id']}") == pytest.approx(0.9)
 
 
-def test_a_repeat_warns_until_one_of_the_two_is_withdrawn(client):
-    off, _ = upload_pair(client)
-    twin = upload(client, bundle([998.75, 999.25], boot_id="another"))
-    address = f"/api/v1/compare?machine={twin['machine_id']}"
-    assert "repeated-samples" in client.get(address).text
-    client.delete(f"/api/v1/runs/{off[0]['id']}")
-    assert "repeated-samples" not in client.get(address).text
-
-
 def test_wrong_addresses_are_refused_with_the_cause(client):
     one, other = upload(client, bundle()), upload(client, bundle(name="db-02"))
     machine = f"machine={one['machine_id']}"

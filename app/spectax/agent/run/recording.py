@@ -10,8 +10,9 @@ from spectax.agent.host.conditions import Load, governor_warnings, load_warnings
 from spectax.agent.run.measuring import Sample
 from spectax.agent.run.placement import ServerPlacement
 from spectax.agent.workloads.base import Case, Workload
-from spectax.formats.importing.files import read_text, to_results
+from spectax.formats.importing.files import read_text
 from spectax.formats.importing.options import ImportOptions
+from spectax.formats.importing.rename import to_results
 from spectax.formats.toolkit.reading import Measured, Reading
 from spectax.model.bundle import SCHEMA, Bundle, Notice
 from spectax.model.errors import InputError

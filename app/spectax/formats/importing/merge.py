@@ -83,7 +83,11 @@ def settle(
         run = filled(run, Reading() if why else host)
         for option, value in given.items():
             # Where a file tells its runs apart by a fact, the option only fills the gaps.
-            if chosen := value if told(run, option) else getattr(options, option) or untold.get(option):
+            if (
+                chosen := value
+                if told(run, option)
+                else getattr(options, option) or untold.get(option)
+            ):
                 _put(run, option, chosen)
         if flags:
             run.config["flags"] = {**run.config.get("flags", {}), **flags}

@@ -123,10 +123,13 @@ class PathPattern:
 
 def without_excluded(paths: Sequence[str], patterns: Sequence[str]) -> list[str]:
     """The paths that no shell pattern matches, by a file's or a folder's name or by several."""
-    globs = [f"*/{pattern.removeprefix('./').removeprefix('**/').strip('/')}/*" for pattern in patterns]
-    if kept := [path for path in paths if not any(fnmatchcase(f"/{path}/", g) for g in globs)]:
-        return kept
-    raise InputError("exclude" if paths else "", "leaves no file" if paths else "there are no files")
+    globs = [
+        f"*/{pattern.removeprefix('./').removeprefix('**/').strip('/')}/*" for pattern in patterns
+    ]
+    kept = [path for path in paths if not any(fnmatchcase(f"/{path}/", each) for each in globs)]
+    if paths and not kept:
+        raise InputError("exclude", "leaves no file")
+    return kept
 
 
 def parts_of(path: str) -> list[str]:

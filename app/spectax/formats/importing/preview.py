@@ -7,17 +7,12 @@ from typing import Any, NamedTuple, Self
 from pydantic import BaseModel, Field, ValidationError
 
 from spectax.formats.importing.detect import TABLE
-from spectax.formats.importing.files import (
-    ImportedFile,
-    SurveyedFile,
-    imported,
-    missing_options,
-    survey,
-)
+from spectax.formats.importing.files import ImportedFile, imported, missing_options, survey
 from spectax.formats.importing.layout import FLAT, StudyLayout
 from spectax.formats.importing.merge import told
 from spectax.formats.importing.options import ImportOptions
 from spectax.formats.importing.rename import to_results
+from spectax.formats.importing.surveyed import SurveyedFile
 from spectax.formats.readers.csv.description import TableDescription, describe_tables
 from spectax.formats.toolkit.reading import Reading
 from spectax.model.bundle import Bundle, Config, Notice, Result

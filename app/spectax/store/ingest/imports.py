@@ -43,7 +43,9 @@ def store_import(
             receipts = writer.add_all(files, runs_by_file)
             withdrawn = [each.id for of_file in receipts for each in of_file if each.withdrawn]
             back = bring_back(connection, withdrawn, upload_id, token)
-            receipts = [[_as_new(r) if r.id in back else r for r in of_file] for of_file in receipts]
+            receipts = [
+                [_as_new(r) if r.id in back else r for r in of_file] for of_file in receipts
+            ]
             every = [receipt for of_file in receipts for receipt in of_file]
             config_ids = {receipt.config_id for receipt in every}
             config_ids |= {each.copy.config_id for each in every if each.copy}

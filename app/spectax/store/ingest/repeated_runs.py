@@ -1,12 +1,13 @@
-"""Finds the stored runs whose samples a new run repeats."""
+"""Finds the stored runs whose samples a run repeats, and those that stand in for others."""
 
 from collections import defaultdict
+from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection, bindparam, select
 
 from spectax.model.identity import unpack
-from spectax.model.repeats import repeated_runs, repeats
-from spectax.model.units import convert
+from spectax.model.repeats import Overlap, SampledRun, repeated_runs, stand_ins
+from spectax.model.units import convert, unit_of
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
 from spectax.store.ingest.known_tests import find_tests
@@ -16,9 +17,12 @@ _MATCHES_A_RESULT = 4
 _SPARE_MATCHES = 1000
 
 _CHECKSUM = t.results.c.first_sample_checksum
-_RUN_ID = select(t.runs.c.id).where(t.runs.c.pk == t.results.c.run_pk).scalar_subquery()
+_RUN_ID, _RESULT_COUNT = (
+    select(column).where(t.runs.c.pk == t.results.c.run_pk).scalar_subquery().label(column.name)
+    for column in t.runs.c["id", "result_count"]
+)
 _MATCHES = (
-    select(_RUN_ID.label("run_id"), t.results.c.test_pk, t.results.c.samples)
+    select(_RUN_ID, _RESULT_COUNT, t.results.c.test_pk, t.results.c.samples)
     .where(among(_CHECKSUM, "checksums"))
     .order_by(_CHECKSUM)
     .limit(bindparam("limit"))
@@ -31,12 +35,39 @@ def find_repeated_runs(connection: Connection, machine_pk: int, run: NewRun) -> 
     limit = _MATCHES_A_RESULT * len(checksums) + _SPARE_MATCHES
     matches = connection.execute(_MATCHES, {"checksums": checksums, "limit": limit}).all()
     tests = find_tests(connection, {match.test_pk for match in matches})
-    shared_samples: defaultdict[str, list[int]] = defaultdict(list)
+    overlaps: dict[str, Overlap] = {}
     for match in matches:
         test = tests[match.test_pk]
         if result := run.results_by_test.get(test.key):
             scale = convert(1, test.unit, result.unit)
             stored = [sample * scale for sample in unpack(match.samples).values]
-            if repeats(stored, result.values):
-                shared_samples[match.run_id].append(min(len(stored), len(result.values)))
-    return repeated_runs(shared_samples, test_count=len(checksums))
+            empty = Overlap(min(match.result_count, len(checksums)), [])
+            overlaps.setdefault(match.id, empty).pairs.append((stored, result.values))
+    return repeated_runs(overlaps)
+
+
+def find_stand_ins(
+    connection: Connection, repeats: Mapping[str, Collection[str]]
+) -> dict[str, str]:
+    """Give the runs that do not count, each with the run that holds all its samples.
+
+    `repeats` has that column of some runs, by their ids. Samples are read only where it names any.
+    """
+    ids = {each for run_id, earlier in repeats.items() if earlier for each in (run_id, *earlier)}
+    if not ids:
+        return {}
+    counted = select(*t.runs.c["pk", "id", "config_pk", "header"]).where(
+        among(t.runs.c.id, ids), t.runs.c.withdrawn_at.is_(None)
+    )
+    runs = connection.execute(counted.order_by(t.runs.c.pk)).all()
+    query = select(*t.results.c["run_pk", "test_pk", "samples"])
+    results = connection.execute(query.where(among(t.results.c.run_pk, [r.pk for r in runs]))).all()
+    tests = find_tests(connection, {result.test_pk for result in results})
+    samples: defaultdict[int, dict[str, list[float]]] = defaultdict(dict)
+    for run_pk, test_pk, packed in results:
+        scale = unit_of(tests[test_pk].unit).scale
+        samples[run_pk][tests[test_pk].key] = [each * scale for each in unpack(packed).values]
+    return stand_ins(
+        SampledRun(run.id, run.config_pk, run.header.get("environment", {}), samples[run.pk])
+        for run in runs
+    )

@@ -15,14 +15,14 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from spectax.model.arm import arm_cores
 from spectax.model.bundle import Bundle, Machine, Notice
 from spectax.model.cpu import cpu_name
-from spectax.model.repeats import repeat_notice
+from spectax.model.repeats import repeat_notice, stand_in_notice
 from spectax.model.values import squeeze
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
 from spectax.store.db.connection import AnyRow, Database, new_id, retry_on_conflict
 from spectax.store.ingest.copies import Copy, find_copies
 from spectax.store.ingest.known_tests import keep_tests
-from spectax.store.ingest.repeated_runs import find_repeated_runs
+from spectax.store.ingest.repeated_runs import find_repeated_runs, find_stand_ins
 from spectax.store.ingest.rows import (
     NewRun,
     add_config,
@@ -218,7 +218,14 @@ class Writer:
         if not repeats:
             return []
         counted = set(self.connection.scalars(_COUNTED, {"ids": list(repeats)}))
-        return [repeat_notice(run_id, run, n) for run, n in repeats.items() if run in counted]
+        replaced = find_stand_ins(self.connection, {run_id: counted})
+        if run_id in replaced:
+            return [stand_in_notice("an earlier run", "this run")]
+        counted -= replaced.keys()
+        found = [repeat_notice(run_id, run, n) for run, n in repeats.items() if run in counted]
+        if run_id in replaced.values():
+            found.append(stand_in_notice("this run", "an earlier run"))
+        return found
 
 
 def _machine_by_cores(connection: Connection, machine: Machine) -> int | None:

@@ -34,7 +34,9 @@ class Stored(BaseModel):
     url: str
     machine_url: str
     compare_url: str
-    created: bool = Field(description="False if the same content was stored before, and stays as it is.")
+    created: bool = Field(
+        description="False if the same content was stored before, and stays as it is."
+    )
     withdrawn: bool
     warnings: list[Notice]
 
@@ -42,7 +44,9 @@ class Stored(BaseModel):
 class Imported(BaseModel):
     runs: list[Stored]
     warnings: list[Notice]
-    upload_id: str | None = Field(description="Of the runs that it, or the same import before, stored; null if none.")
+    upload_id: str | None = Field(
+        description="Of the runs that it, or the same import before, stored; null if none."
+    )
     upload_url: str | None
 
 
