@@ -50,7 +50,7 @@ def test_drop_see_fill_in_and_confirm(browser, server, api):
         notes = {"name": "notes.txt", "mimeType": "text/plain", "buffer": b"buy more hosts"}
         page.locator("#files").set_input_files(notes)
         expect(status).to_contain_text("cannot be stored")
-        expect(page.locator("#understood .fault")).to_contain_text("Unknown format")
+        expect(page.locator("#cards .fault")).to_contain_text("Unknown format")
         page.get_by_role("button", name="Remove notes.txt").click()
         expect(status).to_contain_text("Ready to store 2 runs")
         assert api.get("/api/v1/machines?name=dropped").json()["items"] == []

@@ -9,7 +9,7 @@ from spectax.cli import study
 from spectax.cli.main import build_app
 from tests.support.server import Server
 from tests.support.shared import DATA
-from tests.support.studies import write_study
+from tests.support.studies import pgbench_log, write_study
 
 PATTERN = ("--pattern", "{machine}/{label}/{boot}/*.log")
 HOST = ("--cpu-model", "Xeon E5-2620 v4", "--kernel", "4.15.3")
@@ -57,9 +57,9 @@ def test_a_study_is_rehearsed_stored_and_then_known(server, tmp_path):
         "Would store 4 new runs, with 0 already stored. Nothing was stored.",
     ]
     assert not is_stored(server, "db")
-    progress = spectax(*command, server=server).stderr
-    assert "4 files of results and 2 host descriptions; the pattern leaves out 1 other" in progress
-    assert f"can be withdrawn together at {server.url}/uploads/" in progress
+    done = spectax(*command, server=server)
+    assert "4 files of results and 2 host descriptions; the pattern leaves out 1 " in done.stderr
+    assert done.stdout.startswith(f"{server.url}/uploads/")
     assert "0 new runs, with 4 already" in spectax(*command, "--dry-run", server=server).stdout
     assert relatives("db", server=server) == relatives(tmp_path, *PATTERN) == {"on": 0.9001}
 
@@ -76,9 +76,29 @@ def test_a_large_study_is_checked_whole_and_then_stored_in_parts(server, tmp_pat
     (broken := tmp_path / "parts/on/boot-2/broken.log").write_text("no results\n")
     assert "boot-2/broken.log: unknown format" in spectax(*command, server=server, code=2).stderr
     assert not is_stored(server, "parts")
-    broken.unlink()
-    assert "Storing part 2 of 2" in spectax(*command, server=server).stderr
+    (tmp_path / "parts/on/boot-2/copy.log").write_text(broken.read_text())
+    (tmp_path / "parts/on/boot-2/warm-up.log").write_text(pgbench_log(5))
+    command += ("--skip-unreadable", "--exclude", "warm-*")
+    done = spectax(*command, server=server)
+    assert all(f"boot-2/{name}.log" in done.stderr for name in ("broken", "copy"))
     assert relatives("parts", server=server) == {"on": 0.9001}
+    [link] = done.stdout.splitlines()
+    assert spectax(*command, server=server).stdout == done.stdout
+    with server.client() as client:
+        upload = client.delete(link.replace("/uploads/", "/api/v1/uploads/")).json()
+    assert [run["withdrawn"] for run in upload["runs"]] == [True] * 4
+
+
+def test_files_that_are_named_apart_are_asked_about_across_parts(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(study, "_FILES_A_REQUEST", 2)
+    for number, name in enumerate(("off-1", "off-2", "on-1", "on-2")):
+        (tmp_path / f"{name}.log").write_text(pgbench_log(300 + number))
+    command = ("upload", tmp_path, "--pattern", "*.log", "--machine", "asked", *HOST)
+    assert "are_repeats" in spectax(*command, server=server, code=2).stderr
+    assert not is_stored(server, "asked")
+    assert "are_repeats" in spectax("compare", tmp_path, code=2).stderr
+    spectax(*command, "--are-repeats", "yes", server=server)
+    assert is_stored(server, "asked")
 
 
 @pytest.mark.skipif(not VONDRA.is_dir(), reason="no folder of public samples beside the data")

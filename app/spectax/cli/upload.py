@@ -123,10 +123,12 @@ def upload(
     def carry_out(client: Client | None) -> int:
         parts, previews = imports, []
         if dry_run or skip_unreadable or len(imports) > 1:
-            parts, previews = _checked(client, imports, given, skip_unreadable)
+            parts, previews = _checked(client, imports, given, skip_unreadable, rehearse=dry_run)
         doubts = _across_parts(client, study, parts, given) if study and len(parts) > 1 else []
         if dry_run or client is None:
-            return _rehearse([_preview(client, [each], {}) for each in bundles] + previews, doubts)
+            return _rehearse(
+                [_preview(client, [each], {}, rehearse=True) for each in bundles] + previews, doubts
+            )
         if _tell_faults([*previews, *doubts]):
             return REFUSED
         return _send_study(client, parts, given) if study else _send(client, bundles, parts, given)
@@ -155,14 +157,19 @@ def _study(sources: Sequence[Path], pattern: str, exclude: Sequence[str]) -> "St
 
 
 def _checked(
-    client: Client | None, parts: Parts, fields: Mapping[str, str], skip_unreadable: bool
+    client: Client | None,
+    parts: Parts,
+    fields: Mapping[str, str],
+    skip_unreadable: bool,
+    *,
+    rehearse: bool,
 ) -> tuple[Parts, list["Preview"]]:
     """Preview every part. Gives the parts and their previews, without the files to skip."""
     from spectax.cli.dry_run import unreadable_files
 
     kept, previews, skipped = [], [], 0
     for files in parts:
-        preview = _preview(client, files, fields)
+        preview = _preview(client, files, fields, rehearse)
         if skip_unreadable and (unreadable := unreadable_files(preview)):
             for cause in unreadable.values():
                 tell(plain(f"Left out {cause}"))
@@ -171,7 +178,7 @@ def _checked(
             if all(preview.files[place].format in (None, "host") for place in others):
                 continue
             files = [files[place] for place in others]
-            preview = _preview(client, files, fields)
+            preview = _preview(client, files, fields, rehearse)
         kept.append(files)
         previews.append(preview)
     if skipped:
@@ -213,7 +220,10 @@ def _tell_faults(previews: Sequence["Preview"]) -> bool:
 
 
 def _preview(
-    client: Client | None, files: Sequence[FileToSend], fields: Mapping[str, str]
+    client: Client | None,
+    files: Sequence[FileToSend],
+    fields: Mapping[str, str],
+    rehearse: bool = False,
 ) -> "Preview":
     """The server's preview or, with no server, one that knows nothing of what is stored."""
     from spectax.formats.importing.layout import StudyLayout
@@ -225,7 +235,7 @@ def _preview(
         pattern = PathPattern(options.pop("pattern")) if "pattern" in options else None
         return preview(files, ImportOptions(**options), layout=StudyLayout(pattern))
     try:
-        return Preview.model_validate(client.preview_import(files, fields))
+        return Preview.model_validate(client.preview_import(files, fields, rehearse))
     except RefusedError as error:
         return Preview(problems=[Fault("", str(error))])
 

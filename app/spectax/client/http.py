@@ -94,10 +94,18 @@ class Client:
         parts = [("file", file) for file in files]
         return self._request("POST", "/api/v1/imports", files=parts, data=fields)
 
-    def preview_import(self, files: Sequence[FileToSend], fields: Mapping[str, str]) -> Any:
+    def preview_import(
+        self, files: Sequence[FileToSend], fields: Mapping[str, str], rehearse: bool
+    ) -> Any:
         """What `import_files` would store."""
         parts = [("file", file) for file in files]
-        return self._request("POST", "/api/v1/imports/preview", files=parts, data=fields)
+        return self._request(
+            "POST",
+            "/api/v1/imports/preview",
+            params={"rehearse": rehearse},
+            files=parts,
+            data=fields,
+        )
 
     def report_campaign(self, campaign_id: str, report: CampaignReport) -> CampaignReply:
         path = f"/api/v1/campaigns/{campaign_id}"

@@ -28,7 +28,7 @@ def compared(client, run):
 def candidate_size(comparison):
     [test] = [each for each in comparison["candidates"][0]["tests"] if each["primary"]]
     assert "repeated-samples" not in json.dumps(comparison)
-    return test["candidate"]["boots"], test["candidate"]["n"]
+    return test["side"]["boots"], test["side"]["samples"]
 
 
 @pytest.mark.parametrize("lengths", [(1, 2, 3), (3, 2, 1), (2, 8, 1, 3, 4, 5, 6, 7)])

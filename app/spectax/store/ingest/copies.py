@@ -52,7 +52,7 @@ def find_copies(connection: Connection, output: str) -> Copies:
 
 
 def counted_copies(connection: Connection, run_pks: Collection[int]) -> dict[int, list[AnyRow]]:
-    """Give, for those of the runs that have any, the other counted runs of their file and samples."""
+    """For each of the runs that has any, the other counted runs with its file and its samples."""
     outputs, given = t.run_outputs.c, set(run_pks)
     is_file = outputs.name != HOST_DESCRIPTION
     own = select(outputs.digest).where(among(outputs.run_pk, given), is_file)

@@ -127,8 +127,11 @@ async def import_files(request: Request, response: Response, token: UploadToken)
 
 
 @router.post("/api/v1/imports/preview", openapi_extra=_FORM)
-async def preview_import(request: Request, token: UploadToken) -> Preview:
-    """Say what `/imports` would store, where, and what it still needs. Stores nothing."""
+async def preview_import(request: Request, token: UploadToken, rehearse: bool = True) -> Preview:
+    """Say what `/imports` would store, where, and what it still needs. Stores nothing.
+
+    With `rehearse=false` it only reads the files, which is far quicker.
+    """
     site = site_of(request)
 
     def check(files: list[ImportedFile]) -> ImportCheck:
@@ -138,7 +141,10 @@ async def preview_import(request: Request, token: UploadToken) -> Preview:
         return import_check(files, outcome)
 
     return await with_form(
-        request, lambda form: preview(form.files, form.options, site.settings, form.layout, check)
+        request,
+        lambda form: preview(
+            form.files, form.options, site.settings, form.layout, check if rehearse else None
+        ),
     )
 
 
