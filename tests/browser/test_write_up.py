@@ -1,6 +1,5 @@
 """From a comparison to a published study, as its author and then as a stranger."""
 
-import re
 import subprocess
 
 import pytest
@@ -32,7 +31,11 @@ def vondras_data(server):
     command += ["--cpu-model", "Xeon E5-2620 v4", "--kernel", "4.15.3"]
     environment = clean_environment(SPECTAX_URL=server.url, SPECTAX_TOKEN=server.token)
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-    return re.search(r"\S+/compare\S+", done.stdout)[0], "e5-2620-v4", "89.6%"
+    with server.client() as client:
+        runs = client.get(done.stdout.strip().replace("/uploads/", "/api/v1/uploads/")).json()[
+            "runs"
+        ]
+    return f"{server.url}/compare?machine={runs[0]['machine_id']}", "e5-2620-v4", "89.6%"
 
 
 def simulated_data(server):
