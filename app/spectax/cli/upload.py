@@ -121,7 +121,8 @@ def upload(
         given["host"] = _host_text(Path(given["host"]))
 
     def carry_out(client: Client | None) -> int:
-        parts, previews = imports, []
+        parts: Parts = imports
+        previews: list[Preview] = []
         if dry_run or skip_unreadable or len(imports) > 1:
             parts, previews = _checked(client, imports, given, skip_unreadable, rehearse=dry_run)
         doubts = _across_parts(client, study, parts, given) if study and len(parts) > 1 else []
