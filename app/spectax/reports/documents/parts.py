@@ -54,12 +54,12 @@ class Effects:
             Column("Verdict", "verdict"),
         ]
 
-    def cells(self, effect: Effect, marks: Sequence[str] = (), evidence: str = "") -> list[Text]:
+    def cells(self, effect: Effect, marks: Sequence[str] = ()) -> list[Text]:
         figure, interval = effect_text(effect, self.values)
         verdict = verdict_text(effect) if self._marks_provisional else effect.verdict
         return [
             Span(figure, tone="strong", provisional=effect.provisional and self._marks_provisional),
-            Span(interval, hint=evidence) if evidence else interval,
+            interval,
             Span(verdict, tone=effect.verdict, marks=marks),
         ]
 

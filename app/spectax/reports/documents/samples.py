@@ -24,7 +24,7 @@ from spectax.reports.documents.blocks import (
     Text,
 )
 from spectax.reports.documents.extent import Extent, in_pages
-from spectax.reports.documents.parts import Effects, config_name, credit
+from spectax.reports.documents.parts import Effects, config_name, credit, omission
 from spectax.reports.text.caveats import Headline, simulated_caveats
 from spectax.reports.text.numbers import amount
 from spectax.reports.text.tables import evidence_text
@@ -32,6 +32,7 @@ from spectax.reports.text.words import test_title
 
 RUNS_A_PAGE = 200
 MOST_SAMPLES = 12
+MOST_HOSTS = 400
 MOST_ODD_HOSTS = 5
 
 
@@ -69,6 +70,7 @@ def samples_document(
         _results(compared, display),
         Note(cautions, "caution"),
     ]
+    every_host = [(config, host) for config in samples.configs for host in config.hosts]
     hosts = [
         Row(
             [
@@ -78,9 +80,8 @@ def samples_document(
                 without("Without this host", "exclude_host", host.name) if host.name else "",
             ]
         )
-        for config in samples.configs
-        for host in config.hosts
-        if host.odd or len(config.hosts) <= RUNS_A_PAGE
+        for number, (config, host) in enumerate(every_host)
+        if host.odd or number < MOST_HOSTS
     ]
     if hosts:
         columns = [
@@ -88,9 +89,8 @@ def samples_document(
             Column("Host", "label"),
             Column("Mean", "number"),
         ]
-        blocks.append(
-            Section("Hosts", [Table("Hosts", [*columns, Column("Compare", "label")], hosts)])
-        )
+        table = Table("Hosts", [*columns, Column("Compare", "label")], hosts)
+        blocks.append(Section("Hosts", [table, *omission(len(every_host), len(hosts), "host")]))
     runs, number, pages = extent.page_of(in_pages([*_runs(samples)], RUNS_A_PAGE))
     rows = [
         Row(

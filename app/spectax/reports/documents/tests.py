@@ -30,7 +30,7 @@ from spectax.reports.documents.blocks import (
 from spectax.reports.documents.extent import Extent, in_pages
 from spectax.reports.documents.parts import Effects, config_name
 from spectax.reports.text.numbers import amount, signed
-from spectax.reports.text.tables import Results, WorkloadGroup, by_workload, evidence_text
+from spectax.reports.text.tables import Results, WorkloadGroup, by_workload
 from spectax.reports.text.words import params_text, test_title
 
 TESTS_A_PAGE = 60
@@ -223,7 +223,7 @@ class TestBlocks:
                 cells = [
                     name,
                     *([config_name(config)] if self._several else []),
-                    *self._effects.cells(test, marks, evidence_text(test)),
+                    *self._effects.cells(test, marks),
                     *([signed(test.slowdown)] if with_slowdown else []),
                     amount(test.baseline_mean, unit),
                     amount(test.mean, unit),

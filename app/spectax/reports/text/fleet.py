@@ -48,10 +48,6 @@ def group_title(group: Group) -> str:
     return marked_simulated(group.name, group.simulated)
 
 
-def machine_title(row: Row) -> str:
-    return marked_simulated(row.machine.name, row.pair.simulated)
-
-
 def pair_title(pair: FleetPair) -> str:
     title = f"{pair.config.label} against {pair.baseline.label}"
     return f"{title}, across kernels" if pair.cross_kernel else title
