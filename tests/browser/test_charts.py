@@ -123,7 +123,8 @@ def test_a_phone_without_scripts_shows_whole_charts(browser, server, api, permal
             show()
             worst = page.locator(".layout:visible text", has_text=WORST)
             assert worst.first.bounding_box()["height"] >= 12
-            expect(worst.first).to_have_css("fill", "rgb(230, 235, 240)")
+            # The dark theme's colour of text or, where the row is a link, that of links.
+            expect(worst.first).to_have_css("fill", re.compile("230, 235, 240|132, 185, 245"))
             assert hidden_content(page) == []
 
 

@@ -151,6 +151,7 @@ def test_an_admin_finds_what_was_shared_and_removes_it(browser, sqlite_url):
             assert "Look at this" in api.get(titled).text
             follow(page, "Sign in")
             sign_in(page, server.new_token("admin"))
+            expect(page.get_by_role("button", name="Sign out")).to_be_visible()
             page.goto("shared")
             expect(page.locator("[data-anonymous]")).to_contain_text("2 permalinks")
             page.get_by_label("Made since").fill("2020-01-01")
