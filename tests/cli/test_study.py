@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from spectax.cli import study
 from spectax.cli.main import build_app
+from spectax.model.errors import InputError
 from tests.support.server import Server
 from tests.support.shared import DATA
 from tests.support.studies import pgbench_log, write_study
@@ -96,7 +97,8 @@ def test_files_that_are_named_apart_are_asked_about_across_parts(server, tmp_pat
     command = ("upload", tmp_path, "--pattern", "*.log", "--machine", "asked", *HOST)
     assert "are_repeats" in spectax(*command, server=server, code=2).stderr
     assert not is_stored(server, "asked")
-    assert "are_repeats" in spectax("compare", tmp_path, code=2).stderr
+    with pytest.raises(InputError, match="are_repeats"):
+        spectax("compare", tmp_path)
     spectax(*command, "--are-repeats", "yes", server=server)
     assert is_stored(server, "asked")
 

@@ -162,4 +162,4 @@ def test_a_lone_value_repeats_a_run_only_if_there_is_little_else(database):
 
     run(100, 5)
     assert run(200, 5).warnings == []
-    assert len(run(300, 0).warnings) == 2
+    assert [warning.code for warning in run(300, 0).warnings] == ["stands-in"]
