@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from spectax.model.errors import NotFoundError
-from spectax.model.phrases import count, quoted, shortened
+from spectax.model.phrases import count, listed, quoted, shortened
 from spectax.model.workloads import workload_title
 from spectax.reports.charts import palette
 from spectax.reports.charts.chart import Chart
@@ -38,7 +38,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     undefined=StrictUndefined,
 )
-_TEMPLATES.filters.update(in_single_quotes=in_single_quotes, moment=_moment)
+_TEMPLATES.filters.update(in_single_quotes=in_single_quotes, moment=_moment, listed=listed)
 _TEMPLATES.globals.update(
     CHART_GLOBALS,
     asset_path=asset_path,
