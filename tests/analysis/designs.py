@@ -110,6 +110,7 @@ POOLS = {
     "10 hosts against 10 others": partial(pool, only_old=10, only_new=10),
     "3 hosts against 17 others": partial(pool, only_old=17, only_new=3),
     "1 host against 9 others": partial(pool, only_old=9, only_new=1),
+    "1 host against another": partial(pool, only_old=1, only_new=1),
     "3 hosts that ran both sides": partial(pool, both=3),
     "3 that ran both, beside 3 and 3 that ran one": partial(pool, only_old=3, only_new=3, both=3),
     "2 that ran both, beside 3 and 3 that ran one": partial(pool, only_old=3, only_new=3, both=2),
@@ -131,5 +132,5 @@ def coverage(design, trials):
 
 if __name__ == "__main__":
     for name in CAMPAIGNS | POOLS:
-        of_test, of_workload = coverage(name, 10_000)
+        of_test, of_workload = coverage(name, 1000)
         print(f"| {name} | {of_test:.1%} | {of_workload:.1%} |", flush=True)

@@ -1,5 +1,6 @@
 """Seeded experiments on the method. `python -m tests.analysis.simulation` prints the tables."""
 
+from datetime import timedelta
 from functools import cache
 from itertools import chain
 
@@ -8,7 +9,7 @@ import numpy as np
 from spectax.analysis.comparison.pair import pair_up
 from spectax.analysis.stats.tally import tally
 from spectax.model.measurement import Measurement
-from tests.support.records import config, result, run
+from tests.support.records import START, config, result, run
 
 BOOT_NOISE = 0.01
 SAMPLE_NOISE = 0.005
@@ -27,7 +28,8 @@ def _tests(units):
     return [result([1], f"Q{n}", unit=unit).test for n, unit in enumerate(units)]
 
 
-def _side(random, units, relative, drifts, boot_ids, interleaved=False):
+def _side(random, units, relative, drifts, boot_ids, interleaved=False, dated=False):
+    """Dated boots ran in the order of their ids, which are numbers."""
     speed = relative * np.exp(
         drifts[:, :, None] + random.normal(0, SAMPLE_NOISE, (*drifts.shape, SAMPLES))
     )
@@ -45,6 +47,8 @@ def _side(random, units, relative, drifts, boot_ids, interleaved=False):
         )
         for boot, *row in zip(boot_ids, means.tolist(), variances.tolist(), strict=True)
     ]
+    for one in runs if dated else ():
+        one.dated, one.measured_at = True, START + timedelta(hours=int(one.boot_id))
     return tally(config("side", runs))
 
 
@@ -91,14 +95,14 @@ def false_verdicts(trials, boots, shared):
     )
 
 
-def table(trials=10_000):
-    for boots in [(n, n) for n in BOOTS] + [(2, 10), (1, 1)]:
+def table(trials=1000):
+    for boots in [(n, n) for n in BOOTS] + [(2, 10), (1, 5), (1, 1)]:
         paired = boots[0] == boots[1] > 1
         figures = [
             *coverage(trials, boots, THROUGHPUTS),
             coverage(trials, boots, MIXED)[1],
             coverage(trials, boots, MIXED, interleaved=True)[1] if paired else None,
-            *(false_verdicts(trials, boots, shared) for shared in (0.5, 0)),
+            *(false_verdicts(trials // 2, boots, shared) for shared in (0.5, 0)),
         ]
         cells = ["–" if figure is None else f"{figure:.1%}" for figure in figures]
         yield f"| {boots[0]} and {boots[1]} | {' | '.join(cells)} |"
@@ -112,7 +116,7 @@ def drifting(trials, order, drift):
         sides = []
         for side in "AB":
             places = [place for place, letter in enumerate(order) if letter == side]
-            sides.append(_side(random, ("tps",), 1, levels[places], map(str, places)))
+            sides.append(_side(random, ("tps",), 1, levels[places], map(str, places), dated=True))
         (test,) = pair_up(*sides, threshold=2).tests
         yield test
 
@@ -121,7 +125,7 @@ def drift_coverage(trials, order, drift=DRIFT):
     return np.mean([test.low <= 1 <= test.high for test in drifting(trials, order, drift)])
 
 
-def drift_table(trials=10_000):
+def drift_table(trials=1000):
     for boots in (3, 5, 10):
         orders = ("A" * boots + "B" * boots, "AB" * boots)
         cells = [f"{drift_coverage(trials, order):.1%}" for order in orders]

@@ -178,13 +178,3 @@ def test_a_baseline_that_stands_in_does_not_pass():
     comparison = comparison_of(around(100), around(100))
     comparison.warnings.append(BaselineSwapped(usual="off", baseline="old"))
     assert gate(comparison, Requirement(95)).outcome == "cannot tell"
-
-
-def test_boots_that_did_not_alternate_are_a_reason_and_decide_nothing():
-    old, new = around(100), around(100)
-    for one in (*old, *new):
-        one.dated = True
-    found = gate(comparison_of(old, new), Requirement(95))
-    assert found.outcome == "pass"
-    (caution,) = [check for check in found.checks if check.outcome is None]
-    assert caution.reason.endswith("(not-alternated)")

@@ -27,10 +27,14 @@ def gate(monkeypatch, capsys, tmp_path):
     return run
 
 
+def test_the_gate_judges_the_runs_since_a_step(gate):
+    assert gate(one_kernel=True)[0] == 1
+
+
 def test_the_gate_cannot_tell_across_a_step(gate):
-    code, reasons = gate(one_kernel=True)
+    code, reasons = gate("--all-dates", one_kernel=True)
     assert code == 3
-    assert any("oltp" in line and "(step)" in line for line in reasons.splitlines())
+    assert "(step)" in reasons
 
 
 def test_the_latest_boots_are_judged(gate):

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from starlette.testclient import TestClient
 
+from spectax.analysis.comparison.types import METHOD
 from spectax.store.backup.restore import restore
 from spectax.store.db.migrate import open_database
 from spectax.store.tokens import create_token
@@ -67,6 +68,12 @@ def renamed(answer):
     if "subject" in answer and len(answer.get("changes", ())) > 2:
         answer = answer | {"subject": answer["config"]["label"]}
     today = {name: renamed(value) for name, value in answer.items() if name not in moved}
+    if "method" in answer:
+        today["method"] = METHOD
+    if answer.get("basis") == "boots" and "verdict" in answer:
+        # Method 2 widens an interval a little where the sides have unequal numbers of boots.
+        ends = ("low", "high", "slowdown_low", "slowdown_high")
+        today |= {end: pytest.approx(answer[end], abs=3e-4) for end in ends}
     if facts := answer.get("warning_facts"):
         today["warnings"] = [a | b for a, b in zip(facts, answer["warnings"], strict=True)]
     return today

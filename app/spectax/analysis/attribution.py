@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
+from spectax.analysis.comparison.background import NO_BACKGROUND, Background
 from spectax.analysis.comparison.build import (
     check_threshold,
     config_ref,
@@ -113,7 +114,11 @@ class _MeasuredDifference(NamedTuple):
     pair: Pair
 
 
-def attribute(machine: MachineRecord, threshold: float = DEFAULT_THRESHOLD) -> Attribution:
+def attribute(
+    machine: MachineRecord,
+    threshold: float = DEFAULT_THRESHOLD,
+    background: Background = NO_BACKGROUND,
+) -> Attribution:
     """Find what each change costs, from all pairs of the configurations that `machine` holds."""
     check_threshold(threshold)
     measured = sorted((c for c in machine.configs if c.runs), key=lambda c: _order(c.state))
@@ -122,7 +127,7 @@ def attribute(machine: MachineRecord, threshold: float = DEFAULT_THRESHOLD) -> A
     used = set()
     differences = list(_differences([*map(tally, measured)]))
     scales = _scales(differences)
-    for difference, pair in _smallest(differences, scales, threshold):
+    for difference, pair in _smallest(differences, scales, threshold, background):
         found[difference.switches].append(_MeasuredDifference(difference.changes, pair))
         used |= {pair.baseline.config.id, pair.candidate.config.id}
     return Attribution(
@@ -184,7 +189,7 @@ def _scales(differences: Sequence[_Difference]) -> _Scales:
 
 
 def _smallest(
-    differences: Sequence[_Difference], scales: _Scales, threshold: float
+    differences: Sequence[_Difference], scales: _Scales, threshold: float, background: Background
 ) -> Iterator[tuple[_Difference, Pair]]:
     """The differences worth a cost: those with a change that no smaller one has measured."""
 
@@ -205,7 +210,7 @@ def _smallest(
             if any(one not in known for one in difference.switches)
         ]
         for difference in telling:
-            if (pair := pair_up(difference.off, difference.on, threshold)).workloads:
+            if (pair := pair_up(difference.off, difference.on, threshold, background)).workloads:
                 for switch in difference.switches:
                     known.add(switch)
                 yield difference, pair

@@ -1,9 +1,17 @@
 """Whether a comparison clears a pipeline's bar."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from spectax.analysis.comparison.types import Candidate, Comparison, Effect, TestRef
+from spectax.analysis.comparison.types import (
+    Candidate,
+    Comparison,
+    Effect,
+    Skipped,
+    TestRef,
+    TestResult,
+)
 from spectax.model.errors import InputError
 from spectax.model.values import squeeze
 from spectax.model.warnings import SpansStep
@@ -15,8 +23,7 @@ WORST_FIRST: tuple[Outcome, ...] = ("fail", "cannot tell", "pass")
 class Check(NamedTuple):
     """One of the gate's reasons, and what it is about."""
 
-    outcome: Outcome | None
-    """None for a caution, which is told and decides nothing."""
+    outcome: Outcome
     reason: str
     label: str | None = None
     workload: str | None = None
@@ -27,9 +34,6 @@ WARNING_REASONS = {
     "too-many-configs": Check("cannot tell", "the server left some configurations out"),
     "baseline-swapped": Check("cannot tell", "the filters left the usual baseline no runs"),
     "pinned-baseline": Check("cannot tell", "the pinned baseline has no runs here"),
-    "not-alternated": Check(
-        None, "its boots did not alternate with the baseline's, so drift counts as an effect"
-    ),
 }
 """The warnings that become reasons of the gate, by their codes."""
 
@@ -39,7 +43,7 @@ class Requirement(NamedTuple):
     """A percentage of the baseline's performance."""
     allow_provisional: bool = False
     each_test: bool = False
-    """Judge every test and metric that is shown, in place of the workloads' summaries."""
+    """Judge every test that is shown, and its secondary metrics too."""
 
 
 class Asked(NamedTuple):
@@ -48,6 +52,7 @@ class Asked(NamedTuple):
     workloads: Sequence[str] = ()
     tests: Sequence[str] = ()
     excluded_tests: Sequence[str] = ()
+    params: Sequence[str] = ()
 
 
 EVERYTHING = Asked()
@@ -66,23 +71,22 @@ def gate(comparison: Comparison, bar: Requirement, asked: Asked = EVERYTHING) ->
     checks = []
     for candidate in comparison.candidates:
         label = candidate.config.label
-        if bar.each_test:
+        if bar.each_test or asked.tests or asked.params:
             judged = _test_checks(candidate, bar, asked.excluded_tests)
         else:
             judged = _workload_checks(candidate, bar)
         judged = _unless_stepped(judged, candidate)
-        checks += [check._replace(label=label) for check in (*judged, *_warning_checks(candidate))]
+        checks += [check._replace(label=label) for check in judged]
     if not comparison.candidates:
         reason = "there is nothing to compare it with"
         checks.append(Check("cannot tell", reason, comparison.baseline.label))
     checks += _warning_checks(comparison)
-    checks += _absent(checks, asked.workloads, asked.tests if bar.each_test else ())
-    outcomes = [check.outcome for check in checks if check.outcome]
-    return Gate(min(outcomes, key=WORST_FIRST.index), checks)
+    checks += _absent(checks, asked.workloads, asked.tests)
+    return Gate(min((check.outcome for check in checks), key=WORST_FIRST.index), checks)
 
 
-def _warning_checks(holder: Comparison | Candidate) -> list[Check]:
-    codes = {warning.code for warning in holder.warnings}
+def _warning_checks(comparison: Comparison) -> list[Check]:
+    codes = {warning.code for warning in comparison.warnings}
     return [
         check._replace(reason=f"{check.reason} ({code})")
         for code, check in WARNING_REASONS.items()
@@ -92,27 +96,29 @@ def _warning_checks(holder: Comparison | Candidate) -> list[Check]:
 
 def _unless_stepped(checks: Iterator[Check], candidate: Candidate) -> Iterator[Check]:
     """A figure that mixes the runs before a step with those after it neither passes nor fails."""
-    steps = {one.workload: one for one in candidate.warnings if isinstance(one, SpansStep)}
+    steps = {
+        one.workload: one
+        for one in candidate.warnings
+        if isinstance(one, SpansStep) and one.counted == "all"
+    }
     for check in checks:
         if step := steps.get(check.workload or ""):
-            reason = (
-                f"its runs span a step, from {step.before:.1%} to {step.after:.1%}; judge the "
-                f"runs after it, with --since {step.at.isoformat()} or --latest (step)"
-            )
+            reason = f"it mixes two levels, {step.before:.1%} and {step.after:.1%} (step)"
             yield check._replace(outcome="cannot tell", reason=reason)
         else:
             yield check
 
 
 def _workload_checks(candidate: Candidate, bar: Requirement) -> Iterator[Check]:
+    # A test that crashed or fell to zero must not pass by being absent from the mean.
+    missing = [test for test in candidate.skipped if test.primary]
+    listed = Counter(test.workload for test in missing)
     for row in candidate.workloads:
         yield _judge(row, bar)._replace(workload=row.workload)
-    # A workload that failed to run must not pass by being absent.
-    missing = {row.workload: row.reason for row in candidate.skipped if row.primary}
-    for row in candidate.workloads:
-        missing.pop(row.workload, None)
-    for workload, reason in missing.items():
-        yield Check("cannot tell", reason, workload=workload)
+        if row.breakdown and row.breakdown.not_compared > listed[row.workload]:
+            reason = "a test that the filters hide was not compared"
+            yield Check("cannot tell", reason, workload=row.workload)
+    yield from map(_not_compared, missing)
     if not candidate.workloads and not missing:
         yield Check("cannot tell", "it shares no primary test with the baseline")
 
@@ -121,14 +127,23 @@ def _test_checks(
     candidate: Candidate, bar: Requirement, excluded: Sequence[str]
 ) -> Iterator[Check]:
     left_out = {squeeze(name).casefold() for name in excluded}
-    tests = [test for test in candidate.tests if left_out.isdisjoint(_names(test))]
-    skipped = [test for test in candidate.skipped if left_out.isdisjoint(_names(test))]
-    for test in tests:
-        yield _judge(test, bar)._replace(workload=test.workload, test=test)
-    for one in skipped:
-        yield Check("cannot tell", one.reason, workload=one.workload, test=one)
-    if not tests and not skipped:
+    shown: list[TestResult | Skipped] = [*candidate.tests, *candidate.skipped]
+    rows = [row for row in shown if left_out.isdisjoint(_names(row))]
+    if not bar.each_test:
+        # A test is judged by its primary metrics, if any is shown.
+        have_primary = {(row.workload, row.test) for row in rows if row.primary}
+        rows = [row for row in rows if row.primary or (row.workload, row.test) not in have_primary]
+    for row in rows:
+        if isinstance(row, Skipped):
+            yield _not_compared(row)
+        else:
+            yield _judge(row, bar)._replace(workload=row.workload, test=row)
+    if not rows:
         yield Check("cannot tell", "it has no test to judge")
+
+
+def _not_compared(test: Skipped) -> Check:
+    return Check("cannot tell", test.reason, workload=test.workload, test=test)
 
 
 def _names(test: TestRef) -> tuple[str, str]:
@@ -164,6 +179,9 @@ def _judge(row: Effect, bar: Requirement) -> Check:
     interval, least = f"its interval, {row.low:.1%} to {row.high:.1%}", bar.fail_below
     if row.high < least / 100:
         return Check("fail", f"{interval}, lies below {least:g}%")
+    if not row.alternated:
+        why = "all of one side's boots came before the other's; alternate them (not-alternated)"
+        return Check("cannot tell", f"{interval}, proves no pass, as {why}")
     if row.low >= least / 100:
         return Check("pass", f"{interval}, lies at or above {least:g}%")
     return Check("cannot tell", f"{interval}, includes {least:g}%")

@@ -55,6 +55,9 @@ def compare(
     since: Annotated[str | None, _option(_WHICH, "DAY", "Only runs from then on.")] = None,
     until: Annotated[str | None, _option(_WHICH, "DAY", "Only runs up to then.")] = None,
     latest: Annotated[int | None, _option(_WHICH, "N", "Only each side's last N boots.")] = None,
+    all_dates: Annotated[
+        bool | None, _option(_WHICH, None, "Count the runs before a step too.", "--all-dates")
+    ] = None,
     kernel: Annotated[Texts, _option(_WHICH, "RELEASE", "Compare on this kernel.")] = None,
     exclude_run: Annotated[Texts, _option(_WHICH, "ID", "Leave this run out.")] = None,
     exclude_host: Annotated[Texts, _option(_WHICH, "NAME", "Leave this host out.")] = None,
@@ -87,7 +90,7 @@ def compare(
     ] = False,
     fail_below: Annotated[
         float | None,
-        _option(_GATE, "PERCENT", "Exit 1 if a workload is confidently below; 3 if in doubt."),
+        _option(_GATE, "PERCENT", "Exit 1 if a result is confidently below; 3 if in doubt."),
     ] = None,
     allow_provisional: Annotated[
         bool, _option(_GATE, None, "Judge results from one boot too.", "--allow-provisional")
@@ -209,6 +212,7 @@ def _gate(found: "Fetched", bar: "Requirement") -> tuple[int, list[str]]:
         workloads=found.filters.get("workload", []),
         tests=found.filters.get("test", []),
         excluded_tests=found.filters.get("exclude_test", []),
+        params=found.filters.get("param", []),
     )
     result = gate(found.result, bar, asked)
     return EXIT_CODES[result.outcome], gate_lines(result, bar)

@@ -104,12 +104,6 @@ class FewBoots(BaseWarning):
     every_test: bool
 
 
-class UnequalBoots(BaseWarning):
-    kind: Literal["unequal-boots"] = "unequal-boots"
-    fewer: int
-    more: int
-
-
 class OtherSeries(BaseWarning):
     """A configuration also ran in series of rounds without the other side."""
 
@@ -249,6 +243,9 @@ class SpansStep(BaseWarning):
     at: datetime = Field(description="The first measurement after it.")
     before: float
     after: float
+    counted: Literal["since", "before", "all"] = Field(
+        "all", description="The runs that the figure rests on."
+    )
 
 
 class CrossKernelPairs(BaseWarning):
@@ -289,7 +286,6 @@ AnyWarning = Annotated[
     | OtherVersion
     | OtherSurroundings
     | FewBoots
-    | UnequalBoots
     | OtherSeries
     | Unpartnered
     | FewHosts

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from spectax.analysis.attribution import Attribution, attribute
-from spectax.analysis.history.steps import spanned
 from spectax.reports.documents.blocks import Document
 from spectax.reports.documents.costs import costs_document
 from spectax.reports.documents.extent import SUMMARY, Extent
@@ -50,16 +49,13 @@ class CostsView(MachineView):
 def costs_of(compared: Compared) -> Attribution:
     compared = compared.in_upload_order()
     query = compared.query
-    found = attribute(replace(compared.machine, configs=compared.configs), query.threshold)
+    machine = replace(compared.machine, configs=compared.configs)
+    found = attribute(machine, query.threshold, compared.background)
     if query.workload or query.rows.picks_tests:
         wanted = {row.workload for row in compared.tests_shown}
         for cost in found.costs:
             for context in cost.contexts:
                 context.workloads = [row for row in context.workloads if row.workload in wanted]
-    records = {config.id: config for config in compared.configs}
-    for context in (context for cost in found.costs for context in cost.contexts):
-        steps = spanned(compared.steps, records[context.baseline.id], records[context.config.id])
-        context.warnings = [*steps, *context.warnings]
     # A cost has no baseline, so a swap of it changes nothing here.
     found.warnings += [one for one in compared.left_out if one.kind != "baseline-swapped"]
     return worded(found)

@@ -91,6 +91,7 @@ class HistoryView(MachineView):
             threshold=query.threshold,
             workloads=workloads,
             test_ids={row.id for row in rows} if names_tests else None,
+            boot_noise=compared.boot_noise,
         )
         found = history(compared.machine, baseline, tracks, latest_first(compared.steps), scope)
         found.warnings = [

@@ -34,6 +34,9 @@ def _comparison(comparison: Json) -> None:
         _add_evidence(candidate["config"])
         _join_warnings(candidate, candidate["config"]["label"])
         _add_breakdowns(candidate)
+        if any(warning["code"] == "not-alternated" for warning in candidate["warnings"]):
+            for row in (*candidate["tests"], *candidate["workloads"]):
+                row["alternated"] = False
 
 
 def _costs(attribution: Json) -> None:
@@ -85,15 +88,23 @@ def _join_warnings(holder: Json, label: str | None = None) -> None:
     holder["warnings"] = [
         fields | notice for fields, notice in zip(all_fields, notices, strict=True)
     ]
+    for warning in holder["warnings"]:
+        if warning["kind"] == "unequal-boots":
+            # It holds only for the intervals of method 1, so it is kept as text.
+            label, text = holder["config"]["label"], warning["message"]
+            warning |= _as_text(label, warning["code"], text)
 
 
 def _fields_of(notice: Json, label: str | None) -> Json:
     """`label` is that of the configuration whose runs may have brought the warning."""
     code, message = notice["code"], notice["message"]
     if label and message.startswith(f"{label}: "):
-        text = message.removeprefix(f"{label}: ")
-        return {"kind": "uploaded", "label": label, "uploaded_code": code, "text": text, "times": 1}
+        return _as_text(label, code, message.removeprefix(f"{label}: "))
     return {"kind": "verbatim", "stored_code": code}
+
+
+def _as_text(label: str, code: str, text: str) -> Json:
+    return {"kind": "uploaded", "label": label, "uploaded_code": code, "text": text, "times": 1}
 
 
 def _add_evidence(config: Json) -> None:

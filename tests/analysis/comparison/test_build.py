@@ -29,7 +29,7 @@ def measured(label, vulnerabilities=None, test="select-only", **settings):
 def test_the_json_has_the_fields_of_the_contract_and_reads_back():
     comparison = compare(machine(measured("pti", PTI), measured("off", OFF)))
     document = comparison.model_dump(mode="json")
-    assert (document["method"], document["threshold"]) == (1, 2)
+    assert (document["method"], document["threshold"]) == (2, 2)
     assert document["baseline"].items() >= {"id": "off", "boots": 3, "samples": 3}.items()
     (candidate,) = document["candidates"]
     change = {"name": "meltdown", "from": "Vulnerable", "to": "Mitigation: PTI"}

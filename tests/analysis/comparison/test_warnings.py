@@ -70,10 +70,10 @@ def test_smt_off_halves_the_threads(threads, expected):
         ((1, 1), ["few-boots"]),
         ((2, 3), ["few-boots"]),
         ((3, 5), []),
-        ((10, 3), ["unequal-boots"]),
+        ((10, 3), []),
     ],
 )
-def test_few_or_very_unequal_boots(counts, expected):
+def test_few_boots(counts, expected):
     candidate = against(*(boots([[100 + n, 101 + n] for n in range(count)]) for count in counts))
     assert codes(candidate) == expected
 

@@ -1,5 +1,7 @@
 """Prints the rates of steps that docs/method.md gives: `python -m tests.analysis.history.rates`."""
 
+from random import Random
+
 from spectax.analysis.history.steps import find_steps, latest_first
 from tests.support.nightly import nightly
 
@@ -20,6 +22,19 @@ def share_with_steps(levels, histories, **options):
     return sum(map(bool, found)) / histories
 
 
+def share_with_noisy_nights(first, nights, histories, noise=0.12):
+    """Of 60 nights at one ratio, where the candidate is noisy in some that follow each other."""
+    found = 0
+    for seed in range(histories):
+        random = Random(f"noisy {seed}")
+        levels = [0.9] * 60
+        levels[first : first + nights] = [
+            0.9 * random.lognormvariate(0, noise) for _ in range(nights)
+        ]
+        found += bool(steps_in(nightly(levels, seed=seed)))
+    return found / histories
+
+
 if __name__ == "__main__":
     for name, (levels, histories) in CASES.items():
         shares = [
@@ -28,3 +43,6 @@ if __name__ == "__main__":
             for tests in (1, 20)
         ]
         print(f"| {name} | {histories} |", *(f"{share:.1%} |" for share in shares), flush=True)
+    for noise, first, nights in (0.12, 45, 15), (0.12, 20, 20), (0.04, 45, 15):
+        share = share_with_noisy_nights(first, nights, 300, noise)
+        print(f"| {nights} from night {first + 1}, by {noise:.0%} | {share:.1%} |", flush=True)

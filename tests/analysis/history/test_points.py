@@ -5,7 +5,7 @@ import pytest
 from spectax.analysis.comparison.build import compare
 from spectax.analysis.comparison.recent import latest_boots
 from spectax.analysis.history.build import MOST_POINTS, Scope, history
-from spectax.analysis.history.steps import latest_first, steps_of
+from spectax.analysis.history.steps import RISK, latest_first, steps_of
 from spectax.analysis.history.tracks import tracks_of
 from spectax.model.bundle import CampaignRound
 from tests.support.nightly import day, nightly
@@ -13,7 +13,7 @@ from tests.support.nightly import day, nightly
 
 def history_of(record, by="date"):
     tracks = tracks_of(record.configs, "off")
-    steps = latest_first(steps_of(tracks))
+    steps = latest_first([steps_of(track, RISK) for track in tracks])
     return history(record, record.configs[0], tracks, steps, Scope(by, "workloads", 2, {"oltp"}))
 
 

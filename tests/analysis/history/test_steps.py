@@ -8,7 +8,7 @@ import pytest
 from spectax.analysis.history import steps as steps_module
 from spectax.analysis.history.detection import find_shifts
 from spectax.model.records import Measurements
-from tests.analysis.history.rates import share_with_steps, steps_in
+from tests.analysis.history.rates import share_with_noisy_nights, share_with_steps, steps_in
 from tests.support.nightly import day, nightly, nightly_runs
 from tests.support.records import config, machine
 
@@ -38,6 +38,17 @@ def test_a_step_is_found_soon(level, nights):
 def test_a_bad_night_or_two_are_no_step(bad):
     levels = [0.75 if night in bad else 0.99 for night in range(40)]
     assert share_with_steps(levels, 40, tests=3) <= 0.05
+
+
+@pytest.mark.parametrize(("first", "nights"), [(45, 15), (20, 20), (0, 15)])
+def test_noisy_nights_are_no_step(first, nights):
+    assert share_with_noisy_nights(first, nights, 60) <= 0.05
+
+
+def test_a_large_step_is_found_among_noisy_nights():
+    noise = np.random.default_rng(0).normal(0, [0.015] * 45 + [0.12] * 15)
+    [step] = steps_in(nightly(np.exp(noise) * ([0.9] * 45 + [0.5] * 15)))
+    assert step.at == day(45)
 
 
 def test_a_step_tells_when_and_how_far():

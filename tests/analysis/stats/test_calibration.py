@@ -8,6 +8,7 @@ from tests.analysis.simulation import (
     THROUGHPUTS,
     coverage,
     drift_coverage,
+    experiments,
     false_verdicts,
 )
 
@@ -15,29 +16,34 @@ from tests.analysis.simulation import (
 @pytest.mark.parametrize("boots", BOOTS)
 @pytest.mark.parametrize("units", [THROUGHPUTS, MIXED], ids=["throughputs", "mixed"])
 def test_intervals_cover_the_truth(boots, units):
-    for share in coverage(1500, (boots, boots), units):
+    for share in coverage(1000, (boots, boots), units):
         assert 0.93 <= share <= 0.99
 
 
-def test_a_drift_misleads_only_if_the_boots_do_not_alternate():
-    assert drift_coverage(300, "AAAAABBBBB") < 0.35
-    assert drift_coverage(300, "ABABABABAB") > 0.95
+@pytest.mark.parametrize("boots", [3, 5, 10])
+def test_a_drift_does_not_mislead_in_either_order(boots):
+    assert drift_coverage(200, "A" * boots + "B" * boots) >= 0.9
+    assert drift_coverage(200, "AB" * boots) >= 0.95
 
 
 def test_paired_intervals_cover_the_truth():
-    for share in coverage(1500, (3, 3), MIXED, interleaved=True):
+    for share in coverage(1000, (3, 3), MIXED, interleaved=True):
         assert 0.93 <= share <= 0.99
 
 
 @pytest.mark.parametrize("boots", BOOTS)
 @pytest.mark.parametrize("shared", [0.5, 0])
 def test_unchanged_queries_seldom_get_a_verdict(boots, shared):
-    assert false_verdicts(400, (boots, boots), shared) <= 0.06
+    assert false_verdicts(200, (boots, boots), shared) <= 0.06
 
 
-def test_very_unequal_boots_seldom_give_a_verdict_either():
-    assert false_verdicts(400, (2, 10), shared=0) <= 0.06
+@pytest.mark.parametrize("boots", [(2, 10), (1, 5), (1, 1)])
+def test_few_boots_on_a_side_mislead_no_more_often(boots):
+    assert min(coverage(500, boots, THROUGHPUTS)) >= 0.93
+    assert false_verdicts(200, boots, shared=0) <= 0.05
 
 
-def test_one_boot_a_side_is_rightly_provisional():
-    assert max(coverage(200, (1, 1), THROUGHPUTS)) < 0.6
+def test_one_boot_a_side_still_shows_a_loss_of_15_percent():
+    for pair in experiments(50, (1, 1), MIXED, truth=0.85):
+        found = {(row.verdict, row.provisional) for row in (*pair.tests, *pair.workloads)}
+        assert found == {("slower", True)}

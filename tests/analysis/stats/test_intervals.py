@@ -5,18 +5,17 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from spectax.analysis.stats.interval import LUCKY
 from tests.support.records import against, boots, result, run
 
 OLD = [201.0, 198.5, 203.2, 199.9]
 NEW = [180.3, 176.1, 179.0]
 
 
-def welch(old, new, sign=1):
+def welch(old, new, sign=1, equal_var=False):
     """Dividing each side by its mean is the delta method; the shift puts the log ratio back."""
     old, new = np.array(old), np.array(new)
     shift = sign * np.log(new.mean() / old.mean())
-    found = stats.ttest_ind(new / new.mean() + shift, old / old.mean(), equal_var=False)
+    found = stats.ttest_ind(new / new.mean() + shift, old / old.mean(), equal_var=equal_var)
     return np.exp(found.confidence_interval()), found.pvalue
 
 
@@ -36,6 +35,21 @@ def in_samples(values):
     return [run(result(values))]
 
 
+def reach_of(old, new, tests=1):
+    """Half the width of the log interval of OLD and NEW, where a side may have only one boot."""
+    parts = [((stats.sem(v) / np.mean(v)) ** 2 / tests, len(v) - 1) for v in (OLD, NEW)]
+    rebooted = [values for side, values in ((old, OLD), (new, NEW)) if side is in_boots]
+    most = np.inf
+    if not rebooted:
+        parts.append((2 * 0.02**2, np.inf))
+    elif len(rebooted) == 1:
+        most = len(rebooted[0]) - 1
+        parts.append((stats.variation(rebooted[0], ddof=1) ** 2, most))
+    variance = sum(part for part, _ in parts)
+    degrees = variance**2 / sum(part**2 / own for part, own in parts)
+    return stats.t.ppf(0.975, min(degrees, most)) * variance**0.5
+
+
 @pytest.mark.parametrize(
     ("old", "new", "basis"),
     [
@@ -49,16 +63,17 @@ def in_samples(values):
 def test_each_side_takes_its_error_from_its_highest_level(old, new, basis):
     (test,) = against(old(OLD), new(NEW)).tests
     assert test.relative == approx(np.mean(NEW) / np.mean(OLD))
-    assert bounds(test) == approx(welch(OLD, NEW)[0])
+    assert bounds(test) == approx(np.exp(reach_of(old, new) * np.array([-1, 1])) * test.relative)
     assert (test.basis, test.verdict, test.provisional) == (basis, "slower", basis != "boots")
     assert test.slowdown == approx(np.mean(OLD) / np.mean(NEW) - 1)
-    assert [test.slowdown_high, test.slowdown_low] == approx(1 / welch(OLD, NEW)[0] - 1)
-    own = stats.ttest_1samp(OLD, 0).confidence_interval()
-    assert bounds(test.baseline_side) == approx(own)
+    assert [test.slowdown_high, test.slowdown_low] == approx(1 / np.array(bounds(test)) - 1)
+    if old is in_boots:
+        own = stats.ttest_1samp(OLD, 0).confidence_interval()
+        assert bounds(test.baseline_side) == approx(own)
 
 
 def test_a_shorter_duration_is_faster():
-    (test,) = against([run(result(OLD, unit="s"))], [run(result(NEW, unit="s"))]).tests
+    (test,) = against(*(boots([[v] for v in side], unit="s") for side in (OLD, NEW))).tests
     assert test.relative == approx(np.mean(OLD) / np.mean(NEW))
     assert bounds(test) == approx(welch(OLD, NEW, sign=-1)[0])
     assert test.verdict == "faster"
@@ -125,7 +140,7 @@ def test_a_workload_whose_boots_ran_different_tests():
 def test_samples_of_different_tests_are_distinct_units():
     old, new = ([run(result(values, "a"), result(values, "b"))] for values in (OLD, NEW))
     (row,) = against(old, new).workloads
-    assert np.log(row.high / row.low) == approx(np.diff(np.log(welch(OLD, NEW)[0]))[0] / 2**0.5)
+    assert np.log(row.high / row.relative) == approx(reach_of(in_samples, in_samples, tests=2))
     assert row.provisional
 
 
@@ -196,7 +211,13 @@ def test_verdicts_follow_benjamini_hochberg():
     random = np.random.default_rng(5)
     old = random.normal(100, 2, (40, 5))
     new = random.normal(100, 2, (40, 5)) * np.linspace(0.92, 1.06, 40)[:, None]
-    sides = ([run(*(result(row, f"Q{n}") for n, row in enumerate(t)))] for t in (old, new))
+    sides = (
+        [
+            run(*(result([v], f"Q{n}") for n, v in enumerate(values)), boot=str(boot))
+            for boot, values in enumerate(table.T)
+        ]
+        for table in (old, new)
+    )
     tests = against(*sides, threshold=0).tests
     raw = np.array([welch(a, b)[1] for a, b in zip(old, new, strict=True)])
     significant = stats.false_discovery_control(raw) <= 0.05
@@ -211,8 +232,8 @@ def test_two_boots_that_agree_by_luck_give_no_verdict_against_ten():
     old, new = [94, 96, 98, 99, 100, 100, 101, 102, 104, 106], [96, 96.1]
     (test,) = against(in_boots(old), in_boots(new)).tests
     assert welch(old, new)[1] < 0.05 < stats.ttest_ind(old, new).pvalue
-    assert bounds(test) == approx(welch(old, new)[0])
-    assert (test.verdict, test.note) == ("inconclusive", LUCKY)
+    assert bounds(test) == approx(welch(old, new, equal_var=True)[0])
+    assert test.verdict == "inconclusive"
 
 
 @pytest.mark.parametrize(("threshold", "verdict"), [(2, "equivalent"), (0.5, "slower")])

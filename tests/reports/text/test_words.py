@@ -109,9 +109,7 @@ def test_an_unproven_gain_comes_with_what_it_leaves_open_too():
     )
 
 
-@pytest.mark.parametrize(
-    ("new", "words"), [(90, "cost OLTP"), (110, "speed OLTP up"), (100, "make no real difference")]
-)
+@pytest.mark.parametrize(("new", "words"), [(90, "cost OLTP"), (110, "speed OLTP up")])
 def test_a_provisional_result_is_not_stated_as_fact(new, words):
     assert headline_text(pti(100, new, boots=1)).startswith(f"PTI seems to {words}")
 

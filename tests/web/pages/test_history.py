@@ -137,13 +137,18 @@ def test_a_public_history_hides_the_machine_and_its_environment(connect):
         assert "10.0.0." not in text
 
 
-def test_a_comparison_that_spans_a_step_says_so_and_links_to_the_runs_since(client):
+def test_a_comparison_counts_the_runs_since_a_step_and_offers_all_dates(client):
     machine = nights(client, "6.9.0")
     for view in ("compare/costs", "compare/exposure", "compare"):
-        assert "These runs span a step" in client.get(f"/{view}.md?machine={machine}").text
-    since = Page(client.get(link(Page(client.get(f"/compare?machine={machine}")), "since=2025")))
-    assert "span a step" not in since.text
-    assert "3 boots" in since.text
+        assert "runs since a step" in client.get(f"/{view}.md?machine={machine}").text
+    since = Page(client.get(f"/compare?machine={machine}"))
+    address = link(since, "all_dates=true")
+    assert "span a step" in Page(client.get(address)).text
+    figures = [
+        get(client, "/compare", machine=machine, all_dates=given)["candidates"][0]["workloads"][0]
+        for given in ("false", "true")
+    ]
+    assert [row["relative"] for row in figures] == pytest.approx([0.75, 0.93], abs=0.01)
 
     assert "step" not in codes(get(client, "/compare", machine=machine, latest=3))
     assert "step" not in codes(get(client, "/compare", machine=machine, until="2025-03-09"))
@@ -153,17 +158,20 @@ def test_a_comparison_that_spans_a_step_says_so_and_links_to_the_runs_since(clie
     assert client.get(f"/api/v1/compare?machine={machine}&latest=0").status_code == 422
 
 
-def test_a_point_by_kernel_says_that_it_spans_a_step(client):
-    address = f"/compare/history?machine={nights(client, '6.9.0')}"
-    assert "span a step" not in Page(client.get(address)).text
-    assert "The runs on kernel 6.9.0 span a step" in Page(client.get(f"{address}&by=kernel")).text
+def test_a_point_by_kernel_counts_the_nights_since_a_step(client):
+    machine = nights(client, "6.9.0")
+    [series] = get(client, "/compare/history", machine=machine, by="kernel")["series"]
+    assert [point["relative"] for point in series["points"]] == pytest.approx([0.75], abs=0.01)
+    address = f"/compare/history?machine={machine}"
+    assert "since a step" not in Page(client.get(address)).text
+    assert "since a step" in Page(client.get(f"{address}&by=kernel")).text
 
 
 def test_the_overview_and_the_metrics_have_recent_steps(client):
     nights(client, "6.9.0")
     page = Page(client.get("/"))
     assert "db-01 On 2025-03-10, OLTP with “pti” fell" in page.text
-    assert "spans a step" in page.text
+    assert "since a step" in page.text
     assert [step["at"] for step in get(client, "/overview")["rows"][0]["steps"]] == [STEP]
     assert 'spectax_recent_steps{simulated="false"} 1.0' in client.get("/metrics").text
     measure(client, 60, "6.9.0", {"off": 1, "pti": 0.75})

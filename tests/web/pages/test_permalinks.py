@@ -48,7 +48,7 @@ def test_it_names_its_runs_and_method_and_links_to_the_live_view(client, pair, l
     assert {f"/runs/{run['id']}" for side in pair for run in side} <= {
         a.partition("?")[0] for a in page.addresses()
     }
-    assert "method 1" in page.text
+    assert "method 2" in page.text
     live = client.get(f"{link}.json").json()["view"]["live"]
     assert live in page.addresses()
     assert Page(client.get(live)).figures(client) == page.figures(client)

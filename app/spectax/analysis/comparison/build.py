@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from spectax.analysis.comparison.background import Background
 from spectax.analysis.comparison.baseline import default_baseline
 from spectax.analysis.comparison.pair import Pair, pair_up
+from spectax.analysis.comparison.recent import last_nights
 from spectax.analysis.comparison.types import (
     DEFAULT_THRESHOLD,
     Candidate,
@@ -14,6 +16,7 @@ from spectax.analysis.comparison.types import (
     MachineRef,
 )
 from spectax.analysis.comparison.warnings import warnings_of
+from spectax.analysis.stats.allowance import BootNoise
 from spectax.analysis.stats.tally import count_boots, hosts_of, tally
 from spectax.model.errors import InputError, NotFoundError
 from spectax.model.records import ConfigRecord, MachineRecord
@@ -27,6 +30,7 @@ def compare(
     baseline: str | None = None,
     candidates: Sequence[str] | None = None,
     threshold: float = DEFAULT_THRESHOLD,
+    background: Background | None = None,
 ) -> Comparison:
     """Compare each of the `candidates` with the `baseline`, which are given by their ids.
 
@@ -35,9 +39,9 @@ def compare(
     check_threshold(threshold)
     base, *others = sides_of(machine, baseline, candidates)
     tallied = tally(base)
-    results = [
-        _candidate(pair_up(tallied, tally(other), threshold), machine.cpu_model) for other in others
-    ]
+    background = background or Background(BootNoise(lambda: last_nights(machine).configs))
+    pairs = (pair_up(tallied, tally(other), threshold, background) for other in others)
+    results = [_candidate(pair, machine.cpu_model) for pair in pairs]
     _tell_apart(results)
     _warn_of_unequal_sets(results)
     runs = [run for config in (base, *others) for run in config.runs]

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Literal
 
 from spectax.analysis.comparison.pair import Pair
+from spectax.analysis.stats.allowance import rounds_of
 from spectax.analysis.stats.pairing import is_pool
 from spectax.analysis.stats.ratio import Ratio
 from spectax.analysis.stats.tally import UNKNOWN_BOOT, Tallied, Tally
@@ -13,8 +14,6 @@ from spectax.model.warnings import AnyWarning, FirstFew
 
 ENOUGH_BOOTS = 3
 ENOUGH_HOSTS = 3
-UNEQUAL_BOOTS = 3
-"""One side having this many times the other's boots."""
 
 Reason = Literal["other-hosts", "incomplete-rounds", "outside-rounds"]
 
@@ -34,11 +33,7 @@ def designs_of(pair: Pair) -> list[Ratio]:
 
 
 def order_warnings(designs: Sequence[Ratio]) -> Iterator[AnyWarning]:
-    if any(
-        _one_after_the_other(ratio.baseline, ratio.candidate)
-        for ratio in designs
-        if ratio.estimate.rebooted and not ratio.estimate.interleaved and not _in_rounds(ratio)
-    ):
+    if not all(ratio.estimate.alternated for ratio in designs):
         yield w.Circumstance(kind="not-alternated")
 
 
@@ -58,26 +53,6 @@ def _is_pool(ratio: Ratio) -> bool:
     return is_pool(ratio.baseline, ratio.candidate)
 
 
-def _in_rounds(ratio: Ratio) -> bool:
-    """Whether the sides ran in the same rounds, on one host or on each of several."""
-    if ratio.estimate.paired_by == "hosts":
-        old, new = _rounds(ratio.baseline), _rounds(ratio.candidate)
-        return old == new and None not in old
-    return ratio.estimate.paired_by == "rounds"
-
-
-def _rounds(side: Tally) -> set[Hashable]:
-    return {run.campaign for run in side.runs}
-
-
-def _one_after_the_other(old: Tally, new: Tally) -> bool:
-    """Whether all of one side's runs are known to have started before all of the other's."""
-    if not all(run.dated for side in (old, new) for run in side.runs):
-        return False
-    old_times, new_times = ([run.measured_at for run in side.runs] for side in (old, new))
-    return max(old_times) < min(new_times) or max(new_times) < min(old_times)
-
-
 def _hosts(ratios: Sequence[Ratio]) -> Iterator[AnyWarning]:
     if any(ratio.estimate.paired_by != "hosts" for ratio in ratios):
         yield w.Circumstance(kind="like-hosts")
@@ -91,17 +66,14 @@ def _hosts(ratios: Sequence[Ratio]) -> Iterator[AnyWarning]:
 
 def _boots(ratios: Sequence[Ratio]) -> Iterator[AnyWarning]:
     apart = [
-        (ratio, sorted((len(ratio.baseline.batch.boots), len(ratio.candidate.batch.boots))))
+        (ratio, min(len(ratio.baseline.batch.boots), len(ratio.candidate.batch.boots)))
         for ratio in ratios
         if not ratio.estimate.interleaved
     ]
-    fewest = min((few for _, (few, _) in apart), default=ENOUGH_BOOTS)
+    fewest = min((few for _, few in apart), default=ENOUGH_BOOTS)
     if fewest < ENOUGH_BOOTS:
-        every_test = all(few == fewest for _, (few, _) in apart)
+        every_test = all(few == fewest for _, few in apart)
         yield w.FewBoots(fewest=fewest, enough=ENOUGH_BOOTS, every_test=every_test)
-    if unequal := [(few, many) for _, (few, many) in apart if many >= UNEQUAL_BOOTS * few]:
-        few, many = unequal[0]
-        yield w.UnequalBoots(fewer=few, more=many)
     sides = [side for ratio, _ in apart for side in (ratio.baseline, ratio.candidate)]
     if any(UNKNOWN_BOOT in side.batch.boots and len(side.batch.boots) > 1 for side in sides):
         yield w.Circumstance(kind="unknown-boot")
@@ -143,5 +115,5 @@ def _not_paired(ratios: Sequence[Ratio]) -> Iterator[AnyWarning]:
     ]
     if any(all(any(run.interleaved for run in t.runs) for t in sides) for sides in apart):
         yield w.Circumstance(kind="not-paired")
-    if any(len(_rounds(old) & _rounds(new) - {None}) > 1 for old, new in apart):
+    if any(len(rounds_of(old) & rounds_of(new) - {None}) > 1 for old, new in apart):
         yield w.Circumstance(kind="rounds-not-paired")

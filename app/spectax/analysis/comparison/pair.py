@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from spectax.analysis.comparison.background import NO_BACKGROUND, Background, latest_stretch
 from spectax.analysis.comparison.breakdown import breakdowns
 from spectax.analysis.comparison.hosts import ratios_of_test, ratios_of_workload
 from spectax.analysis.comparison.types import (
@@ -17,18 +18,27 @@ from spectax.analysis.comparison.types import (
     WorkloadResult,
 )
 from spectax.analysis.order import fingerprint, id_of, order_of, refer
+from spectax.analysis.stats.allowance import NO_NOISE, BootNoise, Noise
 from spectax.analysis.stats.geometric_mean import estimate_workload
 from spectax.analysis.stats.interval import (
     EffectFields,
+    Error,
     Interval,
     NoInterval,
     benjamini_hochberg,
     critical,
     intervals,
     judge,
+    widened,
 )
 from spectax.analysis.stats.ratio import NoRatio, Ratio, ratio_of
 from spectax.analysis.stats.tally import Spread, Tallied, Tally, mean_of
+from spectax.model.phrases import count
+from spectax.model.warnings import SpansStep
+
+MANY_DEGREES = 1000
+"""More hardly change a critical value."""
+INCOMPLETE = "The mean leaves out {tests} that could not be compared."
 
 
 class Pair(NamedTuple):
@@ -39,6 +49,7 @@ class Pair(NamedTuple):
     """One for each ratio."""
     skipped: list[Skipped]
     workloads: list[WorkloadResult]
+    steps: list[SpansStep]
 
 
 class Judged(NamedTuple):
@@ -50,20 +61,27 @@ class Judged(NamedTuple):
     skipped: list[Skipped]
 
 
-def pair_up(baseline: Tallied, candidate: Tallied, threshold: float) -> Pair:
-    ratios, found, effects, skipped = judge_tests(baseline, candidate, threshold)
+def pair_up(
+    baseline: Tallied, candidate: Tallied, threshold: float, background: Background = NO_BACKGROUND
+) -> Pair:
+    baseline, candidate, steps = latest_stretch(baseline, candidate, background)
+    ratios, found, effects, skipped = judge_tests(
+        baseline, candidate, threshold, background.boot_noise
+    )
     tests = list(map(_test, ratios, effects))
     workloads = _workloads(ratios, tests, skipped, found, threshold)
-    return Pair(baseline, candidate, ratios, tests, skipped, workloads)
+    return Pair(baseline, candidate, ratios, tests, skipped, workloads, steps)
 
 
-def judge_tests(baseline: Tallied, candidate: Tallied, threshold: float) -> Judged:
+def judge_tests(
+    baseline: Tallied, candidate: Tallied, threshold: float, boot_noise: BootNoise
+) -> Judged:
     ratios, skipped = [], []
     either = candidate.tests | baseline.tests
     for tally in sorted(either.values(), key=lambda tally: order_of(tally.test)):
-        ratio = ratio_of(tally.test.key, baseline, candidate)
+        ratio = ratio_of(tally.test.key, baseline, candidate, boot_noise)
         if isinstance(ratio, NoRatio):
-            lone = _lone_value(tally, baseline, candidate)
+            lone = _lone_value(tally, baseline, candidate, boot_noise)
             skipped.append(Skipped(**naming(tally, tally), reason=ratio.reason, lone=lone))
         else:
             ratios.append(ratio)
@@ -76,10 +94,15 @@ def judge_tests(baseline: Tallied, candidate: Tallied, threshold: float) -> Judg
     return Judged(ratios, found, effects, skipped)
 
 
-def bounds_of(mean: float, spread: Spread) -> tuple[float, float] | tuple[None, None]:
+def bounds_of(
+    mean: float, spread: Spread, allowance: Noise
+) -> tuple[float, float] | tuple[None, None]:
     """The 95% interval of one side's mean."""
-    reach = critical(spread.units - 1) * math.sqrt(spread.variance) if spread.variance else 0.0
-    if reach and mean * (1 + reach) < math.inf:
+    if not spread.variance:
+        return None, None
+    error = widened(Error(spread.variance, spread.units - 1, 0.0), allowance)
+    reach = critical(int(min(error.degrees, MANY_DEGREES))) * math.sqrt(error.variance)
+    if mean * (1 + reach) < math.inf:
         return mean * max(0.0, 1 - reach), mean * (1 + reach)
     return None, None
 
@@ -100,30 +123,37 @@ def naming(old: Tally, new: Tally) -> dict[str, Any]:
     }
 
 
-def _lone_value(tally: Tally, baseline: Tallied, candidate: Tallied) -> LoneValue | None:
+def _lone_value(
+    tally: Tally, baseline: Tallied, candidate: Tallied, boot_noise: BootNoise
+) -> LoneValue | None:
     of_baseline, of_candidate = (tally.test.key in side.tests for side in (baseline, candidate))
     if (of_baseline and of_candidate) or not 0 < tally.mean < math.inf:
         return None
-    return LoneValue(of_baseline=of_baseline, mean=tally.mean, side=_side(tally, tally.mean))
+    allowance = NO_NOISE if tally.batch.rebooted else boot_noise.of(tally.test.key)
+    side = _side(tally, tally.mean, allowance)
+    return LoneValue(of_baseline=of_baseline, mean=tally.mean, side=side)
 
 
 def _test(ratio: Ratio, effect: EffectFields) -> TestResult:
     old, new = ratio.baseline, ratio.candidate
-    old.side = old.side or _side(old, old.mean)
+    if ratio.allowance.baseline.size:
+        baseline_side = _side(old, old.mean, ratio.allowance.baseline)
+    else:
+        baseline_side = old.side = old.side or _side(old, old.mean, NO_NOISE)
     return TestResult(
         **naming(old, new),
         **effect,
         baseline_mean=old.mean,
         mean=ratio.mean,
-        baseline_side=old.side,
-        side=_side(new, ratio.mean),
+        baseline_side=baseline_side,
+        side=_side(new, ratio.mean, ratio.allowance.candidate),
         odd_hosts=ratio.odd_hosts if old.batch.hosts or new.batch.hosts else [],
         host_ratios=ratios_of_test(ratio),
     )
 
 
-def _side(tally: Tally, mean: float) -> Side:
-    low, high = bounds_of(mean, tally.spread)
+def _side(tally: Tally, mean: float, allowance: Noise) -> Side:
+    low, high = bounds_of(mean, tally.spread, allowance)
     return Side(
         hosts=len(tally.batch.hosts),
         boots=len(tally.batch.boots),
@@ -173,6 +203,10 @@ def _workload(
     tests: Sequence[TestResult], breakdown: Breakdown, effect: EffectFields | dict[str, Any]
 ) -> WorkloadResult:
     worst = min(tests, key=lambda test: test.relative)
+    if breakdown.not_compared and effect["verdict"] in ("equivalent", "faster"):
+        # A test that crashed, or fell to zero, may have lost more than the others tell.
+        note = INCOMPLETE.format(tests=count(breakdown.not_compared, "test"))
+        effect = {**effect, "verdict": "inconclusive", "note": note}
     return WorkloadResult(
         **effect,
         workload=worst.workload,

@@ -91,6 +91,12 @@ def around(compared: MachineRecord, whole: MachineRecord) -> MachineRecord:
     return with_runs(whole, near)
 
 
+def last_nights(machine: MachineRecord) -> MachineRecord:
+    """The machine with the runs from which its noise between boots is taken."""
+    kept = {run.id for night in by_night(machine.runs)[-NIGHTS_AROUND:] for run in night}
+    return with_runs(machine, lambda config: (run for run in config.runs if run.id in kept))
+
+
 def with_runs(
     machine: MachineRecord, choose: Callable[[ConfigRecord], Iterable[RunRecord]]
 ) -> MachineRecord:

@@ -14,7 +14,7 @@ from spectax.model.state.exposed import EVIDENCE
 from spectax.model.state.weighing import EXPOSURE_KNOWN, UNDECIDED
 from spectax.model.warnings import AnyWarning
 
-METHOD = 1
+METHOD = 2
 """Goes up whenever the same runs would give other numbers or verdicts."""
 DEFAULT_THRESHOLD = 2.0
 
@@ -59,7 +59,13 @@ class Effect(BaseModel):
     slowdown_high: float | None
     basis: Basis = Field(description="The level whose spread gave the weaker side's error.")
     verdict: Verdict
-    provisional: bool = Field(description="Reboots or hosts were not repeated: expect more noise.")
+    provisional: bool = Field(description="Reboots or hosts were not repeated.")
+    allowance: float = Field(
+        0, description="The standard deviation that the interval adds for noise not measured."
+    )
+    alternated: bool = Field(
+        True, description="False if all of one side's boots are known to precede the other's."
+    )
     interleaved: bool = Field(description="The sides ran in alternating rounds in the same boots.")
     paired_by: PairedBy | None = Field(None, description="What gave one log ratio each.")
     single_host: bool = Field(

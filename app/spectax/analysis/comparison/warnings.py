@@ -28,6 +28,7 @@ def warnings_of(pair: Pair) -> list[AnyWarning]:
     old_runs = _runs_behind(old, [ratio.baseline for ratio in designs])
     new_runs = _runs_behind(new, [ratio.candidate for ratio in designs])
     return [
+        *pair.steps,
         *_coverage(pair),
         *order_warnings(designs),
         *_bounded(surroundings(old, old_runs, new, new_runs)),

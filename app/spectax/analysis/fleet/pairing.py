@@ -11,14 +11,16 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
+from spectax.analysis.comparison.background import Background
 from spectax.analysis.comparison.baseline import default_baseline
 from spectax.analysis.comparison.pair import pair_up
-from spectax.analysis.comparison.recent import NIGHTS_AROUND, around, with_runs
+from spectax.analysis.comparison.recent import around, last_nights, with_runs
 from spectax.analysis.comparison.types import DEFAULT_THRESHOLD, WorkloadResult
 from spectax.analysis.comparison.warnings import warnings_of
 from spectax.analysis.history.lineage import lineage_of, lineages
 from spectax.analysis.history.nights import by_night
-from spectax.analysis.history.steps import TrackSteps, find_steps, spanned
+from spectax.analysis.history.steps import TrackSteps, by_config, find_steps
+from spectax.analysis.stats.allowance import BootNoise
 from spectax.analysis.stats.tally import Tallied, tally
 from spectax.model.identity import digest
 from spectax.model.records import ConfigRecord, MachineRecord, RunRecord
@@ -57,7 +59,9 @@ class Pairing:
         self.machine, self.load, self._earlier = machine, load, earlier
         nights = by_night(machine.runs)
         recent = {run.id for night in nights[-RECENT_NIGHTS:] for run in night}
-        self._last_nights = {run.id for night in nights[-NIGHTS_AROUND:] for run in night}
+        latest = last_nights(machine)
+        self._last_nights = {run.id for run in latest.runs}
+        self._boot_noise = BootNoise(lambda: latest.configs)
         self._older = {
             config.id: _digest_of(config)
             for config in machine.configs
@@ -101,17 +105,18 @@ class Pairing:
         found = self._earlier.outcomes.get(key) or self._compare(
             baseline, candidate, is_recent=False
         )
-        self.reusable.outcomes[key] = found
+        # A provisional interval rests on the noise of the machine's latest boots too.
+        if not any(result.provisional for result in found.results):
+            self.reusable.outcomes[key] = found
         return found
 
     def _compare(self, baseline: ConfigRecord, candidate: ConfigRecord, is_recent: bool) -> Outcome:
         old, new = self._tally(baseline), self._tally(candidate)
         if old.tests.keys().isdisjoint(new.tests):
             return Outcome()
-        pair = pair_up(old, new, DEFAULT_THRESHOLD)
         steps = self.recent_steps if is_recent else self._steps_around(baseline, candidate)
-        warnings = [*spanned(steps, baseline, candidate), *warnings_of(pair)]
-        return Outcome(results=pair.workloads, warnings=warnings)
+        pair = pair_up(old, new, DEFAULT_THRESHOLD, Background(self._boot_noise, by_config(steps)))
+        return Outcome(results=pair.workloads, warnings=warnings_of(pair))
 
     def _tally(self, config: ConfigRecord) -> Tallied:
         if config.id not in self._tallies:

@@ -9,6 +9,7 @@ from datetime import datetime
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
+from spectax.analysis.comparison.background import NO_BACKGROUND, Background
 from spectax.analysis.comparison.build import config_ref, machine_ref
 from spectax.analysis.comparison.pair import bounds_of, judge_tests, naming, pair_up
 from spectax.analysis.comparison.types import Effect, TestRef
@@ -27,6 +28,7 @@ from spectax.analysis.history.types import (
     Update,
 )
 from spectax.analysis.order import fingerprint, id_of
+from spectax.analysis.stats.allowance import BootNoise, Noise
 from spectax.analysis.stats.tally import Spread, Tallied, tally
 from spectax.model.records import ConfigRecord, MachineRecord
 from spectax.model.state import changes, kernel_order
@@ -47,6 +49,7 @@ class Scope(NamedTuple):
     workloads: Collection[str]
     test_ids: Collection[str] | None = None
     """None stands for every test."""
+    boot_noise: BootNoise = NO_BACKGROUND.boot_noise
 
 
 class _Subject(NamedTuple):
@@ -80,12 +83,14 @@ class _Points:
         return self._made[nights]
 
     def _of_workloads(self, old: Tallied, new: Tallied) -> Iterator[tuple[_Subject, Fields]]:
-        for row in pair_up(old, new, self._scope.threshold).workloads:
+        background = Background(self._scope.boot_noise)
+        for row in pair_up(old, new, self._scope.threshold, background).workloads:
             names = (*Effect.model_fields, "test_count", "test_set")
             yield _Subject(row.workload, None), {name: getattr(row, name) for name in names}
 
     def _of_tests(self, old: Tallied, new: Tallied) -> Iterator[tuple[_Subject, Fields]]:
-        judged, wanted = judge_tests(old, new, self._scope.threshold), self._scope.test_ids
+        judged = judge_tests(old, new, self._scope.threshold, self._scope.boot_noise)
+        wanted = self._scope.test_ids
         for ratio, effect in zip(judged.ratios, judged.effects, strict=True):
             test = ratio.baseline.test
             if wanted is not None and id_of(test) not in wanted:
@@ -94,8 +99,12 @@ class _Points:
                 self.tests[test.key] = TestRef(**naming(ratio.baseline, ratio.candidate))
             scale = convert(1.0, test.unit, self.tests[test.key].unit)
             values = {
-                "baseline_value": _side_mean(ratio.baseline.mean * scale, ratio.baseline.spread),
-                "value": _side_mean(ratio.mean * scale, ratio.candidate.spread),
+                "baseline_value": _side_mean(
+                    ratio.baseline.mean * scale, ratio.baseline.spread, ratio.allowance.baseline
+                ),
+                "value": _side_mean(
+                    ratio.mean * scale, ratio.candidate.spread, ratio.allowance.candidate
+                ),
             }
             yield _Subject(test.workload, test.key), {**effect, **values}
 
@@ -115,7 +124,11 @@ def history(
         # Workloads that ran in the same nights break at the same steps, and so share the work.
         breaks = sorted({step.at for step in steps if _is_of(step, track)})
         for workload in sorted(track.nights.keys() & scope.workloads):
-            groups = _grouped(track.nights[workload], breaks, scope.by)
+            if scope.by == "kernel":
+                own = [s.at for s in steps if _is_of(s, track) and s.workload == workload]
+                groups = _by_kernel(track.nights[workload], sorted(own))
+            else:
+                groups = _by_date(track.nights[workload], breaks)
             used |= {side.config.id: side.config for nights in groups for side in nights[0]}
             series += _series(track, workload, groups, points)
     series.sort(key=lambda one: (workload_order(one.workload), one.position))
@@ -174,14 +187,17 @@ def _sides(night: PairedNight) -> tuple[str, str]:
     return night.baseline.config.id, night.candidate.config.id
 
 
-def _grouped(nights: Sequence[PairedNight], breaks: Sequence[datetime], by: By) -> list[Nights]:
-    """The nights of each point, in the order of the axis."""
-    if by == "kernel":
-        of_sides = defaultdict(list)
-        for night in nights:
-            of_sides[_sides(night)].append(night)
-        groups = [tuple(group) for group in of_sides.values()]
-        return sorted(groups, key=lambda g: kernel_order(g[0].candidate.config.state.kernel))
+def _by_kernel(nights: Sequence[PairedNight], steps: Sequence[datetime]) -> list[Nights]:
+    """The nights of each kernel and microcode since its latest step, in the order of the axis."""
+    stretches = defaultdict(list)
+    for night in nights:
+        stretches[_sides(night), bisect_right(steps, night.candidate.start)].append(night)
+    latest = {sides: tuple(own) for (sides, _), own in stretches.items()}
+    return sorted(latest.values(), key=lambda g: kernel_order(g[0].candidate.config.state.kernel))
+
+
+def _by_date(nights: Sequence[PairedNight], breaks: Sequence[datetime]) -> list[Nights]:
+    """The nights of each point, in order of time."""
 
     def stretch(night: PairedNight) -> tuple[object, ...]:
         return _sides(night), bisect_right(breaks, night.candidate.start)
@@ -232,8 +248,8 @@ def _series(
     ]
 
 
-def _side_mean(mean: float, spread: Spread) -> SideMean:
-    low, high = bounds_of(mean, spread)
+def _side_mean(mean: float, spread: Spread, allowance: Noise) -> SideMean:
+    low, high = bounds_of(mean, spread, allowance)
     return SideMean(mean=mean, low=low, high=high)
 
 

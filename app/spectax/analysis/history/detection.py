@@ -28,10 +28,16 @@ With less, ordinary nights are set aside too, and the rest seem steadier than th
 """
 WORTH_TESTING = 2.8
 """In standard errors. It lies below any critical value, and only saves work."""
+NOISY = 1.6
+"""Nights that vary this many times as much as the series usually does have a noise of their own."""
+NEARBY = 11
+"""The fewest jumps from night to night that such a noise is taken from."""
 
 # The median and the mean of the absolute difference of two standard normal numbers.
 _MEDIAN_JUMP = 0.954
-_MEAN_JUMP = 2 / math.sqrt(math.pi)
+MEAN_JUMP = 2 / math.sqrt(math.pi)
+DEGREES_OF_A_JUMP = 0.6
+"""Jumps that follow each other share a night, so each is worth less than a degree of freedom."""
 
 
 class Shift(NamedTuple):
@@ -42,6 +48,11 @@ class Shift(NamedTuple):
     after: float
     nights_before: int
     nights_after: int
+
+
+class _Noise(NamedTuple):
+    size: float
+    degrees: float
 
 
 def find_shifts(values: Numbers, baselines: NDArray[np.int_], risk: float) -> list[Shift]:
@@ -55,13 +66,16 @@ def find_shifts(values: Numbers, baselines: NDArray[np.int_], risk: float) -> li
     usual = _running_medians(values)
     jumps = np.abs(np.diff(values, axis=0))
     rough_noise = np.maximum(np.median(jumps, axis=0) / _MEDIAN_JUMP, LEAST_NOISE)
-    is_bad = np.abs(values - usual) > BAD_NIGHT * rough_noise
+    strays = np.abs(values - usual)
+    is_bad = strays > BAD_NIGHT * rough_noise
     calm = np.where(is_bad, usual, values)
-    noise = np.maximum(np.abs(np.diff(calm, axis=0)).mean(axis=0) / _MEAN_JUMP, LEAST_NOISE)
+    noise = np.maximum(np.abs(np.diff(calm, axis=0)).mean(axis=0) / MEAN_JUMP, LEAST_NOISE)
     promising = _contrasts(calm).max(axis=0) > WORTH_TESTING * noise
     shifts = []
     for column in np.flatnonzero(promising).tolist():
-        good = np.flatnonzero(~is_bad[:, column])
+        # To set aside the ordinary nights of a noisy stretch would make the rest of it seem steady.
+        limits = BAD_NIGHT * _nightly_noise(jumps[:, column], rough_noise[column])
+        good = np.flatnonzero(strays[:, column] <= limits)
         own = values[good, column]
         edges = _confirmed(own, _proposed(own, noise[column]), baselines[good], risk)
         shifts += [
@@ -83,6 +97,14 @@ def _running_medians(values: Numbers) -> Numbers:
     windows = sliding_window_view(values, 2 * LASTING - 1, axis=0)
     medians = np.sort(windows, axis=-1)[..., LASTING - 1]
     return np.pad(medians, ((LASTING - 1, LASTING - 1), (0, 0)), mode="edge")
+
+
+def _nightly_noise(jumps: Numbers, usual: float) -> Numbers:
+    """For each night, the noise of those around it if they are noisy, or else the usual noise."""
+    width = min(NEARBY, len(jumps))
+    nearby = np.median(sliding_window_view(jumps, width), axis=-1) / _MEDIAN_JUMP
+    nearby = np.pad(nearby, (width // 2, width - width // 2), mode="edge")
+    return np.where(nearby > NOISY * usual, nearby, usual)
 
 
 def _contrasts(values: Numbers) -> Numbers:
@@ -134,18 +156,37 @@ def _chances(values: Numbers, edges: list[int], baselines: NDArray[np.int_]) -> 
     degrees = len(values) - len(stretches)
     squares = sum(values[stretch].var() * len(values[stretch]) for stretch in stretches)
     noise = max(math.sqrt(squares / degrees), LEAST_NOISE)
+    noisy = _noisy_stretches(values, edges)
     chances = []
-    for before, after in pairwise(stretches):
+    for index, (before, after) in enumerate(pairwise(stretches)):
         old, new = values[before], values[after]
         size = new.mean() - old.mean()
         if abs(size) < SMALLEST_STEP or not _lasts(old, new):
             chances.append(1.0)
             continue
-        weights = np.repeat([-1 / len(old), 1 / len(new)], [len(old), len(new)])
+        sides = [noisy.get(side, _Noise(noise, degrees)) for side in (index, index + 1)]
+        weights = np.repeat(
+            [-max(sides[0].size, noise) / len(old), max(sides[1].size, noise) / len(new)],
+            [len(old), len(new)],
+        )
         by_baseline = np.bincount(baselines[before.start : after.stop], weights)
-        error = noise * max(math.hypot(*weights), math.hypot(*by_baseline))
-        chances.append(2 * float(stdtr(degrees, -abs(size) / error)))
+        error = max(math.hypot(*weights), math.hypot(*by_baseline))
+        chances.append(2 * float(stdtr(min(side.degrees for side in sides), -abs(size) / error)))
     return chances
+
+
+def _noisy_stretches(values: Numbers, edges: list[int]) -> dict[int, _Noise]:
+    """The noise of each noisy stretch, by its index. A short one takes in its neighbours."""
+    places = np.setdiff1d(np.arange(1, len(values)), edges)
+    jumps = np.abs(values[places] - values[places - 1])
+    usual = max(float(np.median(jumps)) / _MEDIAN_JUMP, LEAST_NOISE)
+    found = {}
+    for index, (start, end) in enumerate(pairwise(edges)):
+        distances = np.abs(places - (start + end) / 2)
+        own = jumps[distances.argsort(kind="stable")[: max(NEARBY, end - start - 1)]]
+        if (size := float(own.mean()) / MEAN_JUMP) > NOISY * usual:
+            found[index] = _Noise(size, DEGREES_OF_A_JUMP * len(own))
+    return found
 
 
 def _lasts(old: Numbers, new: Numbers) -> bool:

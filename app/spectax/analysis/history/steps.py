@@ -1,7 +1,7 @@
-"""The steps of a machine's history, and which comparisons span one."""
+"""The steps of a machine's history, and the configurations that they concern."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from spectax.model.warnings import SpansStep
 
 RISK = 0.04
 """The chance of any false step that a history may have. Many series use all of it."""
-TESTS_RISK = 0.01
+TESTS_SHARE = 0.25
 """The part of it that goes to single tests, if any workload has several."""
 
 
@@ -39,25 +39,20 @@ def find_steps(
     """
     if len(by_night(run for config in configs for run in config.runs)) < LEAST_NIGHTS:
         return []
-    return steps_of(tracks_of(configs, baseline_id, candidate_ids))
+    # A step decides which runs count, so the choice of candidates must not decide what is one.
+    on_a_version = Counter((config.state.kernel, config.state.microcode) for config in configs)
+    risk = RISK / max(max(on_a_version.values()) - 1, 1)
+    return [steps_of(track, risk) for track in tracks_of(configs, baseline_id, candidate_ids)]
 
 
-def steps_of(tracks: Sequence[Track]) -> list[TrackSteps]:
-    tables = [list(ratios_of(track)) for track in tracks]
-    widths = [len(table.tests) for own in tables for table in own]
-    if not widths:
-        return [TrackSteps(track, []) for track in tracks]
+def steps_of(track: Track, risk: float) -> TrackSteps:
+    tables = list(ratios_of(track))
     # A workload's only test is the workload's own series, and is not searched again.
-    tests = sum(width for width in widths if width > 1)
-    workload_risk = (RISK - TESTS_RISK if tests else RISK) / len(widths)
-    test_risk = TESTS_RISK / max(tests, 1)
-    return [
-        TrackSteps(
-            track,
-            [step for table in own for step in _steps(track, table, workload_risk, test_risk)],
-        )
-        for track, own in zip(tracks, tables, strict=True)
-    ]
+    tests = sum(len(table.tests) for table in tables if len(table.tests) > 1)
+    of_tests = risk * TESTS_SHARE if tests else 0
+    workload_risk, test_risk = (risk - of_tests) / max(len(tables), 1), of_tests / max(tests, 1)
+    steps = [step for table in tables for step in _steps(track, table, workload_risk, test_risk)]
+    return TrackSteps(track, steps)
 
 
 def latest_first(found: Sequence[TrackSteps]) -> list[Step]:
@@ -65,16 +60,11 @@ def latest_first(found: Sequence[TrackSteps]) -> list[Step]:
     return sorted(steps, key=lambda step: (-step.at.timestamp(), step.after / step.before))
 
 
-def spanned(
-    found: Sequence[TrackSteps], baseline: ConfigRecord, candidate: ConfigRecord
-) -> list[SpansStep]:
-    """For each workload, the latest step that has runs of the pair before it and after it."""
-    sides = baseline.id, candidate.id
-    own = [one for one in found if any(config.id in sides for config in one.track.candidate)]
-    facts: dict[str, SpansStep] = {}
-    for step in latest_first(own):
-        if step.workload not in facts and _spans(step, baseline, candidate):
-            facts[step.workload] = SpansStep(
+def by_config(found: Sequence[TrackSteps]) -> dict[str, list[SpansStep]]:
+    """The steps of each candidate's series, by the id of each configuration in it."""
+    return {
+        config.id: [
+            SpansStep(
                 label=step.label,
                 workload=step.workload,
                 test=step.test.test if step.test else None,
@@ -82,19 +72,11 @@ def spanned(
                 before=step.before,
                 after=step.after,
             )
-    return list(facts.values())
-
-
-def _spans(step: Step, *sides: ConfigRecord) -> bool:
-    def ran(after: bool) -> bool:
-        return any(
-            step.workload in run.measurements.workloads
-            for side in sides
-            for run in side.runs
-            if (run.measured_at >= step.at) == after
-        )
-
-    return ran(after=False) and ran(after=True)
+            for step in steps
+        ]
+        for track, steps in found
+        for config in track.candidate
+    }
 
 
 def _steps(track: Track, table: Ratios, workload_risk: float, test_risk: float) -> list[Step]:

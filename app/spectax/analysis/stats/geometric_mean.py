@@ -6,7 +6,8 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from spectax.analysis.stats.interval import Error, Estimate, NoInterval, unpaired_error
+from spectax.analysis.stats.allowance import Noise
+from spectax.analysis.stats.interval import Error, Estimate, NoInterval, unpaired_error, widened
 from spectax.analysis.stats.ratio import WEAKEST_FIRST, Ratio
 from spectax.analysis.stats.tally import ROUNDING, Spread, mean_of
 from spectax.model.phrases import count
@@ -30,14 +31,21 @@ def estimate_workload(ratios: Sequence[Ratio], without_interval: int) -> Estimat
     else:
         error = _unpaired_error(ratios, log_ratio)
     interleaved = all(estimate.interleaved for estimate in estimates)
+    # What was not measured may move all the tests together, so it does not average out.
+    allowance = Noise(
+        mean_of([estimate.allowance.size for estimate in estimates]),
+        min(estimate.allowance.degrees for estimate in estimates),
+    )
     return Estimate(
         math.exp(log_ratio),
-        error,
+        widened(error, allowance) if isinstance(error, Error) else error,
         basis,
         rebooted=all(estimate.rebooted for estimate in estimates),
         interleaved=interleaved,
         paired_by=paired_by,
         single_host=any(estimate.single_host for estimate in estimates),
+        allowance=allowance,
+        alternated=all(estimate.alternated for estimate in estimates),
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from spectax.analysis.comparison.types import Basis, PairedBy, Verdict
+from spectax.analysis.stats.allowance import NO_NOISE, Noise
 from spectax.analysis.stats.tally import Spread
 
 ALPHA = 0.05
@@ -23,10 +24,6 @@ NOT_SIGNIFICANT = (
     "The interval excludes the baseline, but among {n:,} results some do that by chance, "
     "and this one is not significant after the Benjamini–Hochberg correction."
 )
-LUCKY = (
-    "The interval excludes the baseline, but the side with fewer boots may be steady by luck: "
-    "if it is as noisy as the other, the difference is not significant."
-)
 
 
 class Error(NamedTuple):
@@ -36,8 +33,6 @@ class Error(NamedTuple):
     degrees: float
     centre: float
     """The log ratio, or the mean of the units' log ratios where the sides are paired."""
-    pooled: tuple[float, float] | None = None
-    """The variance and degrees if both sides are equally noisy, where their boots are unequal."""
 
 
 class NoInterval(NamedTuple):
@@ -57,14 +52,15 @@ class Estimate(NamedTuple):
     paired_by: PairedBy | None = None
     single_host: bool = False
     """The sides ran on different hosts, and one of them on a single host."""
+    allowance: Noise = NO_NOISE
+    """What `error` holds for noise that was not measured."""
+    alternated: bool = True
 
 
 class Interval(NamedTuple):
     low: float
     high: float
     p: float
-    doubted: bool
-    """`p` is the pooled test's, as that is the larger."""
 
 
 class EffectFields(TypedDict):
@@ -77,6 +73,8 @@ class EffectFields(TypedDict):
     basis: Basis
     verdict: Verdict
     provisional: bool
+    allowance: float
+    alternated: bool
     interleaved: bool
     paired_by: PairedBy | None
     single_host: bool
@@ -107,10 +105,21 @@ def unpaired_error(centre: float, one: Spread, other: Spread) -> Error | NoInter
     # Two boots often agree by luck, and Welch's test then trusts them as much as the other ten.
     of_a_unit = (one.variance * m * (m - 1) + other.variance * n * (n - 1)) / (m + n - 2)
     pooled = Error(of_a_unit * (1 / m + 1 / n), m + n - 2, centre)
-    if one.basis == "hosts":
-        # Like hosts are equally noisy on both sides, so the pooled test bounds the interval too.
-        return max(welch, pooled, key=_reach)
-    return welch._replace(pooled=(pooled.variance, pooled.degrees))
+    return max(welch, pooled, key=_reach)
+
+
+def widened(error: Error, allowance: Noise) -> Error:
+    """The error with noise that was not measured."""
+    if not allowance.size:
+        return error
+    variance = error.variance + allowance.size**2
+    degrees = variance**2 / (
+        error.variance**2 / error.degrees + allowance.size**4 / allowance.degrees
+    )
+    # Both parts may come from the same boots.
+    joined = Error(variance, min(degrees, allowance.degrees), error.centre)
+    # The degrees that an allowance adds to very few must not make the interval narrower.
+    return joined if joined.degrees <= error.degrees else max(joined, error, key=_reach)
 
 
 def _against_single_host(centre: float, pool: Spread, single: Spread) -> Error | NoInterval:
@@ -147,11 +156,7 @@ def _interval(relative: float, error: Error, reach: float, p: float) -> Interval
         return NoInterval(TOO_WIDE)
     # Paired boots of very different sizes can put the ratio of means outside their interval.
     low, high = min(math.exp(centre - reach), relative), max(math.exp(centre + reach), relative)
-    if error.pooled is None:
-        return Interval(low, high, p, doubted=False)
-    variance, degrees = error.pooled
-    pooled_p = 2 * float(stdtr(degrees, -abs(centre) / math.sqrt(variance)))
-    return Interval(low, high, max(p, pooled_p), doubted=pooled_p > p)
+    return Interval(low, high, p)
 
 
 class Correction(NamedTuple):
@@ -187,6 +192,8 @@ def judge(
         "basis": basis,
         "verdict": verdict,
         "provisional": _is_provisional(estimate, basis),
+        "allowance": 0.0 if low is None else estimate.allowance.size,
+        "alternated": estimate.alternated,
         "interleaved": estimate.interleaved,
         "paired_by": estimate.paired_by,
         "single_host": estimate.single_host,
@@ -203,13 +210,11 @@ def _is_provisional(estimate: Estimate, basis: Basis) -> bool:
 def _verdict(
     interval: Interval, correction: Correction, margin: float
 ) -> tuple[Verdict, str | None]:
-    low, high, p, doubted = interval
+    low, high, p = interval
     if 1 - margin <= low and high <= 1 + margin:
         return "equivalent", None
     if low <= 1 <= high:
         return "inconclusive", None
-    if doubted and p > ALPHA:
-        return "inconclusive", LUCKY
     if p > correction.cutoff:
         return "inconclusive", NOT_SIGNIFICANT.format(n=correction.family)
     return ("slower" if high < 1 else "faster"), None

@@ -5,7 +5,8 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from spectax.analysis.comparison.types import Basis
-from spectax.analysis.stats.interval import Error, Estimate, NoInterval, unpaired_error
+from spectax.analysis.stats.allowance import Allowance, BootNoise, allowance_of
+from spectax.analysis.stats.interval import Error, Estimate, NoInterval, unpaired_error, widened
 from spectax.analysis.stats.pairing import Match, is_pool, match
 from spectax.analysis.stats.tally import Tallied, Tally, mean_of, variance_of_mean
 from spectax.model.measurement import outliers_among
@@ -28,6 +29,7 @@ class Ratio(NamedTuple):
     by_unit: dict[Hashable, float]
     """Each host's, boot's or round's log ratio, if two or more are paired."""
     estimate: Estimate
+    allowance: Allowance
 
     @property
     def odd_hosts(self) -> list[str]:
@@ -48,7 +50,9 @@ class NoRatio(NamedTuple):
     reason: str
 
 
-def ratio_of(key: str, baseline: Tallied, candidate: Tallied) -> Ratio | NoRatio:
+def ratio_of(
+    key: str, baseline: Tallied, candidate: Tallied, boot_noise: BootNoise
+) -> Ratio | NoRatio:
     """The test's ratio, or why it has none."""
     old, new = baseline.tests.get(key), candidate.tests.get(key)
     if old is None or new is None:
@@ -70,26 +74,34 @@ def ratio_of(key: str, baseline: Tallied, candidate: Tallied) -> Ratio | NoRatio
         unit: log_ratio + sign * (math.log(shares.candidate) - math.log(shares.baseline))
         for unit, shares in matched.shares.items()
     }
-    estimate = _estimate(relative, matched, [*by_unit.values()])
-    return Ratio(old, new, mean=mean, sign=sign, by_unit=by_unit, estimate=estimate)
+    allowance = allowance_of(matched, boot_noise)
+    estimate = _estimate(relative, matched, [*by_unit.values()], allowance)
+    return Ratio(
+        old, new, mean=mean, sign=sign, by_unit=by_unit, estimate=estimate, allowance=allowance
+    )
 
 
-def _estimate(relative: float, matched: Match, log_ratios: list[float]) -> Estimate:
+def _estimate(
+    relative: float, matched: Match, log_ratios: list[float], allowance: Allowance
+) -> Estimate:
     old, new = matched.baseline, matched.candidate
     if matched.paired_by:
         error = _paired_error(log_ratios, unit=matched.paired_by.removesuffix("s"))
     else:
         error = unpaired_error(math.log(relative), old.spread, new.spread)
     bases = old.spread.basis, new.spread.basis
+    unmeasured = allowance.of_ratio
     return Estimate(
         relative,
-        error,
+        widened(error, unmeasured) if isinstance(error, Error) else error,
         # Where one side has several hosts, their spread stands for the other's too.
         basis="hosts" if "hosts" in bases else min(bases, key=WEAKEST_FIRST.index),
         rebooted=old.batch.rebooted and new.batch.rebooted,
         interleaved=matched.interleaved,
         paired_by=matched.paired_by,
         single_host=is_pool(old, new) and min(len(old.batch.hosts), len(new.batch.hosts)) < 2,
+        allowance=unmeasured,
+        alternated=allowance.alternated,
     )
 
 

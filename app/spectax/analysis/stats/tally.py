@@ -7,6 +7,8 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -55,6 +57,11 @@ class _Table(NamedTuple):
     """The run disagrees with the row's test on whether it is primary."""
 
 
+class Period(NamedTuple):
+    first: datetime
+    last: datetime
+
+
 class Batch:
     """Tests that ran in the same runs. They share hosts and boots, and are tallied together."""
 
@@ -77,6 +84,19 @@ class Batch:
         """It has two known boots. The unknown boot may be one of the known ones."""
         self.has_rounds = any(run.interleaved or run.campaign for run in runs)
         self._narrowed: dict[tuple[str, ...], list[Tally]] = {}
+
+    @cached_property
+    def period(self) -> Period | None:
+        """When its runs started. None if any does not say."""
+        times = [run.measured_at for run in self.runs]
+        return Period(min(times), max(times)) if all(run.dated for run in self.runs) else None
+
+    @cached_property
+    def boot_order(self) -> list[int]:
+        """The indexes of its boots, in order of time."""
+        by_boot = (runs for boots in self._columns.values() for runs in boots.values())
+        starts = [min(self.runs[column].measured_at for column in runs) for runs in by_boot]
+        return sorted(range(len(starts)), key=starts.__getitem__)
 
     def tallies(self) -> list["Tally"]:
         by_boot = [runs for boots in self._columns.values() for runs in boots.values()]

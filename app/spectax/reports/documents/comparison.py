@@ -181,14 +181,14 @@ def _hosts(
 def _after_a_step(comparison: Comparison) -> Iterator[Block]:
     if not (steps := steps_shown(comparison)):
         return
-    since: dict[str, str | None] = {"since": steps[0].at.isoformat()}
-    # After an update, the runs since belong to other configurations than those chosen.
-    if (measured_at := comparison.baseline.measured_at) and measured_at < steps[0].at:
-        since |= {"machine": comparison.machine.id, "baseline": None, "config": None}
-    all_nights = dict.fromkeys(("kernel", "latest", "since", "until", "page"))
+    if steps[0].counted == "all":
+        other = Span("Compare the runs since the step", link=Link(arguments={"all_dates": None}))
+    else:
+        other = Span("Compare all dates", link=Link(arguments={"all_dates": "true"}))
+    all_nights = dict.fromkeys(("kernel", "latest", "since", "until", "all_dates", "page"))
     yield Actions(
         [
-            Span("Compare the runs since the step", link=Link(arguments=since)),
+            other,
             Span("See it in the history", link=Link("/compare/history", all_nights)),
         ]
     )

@@ -36,7 +36,7 @@ from spectax.reports.documents.blocks import (
 from spectax.reports.text.fleet import faster_side_text
 from spectax.reports.text.numbers import effect_text
 from spectax.reports.text.ranking import spanned_steps
-from spectax.reports.text.steps import changes_text, step_text
+from spectax.reports.text.steps import changes_text, step_mark, step_text
 from spectax.reports.text.words import SIMULATED, verdict_text
 
 MOST_COLUMNS = 24
@@ -185,8 +185,7 @@ def _cell(cell: Cell, workload: str, named: FleetPair) -> Span:
         captions.append(f"{count(tests.slower, 'test')} slower")
     if tests and tests.not_compared:
         captions.append(f"{count(tests.not_compared, 'test')} missing")
-    if spanned_steps([pair], [workload]):
-        captions.append("spans a step")
+    captions += map(step_mark, spanned_steps([pair], [workload]))
     if (pair.baseline.id, pair.config.id) != (named.baseline.id, named.config.id):
         captions.append(_pair_name(pair))
     if result.verdict == "faster":

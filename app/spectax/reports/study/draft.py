@@ -289,8 +289,8 @@ def _caveats(comparison: Comparison, filters: Mapping[str, str]) -> Prose:
     if any(provisional):
         lines.append(
             f"{'All' if all(provisional) else 'Some'} results are provisional, because reboots or "
-            "hosts were not repeated. Both add noise, so the real uncertainty is larger than the "
-            "intervals show."
+            "hosts were not repeated. Both add noise, so the real uncertainty may be larger than "
+            "the intervals show."
         )
     if any(row.verdict == "inconclusive" for _, row in _summaries(comparison)):
         lines.append("An inconclusive result does not show that there is no cost.")

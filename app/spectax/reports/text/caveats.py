@@ -9,6 +9,8 @@ from spectax.reports.text.words import SIMULATED
 # The marks that several modules give. A mark is a caveat in a word or two.
 PROVISIONAL = "provisional"
 STEP = "spans a step"
+SINCE_STEP = "since a step"
+BEFORE_STEP = "before a step"
 NOT_ALTERNATED = "boots not alternated"
 ACROSS_KERNELS = "across kernels"
 NOT_COMPARED = "tests not compared"
@@ -48,7 +50,8 @@ class Headline(NamedTuple):
         A warning replaces the caveat that says the same in general, and a document has a block
         for what is left open.
         """
-        said = {PROVISIONAL, STEP, NOT_ALTERNATED, ACROSS_KERNELS} & {one.mark for one in warnings}
+        general = {PROVISIONAL, STEP, SINCE_STEP, BEFORE_STEP, NOT_ALTERNATED, ACROSS_KERNELS}
+        said = general & {one.mark for one in warnings}
         own = [caveat for caveat in self.caveats if caveat.mark not in {*said, LEFT_OPEN}]
         return Headline(self.sentence, [*own, *warnings])
 

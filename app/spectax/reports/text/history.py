@@ -1,11 +1,16 @@
 """A history, in words."""
 
+from collections.abc import Iterator
+from itertools import product
+
+from spectax.analysis.history.circumstances import is_update
 from spectax.analysis.history.detection import LASTING, LEAST_NIGHTS
 from spectax.analysis.history.types import History, HistoryPoint, HistorySeries, Period
 from spectax.model.phrases import count, listed, quoted
 from spectax.model.workloads import workload_title
 from spectax.reports.text.caveats import (
     PROVISIONAL,
+    SINCE_STEP,
     STEP,
     WARNING,
     Caveat,
@@ -66,25 +71,27 @@ def history_warnings(history: History) -> list[Caveat]:
     if any(_is_across_hosts(point) for point in points):
         lines.append(LIKE_HOSTS)
     warnings = [*view_warnings(history), *(Caveat(line, WARNING) for line in lines)]
-    if spanning := _kernels_spanning_a_step(history):
-        text = f"The runs on {listed(spanning)} span a step, so a figure mixes two levels."
-        warnings.append(Caveat(text, STEP))
-    return warnings
+    return [*warnings, *dict.fromkeys(_steps_within_kernels(history))]
 
 
 def _is_across_hosts(point: HistoryPoint) -> bool:
     return point.single_host or (point.basis == "hosts" and point.paired_by != "hosts")
 
 
-def _kernels_spanning_a_step(history: History) -> list[str]:
-    """Only a point by kernel can join the nights on both sides of one."""
-    found = (
-        f"kernel {period.kernel}"
-        for step in history.steps
-        for period in history.periods
-        if period.config_id == step.config_id and period.at < step.at <= period.until
-    )
-    return list(dict.fromkeys(found))
+def _steps_within_kernels(history: History) -> Iterator[Caveat]:
+    """Say which nights a point by kernel counts, where a step lies among that kernel's."""
+    periods = {period.id: period for period in history.periods}
+    for step, series in product(history.steps if history.by == "kernel" else (), history.series):
+        if series.workload != step.workload or any(map(is_update, step.changes)):
+            continue
+        for period in (periods[point.period_id] for point in series.points):
+            if period.config_id != step.config_id:
+                continue
+            runs = f"runs of {workload_title(step.workload)} on kernel {period.kernel}"
+            if period.at >= step.at:
+                yield Caveat(f"Of the {runs}, only those since a step count.", SINCE_STEP)
+            elif step.at <= period.until:
+                yield Caveat(f"The {runs} span a step, so a figure mixes two levels.", STEP)
 
 
 def series_title(series: HistorySeries) -> str:

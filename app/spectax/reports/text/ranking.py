@@ -106,7 +106,7 @@ def alternation_caveats(pairs: int, alternated: int) -> list[Caveat]:
     if alternated == pairs:
         return []
     which = "Some boots" if alternated else "The boots"
-    text = f"{which} were not alternated, so a drift of the machine may pass for an effect."
+    text = f"{which} were not alternated, so the machine's drift was not measured."
     return [Caveat(text, NOT_ALTERNATED)]
 
 

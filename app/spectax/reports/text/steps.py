@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from spectax.analysis.history.types import Step
-from spectax.model.phrases import count, quoted, shortened
+from spectax.model.phrases import quoted, shortened
 from spectax.model.state import Change
 from spectax.model.warnings import SpansStep
 from spectax.model.workloads import workload_title
-from spectax.reports.text.caveats import STEP, Caveat
+from spectax.reports.text.caveats import BEFORE_STEP, SINCE_STEP, STEP, Caveat
 from spectax.reports.text.terms import COSTS, Terms
 from spectax.reports.text.words import test_title
 
@@ -54,9 +54,17 @@ def steps_among(facts: Iterable[object]) -> list[SpansStep]:
 
 
 def step_caveats(steps: Sequence[SpansStep], terms: Terms) -> list[Caveat]:
-    """Say, beside a headline, that its runs span these steps."""
-    if not steps:
-        return []
-    how_many = "a step" if len(steps) == 1 else count(len(steps), "step")
-    text = f"These runs span {how_many}, so a figure here may mix two levels."
-    return [Caveat(f"{text} {step_text(steps[0], terms)}.", STEP)]
+    """Tell, beside a headline, of the latest step that its runs span."""
+    return [Caveat(spanned_text(step, terms), step_mark(step)) for step in steps[:1]]
+
+
+def spanned_text(step: SpansStep, terms: Terms) -> str:
+    """The step, and which runs around it count."""
+    if step.counted == "all":
+        return f"These runs span a step, so the figure mixes two levels. {step_text(step, terms)}."
+    title = workload_title(step.workload)
+    return f"For {title}, only the runs {step.counted} a step count. {step_text(step, terms)}."
+
+
+def step_mark(step: SpansStep) -> str:
+    return {"since": SINCE_STEP, "before": BEFORE_STEP, "all": STEP}[step.counted]

@@ -17,7 +17,7 @@ from spectax.model.phrases import count, listed, quoted, shortened
 from spectax.model.repeats import repeat_notice
 from spectax.reports.text import caveats
 from spectax.reports.text.caveats import Caveat
-from spectax.reports.text.steps import step_text
+from spectax.reports.text.steps import spanned_text, step_mark
 from spectax.reports.text.terms import COSTS, Terms
 from spectax.reports.text.words import TOO_FEW
 
@@ -70,7 +70,7 @@ _CIRCUMSTANCES = {
     "not-paired": "Both sides have interleaved runs, but not all in the same boots and series, "
     "so all runs count and none is paired. To pair a series, leave the other runs out.",
     "not-alternated": "All the boots of one side were measured before all of the other's, so "
-    "anything that drifted meanwhile counts as an effect. Alternate the sides from boot to boot.",
+    "the intervals are widened to allow for drift. Alternate the sides from boot to boot.",
     "rounds-not-paired": "The sides share rounds of a campaign, but both were measured again "
     "after it, or a boot spans several rounds. So all runs count and none is paired. The "
     "campaign's own page has only its runs.",
@@ -82,7 +82,6 @@ _CIRCUMSTANCES = {
 }
 # The warnings that may change the conclusion, by kind. `_caveat` knows a few more by their facts.
 _MARKS = {
-    "step": caveats.STEP,
     "not-alternated": caveats.NOT_ALTERNATED,
     "different-tests": caveats.NOT_COMPARED,
     "unequal-test-sets": "different tests",
@@ -97,7 +96,7 @@ _NOTHING_LEFT = {
     "tests": "No test passes these filters.",
     "runs": "These filters leave no runs to compare.",
 }
-_REBOOTS_UNMEASURED = "reboots were not measured and the real uncertainty is larger"
+_REBOOTS_UNMEASURED = "reboots were not measured and the real uncertainty may be larger"
 
 
 def worded(result: Result) -> Result:
@@ -172,6 +171,8 @@ def _caveat(warning: w.AnyWarning) -> Caveat:
             return Caveat(warning.message, caveats.ACROSS_KERNELS)
         case w.OtherVersion() | w.OtherSurroundings(extent="between"):
             return Caveat(warning.message, "other things differ")
+    if isinstance(warning, w.SpansStep):
+        return Caveat(warning.message, step_mark(warning))
     return Caveat(warning.message, _MARKS.get(warning.kind, caveats.WARNING))
 
 
@@ -211,11 +212,6 @@ def _sentence(facts: w.AnyWarning, terms: Terms) -> str:
             return f"{what} {_how_it_differs(facts)}."
         case w.FewBoots():
             return _few_boots(facts)
-        case w.UnequalBoots():
-            return (
-                f"The sides have very unequal numbers of boots ({facts.fewer} against "
-                f"{facts.more}), so intervals may be too narrow."
-            )
         case w.OtherSeries():
             return (
                 f"{facts.label} also ran in series of rounds without the other side. "
@@ -270,11 +266,7 @@ def _sentence(facts: w.AnyWarning, terms: Terms) -> str:
             choices = _CHOICES.get(facts.argument, "choices of a filter")
             return f"Nothing here matches {values}, among the {choices}."
         case w.SpansStep():
-            return (
-                f"These runs span a step. {step_text(facts, terms)}. "
-                "The figure mixes both levels, so "
-                f"compare only the runs since {facts.at:%Y-%m-%d %H:%M} UTC, or the latest boots."
-            )
+            return spanned_text(facts, terms)
         case w.CrossKernelPairs():
             return (
                 f"The kernel differs in {count(facts.count, 'pair')}, "
@@ -320,7 +312,7 @@ def _few_hosts(facts: w.FewHosts) -> str:
         return f"A side has only {facts.fewest} hosts, so their spread is barely known. {advice}."
     return (
         "A side ran on a single host, or on none that is named, so whatever sets that host apart "
-        f"counts as an effect. {advice}, or both sides on one host."
+        f"is not measured. {advice}, or both sides on one host."
     )
 
 

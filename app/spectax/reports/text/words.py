@@ -6,9 +6,9 @@ from spectax.analysis.comparison.types import Configuration, Effect, Side, TestR
 from spectax.model.phrases import count
 from spectax.model.values import Value
 
-NO_REBOOTS = "reboots were not measured and the real uncertainty is larger"
+NO_REBOOTS = "reboots were not measured and the real uncertainty may be larger"
 ONE_HOST = "a side rests on one host, which may differ for reasons of its own"
-TOO_FEW = "too few boots or hosts were measured, and the real uncertainty is larger"
+TOO_FEW = "too few boots or hosts were measured, and the real uncertainty may be larger"
 PROVISIONAL = f"Provisional: {TOO_FEW}."
 """For a figure that does not know why it is provisional."""
 SIMULATED = "Simulated data, not a measurement."

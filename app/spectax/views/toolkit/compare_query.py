@@ -83,6 +83,7 @@ _SINCE = Filter(_period("since", time.min), drops_runs=True)
 _BASELINE_SINCE = Filter(_period("since", time.min, "Of the baseline, the runs"), drops_runs=True)
 _UNTIL = Filter(_period("until", time.max), drops_runs=True)
 _LATEST = Filter(_latest, drops_runs=True)
+_ALL_DATES = Filter(lambda _: "The runs on both sides of a step count.", spelled=str.lower)
 _KERNEL = Filter(only("kernel"), drops_runs=True, spelled=kernel_name)
 _EXCLUDE_RUN = Filter(_without_runs, drops_runs=True, of_run=lambda run: run.id, excludes=True)
 _EXCLUDE_HOST = replace(
@@ -114,6 +115,9 @@ class CompareQuery(FormQuery):
     until: Annotated[Until | None, _UNTIL] = Field(None, description="Inclusive.")
     latest: Annotated[int | None, _LATEST] = Field(
         None, ge=1, le=MOST_BOOTS, description="Use only each side's last so many boots."
+    )
+    all_dates: Annotated[bool | None, _ALL_DATES] = Field(
+        None, description="Count the runs before a step too."
     )
     kernel: Annotated[list[Name], _KERNEL] = Field([], description="Compare on this kernel.")
     exclude_run: Annotated[list[Name], _EXCLUDE_RUN] = Field([])

@@ -4,14 +4,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self
 
+from spectax.analysis.comparison.background import Background
 from spectax.analysis.comparison.baseline import default_baseline
 from spectax.analysis.comparison.build import compare, sides_of
 from spectax.analysis.comparison.exclusion import without_tests
 from spectax.analysis.comparison.filter import select
-from spectax.analysis.comparison.recent import around
+from spectax.analysis.comparison.recent import around, last_nights
 from spectax.analysis.comparison.types import Comparison, TestRef
-from spectax.analysis.history.steps import TrackSteps, find_steps, spanned
+from spectax.analysis.history.steps import TrackSteps, by_config, find_steps
 from spectax.analysis.order import order_of, ref_of
+from spectax.analysis.stats.allowance import BootNoise
 from spectax.model.errors import InputError
 from spectax.model.records import ConfigRecord, MachineRecord, tests_of
 from spectax.model.warnings import AnyWarning, NothingLeft, TooManyConfigs
@@ -46,14 +48,18 @@ class Compared:
     """With the runs among which steps are sought, which reach beyond those compared."""
     steps: list[TrackSteps]
     """Of the candidates' histories, whether or not the compared runs span them."""
+    boot_noise: BootNoise
+
+    @property
+    def background(self) -> Background:
+        return Background(self.boot_noise, by_config(self.steps), bool(self.query.all_dates))
 
     @cached_property
     def whole(self) -> Comparison:
-        baseline, *candidates = self.configs
         ids = [config.id for config in self.configs]
-        whole = compare(self.machine, self.query.baseline, ids, self.query.threshold)
-        for config, candidate in zip(candidates, whole.candidates, strict=True):
-            candidate.warnings = [*spanned(self.steps, baseline, config), *candidate.warnings]
+        whole = compare(
+            self.machine, self.query.baseline, ids, self.query.threshold, self.background
+        )
         if NothingLeft(of="runs") in self.left_out:
             # That warning asks for a second configuration, which the machine has.
             whole.warnings = [one for one in whole.warnings if one.kind != "no-candidates"]
@@ -91,13 +97,23 @@ def load_comparison(source: Source, query: CompareQuery, whole_history: bool = F
             "baseline": ids.get(query.baseline or ""),
             "config": [ids[config_id] for config_id in query.config],
         }
-        return compare_machine(
+        compared = compare_machine(
             machine,
             query.model_copy(update=current),
             source.settings.max_configs,
             load=partial(load_results, connection),
             whole_history=whole_history,
         )
+
+    def latest_runs() -> list[ConfigRecord]:
+        """Of all configurations, so that no choice among them changes an interval."""
+        with source.database.read() as connection:
+            whole = machine if all_configs else load_runs(connection, machine.id).machine
+            latest = last_nights(runs_chosen(whole, query))
+            load_results(connection, latest.runs)
+        return latest.configs
+
+    return replace(compared, boot_noise=BootNoise(latest_runs))
 
 
 def compare_machine(
@@ -125,7 +141,8 @@ def compare_machine(
     tests = _tests(configs) if len(configs) > 1 else []
     left_out += row_filter_warnings(query, tests)
     steps = find_steps(history.configs, configs[0].id, {config.id for config in configs[1:]})
-    return Compared(query, machine, configs, tests, left_out, history, steps)
+    boot_noise = BootNoise(lambda: last_nights(chosen).configs)
+    return Compared(query, machine, configs, tests, left_out, history, steps, boot_noise)
 
 
 def _tests(configs: list[ConfigRecord]) -> list[TestRef]:

@@ -99,6 +99,6 @@ def config_filter(left_out: int) -> list[Applied]:
 
 
 def _text(value: object) -> str:
-    if value is None:
+    if value is None or value is False:
         return ""
     return value.isoformat() if isinstance(value, datetime) else str(value)

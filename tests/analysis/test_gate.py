@@ -1,0 +1,89 @@
+"""The gate passes nothing that was not shown to be good."""
+
+import pytest
+
+from spectax.analysis.comparison.build import compare
+from spectax.analysis.comparison.filter import RowFilter, select
+from spectax.analysis.gate import Asked, Requirement, gate
+from tests.analysis.stats.test_allowance import in_order
+from tests.support.records import config, machine, result, run
+
+SHOP = {"browse": 100, "search": 100, "checkout": 100}
+
+
+def side(values):
+    return [
+        run(
+            *(
+                result([value * noise], test, params={"page": test})
+                for test, value in values.items()
+            ),
+            boot=str(noise),
+        )
+        for noise in (0.999, 1, 1.001)
+    ]
+
+
+def compared(old, new):
+    return compare(machine(config("old", old), config("new", new)), "old")
+
+
+def outcome(comparison, bar=95, each_test=False, **filters):
+    asked = Asked(tests=filters.get("test", ()), params=filters.get("param", ()))
+    shown = select(comparison, RowFilter(**filters))
+    return gate(shown, Requirement(bar, each_test=each_test), asked).outcome
+
+
+@pytest.mark.parametrize(("level", "expected"), [(110, "cannot tell"), (80, "fail")])
+def test_boots_that_did_not_alternate_can_fail_but_never_pass(level, expected):
+    values = [100, 100.1, 99.9, level, level + 0.1, level - 0.1]
+    assert outcome(compared(*in_order("AAABBB", values))) == expected
+
+
+@pytest.mark.parametrize("level", [99.6, 110])
+@pytest.mark.parametrize("others", [{}, {"search": 100, "checkout": 0}], ids=["crashed", "zero"])
+def test_a_test_that_is_missing_or_zero_gives_no_all_clear(level, others):
+    comparison = compared(side(SHOP), side({"browse": level, **others}))
+    assert comparison.candidates[0].workloads[0].verdict == "inconclusive"
+    assert outcome(comparison) == "cannot tell"
+    assert outcome(comparison, hide_test=["search", "checkout"]) == "cannot tell"
+    assert outcome(comparison, test=["checkout"]) == "cannot tell"
+    assert outcome(comparison, test=["browse"]) == "pass"
+
+
+def test_a_missing_test_hides_no_loss_of_the_others():
+    comparison = compared(side(SHOP), side({"browse": 80}))
+    assert comparison.candidates[0].workloads[0].verdict == "slower"
+    assert outcome(comparison) == "fail"
+
+
+@pytest.mark.parametrize(
+    ("filters", "expected"),
+    [
+        ({}, "pass"),
+        ({"test": ["checkout"]}, "fail"),
+        ({"param": ["page=checkout"]}, "fail"),
+        ({"test": ["browse"]}, "pass"),
+        ({"test": ["browse", "chekout"]}, "cannot tell"),
+        ({"each_test": True}, "fail"),
+    ],
+)
+def test_a_named_test_is_judged(filters, expected):
+    comparison = compared(side(SHOP), side({"browse": 106, "search": 106, "checkout": 80}))
+    assert outcome(comparison, **filters) == expected
+
+
+def test_a_named_tests_secondary_metric_is_judged_only_on_request():
+    def with_latency(ms):
+        return [
+            run(
+                result([100 * noise]),
+                result([ms * noise], unit="ms", primary=False),
+                boot=str(noise),
+            )
+            for noise in (0.999, 1, 1.001)
+        ]
+
+    comparison = compared(with_latency(10), with_latency(20))
+    assert outcome(comparison, test=["select-only"]) == "pass"
+    assert outcome(comparison, test=["select-only"], each_test=True) == "fail"
