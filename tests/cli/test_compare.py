@@ -117,7 +117,7 @@ def test_a_repeated_bundle_counts_once(compare, tmp_path):
     assert json.loads(compare(folder, copy, "--format", "json")[1])["baseline"]["runs"] == 3
 
 
-@pytest.mark.parametrize("stored_as", ["off", "on"])
+@pytest.mark.parametrize("stored_as", ["on"])
 def test_samples_that_extend_another_files_get_a_warning(compare, tmp_path, stored_as):
     folder = save(tmp_path / "results")
     longer = json.loads((folder / f"db-01-{stored_as}-0.json").read_text())

@@ -148,8 +148,7 @@ def test_a_renewed_summary_loads_only_recent_runs_and_equals_one_of_all(
     connect, database, monkeypatch
 ):
     monkeypatch.setattr(pairing, "RECENT_NIGHTS", 10)
-    for module in (pairing, recent):
-        monkeypatch.setattr(module, "NIGHTS_AROUND", 4)
+    monkeypatch.setattr(recent, "NIGHTS_AROUND", 4)
     first, *_ = store(database, [one for night in range(40) for one in nightly(night)])
     summaries, loaded = renewing.Summaries(database), set()
 

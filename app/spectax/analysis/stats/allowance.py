@@ -81,7 +81,8 @@ def allowance_of(matched: Match, boot_noise: BootNoise) -> Allowance:
     if (old.batch.rebooted and new.batch.rebooted) or is_pool(old, new):
         return NO_ALLOWANCE
     noise = _between_boots([old, new]) or boot_noise.of(old.test.key)
-    return Allowance(*(NO_NOISE if side.batch.rebooted else noise for side in (old, new)))
+    ours, theirs = (NO_NOISE if side.batch.rebooted else noise for side in (old, new))
+    return Allowance(ours, theirs)
 
 
 def _one_after_the_other(matched: Match) -> bool:

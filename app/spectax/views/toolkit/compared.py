@@ -107,8 +107,9 @@ def load_comparison(source: Source, query: CompareQuery, whole_history: bool = F
 
     def latest_runs() -> list[ConfigRecord]:
         """Of all configurations, so that no choice among them changes an interval."""
+        has_all = all_configs or all(config.id in ids.values() for config in machine.configs)
         with source.database.read() as connection:
-            whole = machine if all_configs else load_runs(connection, machine.id).machine
+            whole = machine if has_all else load_runs(connection, machine.id).machine
             latest = last_nights(runs_chosen(whole, query))
             load_results(connection, latest.runs)
         return latest.configs
