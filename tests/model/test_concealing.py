@@ -25,6 +25,11 @@ HARMLESS_COMMANDS = [
     "docker run --rm ubuntu:22.04 true",
     "psql postgres://me:***@db/x",
     "git status",
+    "make -j$(nproc) CFLAGS='-O2 -march=znver3' all",
+    "cat words.txt|sort -k2,2n|uniq -c;ls",
+    "find . -name '*.[ch]' -exec grep -cE 'if|for' {} \\;",
+    "ffmpeg -i in.y4m -s 1920x1080 -pix_fmt yuv420p10le -pass 1 out.mkv",
+    "./load --password-file /etc/load --password $PW",
     "java -Xmx4g -jar dacapo.jar h2",
 ]
 OTHER_NAMES = [
@@ -48,6 +53,10 @@ WITH_SECRET = [
     "DB_PW={} make test",
     "sh -c 'redis-cli auth {}'",
     "GET /cart?session={}",
+    "cat big.json|curl -u ann:{} -T - shop.example",
+    "wc $(curl -u ann:{} shop.example)",
+    "find . -exec curl -u ann:{} shop.example ;",
+    "psql -d 'user = ann password = {}'",
 ]
 WITH_TOKEN = ["./login {}", "./load --frob {}", "X={} ./load", "GET /page?x={}", "a -n1 ssh://{}@b"]
 
@@ -74,6 +83,17 @@ def test_secrets_go_and_different_tests_stay_different(template):
     names = [conceal(template.format(secret)) for secret in secrets]
     assert [name for name in names if any(secret in name for secret in secrets)] == []
     assert len(set(names)) == len(secrets)
+
+
+@pytest.mark.parametrize("template", ["make STRIPE={} deploy", "cmake -DID={} .", "grep -c {} log"])
+def test_a_token_goes_whichever_program_takes_it(template):
+    assert "4eC39HqLyjWD" not in conceal(template.format("live_4eC39HqLyjWD"), is_command=True)
+
+
+@pytest.mark.parametrize("password", ["4711", "postgres", "/tulip", "red.rose"])
+@pytest.mark.parametrize("template", ["a --password {}", "MY_SECRET='{}' a", "GET /?passwd={}"])
+def test_a_password_goes_however_harmless_it_looks(template, password):
+    assert password not in conceal(template.format(password))
 
 
 def test_only_the_secret_is_digested():

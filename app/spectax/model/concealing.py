@@ -31,15 +31,17 @@ _CREDENTIAL_NAME = re.compile(
     r"|(?<![a-z])(?:user|sid|sig|signature|pin|otp|code)(?![a-z])",
     re.IGNORECASE,
 )
+_PASSWORD_NAME = re.compile(r"(?:passw(?:or)?d|passphrase|secret):?$", re.IGNORECASE)
+"""After one of these, not even a number or a path is harmless."""
 _CREDENTIAL_FLAG = re.compile(r"-[fiLsSv]{0,4}[aAbHkKpPuwW]|(?i:auth|bearer|basic|password)")
 _ATTACHED_CREDENTIAL = re.compile(r"(-[apuw])(?!(?:ass(?:word|in|out)?|uth|ser)$)(.{4,})")
 
 _NUMBER = re.compile(r"[-+]?\d{1,12}(?:[.,:x-]\d{1,6}){0,7}(?:[a-zA-Z%]|[kKmMgGtT]i?[bB]|[mun]s)?")
 _SMALL_NUMBER = re.compile(r"\d{1,5}")
+_PLACEHOLDER = re.compile(r"\{\w*\}|\$\{?[A-Z_]+\}?|\*\*\*|#[0-9a-f]{8}")
 _COMMON_VALUE = re.compile(
-    r"(?i:on|off|yes|no|true|false|none|all|root|postgres|nobody)|\.{1,2}|-|\{\w*\}|\$\{?[A-Z_]+\}?"
-    r"|(?i:accept[\w-]*|content-type|connection|host): ?[\w ,./*:-]*"
-    r"|\*\*\*|#[0-9a-f]{8}"
+    r"(?i:on|off|yes|no|true|false|none|all|root|postgres|nobody)|\.{1,2}|-"
+    rf"|(?i:accept[\w-]*|content-type|connection|host): ?[\w ,./*:-]*|{_PLACEHOLDER.pattern}"
 )
 _TERM = re.compile(
     r"(?i:[a-z]{1,2}|sha|aes|rsa|crc|utf|ext|arm|amd|aarch|avx|sse|base|https?|ipv|tls|int|float"
@@ -59,7 +61,10 @@ _ASSIGNMENT = re.compile(r"(-{0,2}[A-Za-z_][\w.-]*)=(.*)", re.DOTALL)
 _WORD = re.compile(r"""(?:[^\s"']++|"[^"]*+"?|'[^']*+'?)++""")
 _QUOTED = re.compile(r"""(["'])((?:(?!\1).)*)(\1?)""", re.DOTALL)
 _SHELL_SIGNS = re.compile(r"(\$?\(|\d?[<>]{1,2}&?|)(.*?)([;)]{0,3})", re.DOTALL)
-_NEXT_COMMAND = re.compile(r"[|&;]{1,2}")
+_NEXT_COMMAND = re.compile(r"[|&;]{1,2}|\$\(|-exec(?:dir)?")
+_JOINT = r"\|{1,2}|&&|;|\$\((?![^()]*+\))"
+_PIECE_OF_WORD = re.compile(rf"""{_JOINT}|(?:\\.|"[^"]*+"?|'[^']*+'?|(?!{_JOINT}).)++""", re.DOTALL)
+"""Parts a word such as `file|curl`, in which the next command begins."""
 _CUT_MARK = re.compile(r"… #?[0-9a-f]{8}$")
 _COMMAND_LINE = re.compile(
     r"(?:[^:]{1,100}: )?(?!(?:select|with|insert|update|delete)\s)"
@@ -107,19 +112,26 @@ def is_credential_name(name: str) -> bool:
 def _command(line: str, *, starts_with_program: bool = True) -> str:
     """Judge each word by its shape, by its program, and by the option before it."""
     program = "" if starts_with_program else "unknown"
-    expects_credential = False
+    credential_option = ""
+
+    def judge_word(found: re.Match[str]) -> str:
+        if _LOCAL_PROGRAM.fullmatch(program):
+            return _PIECE_OF_WORD.sub(judge, found[0])
+        return judge(found)
 
     def judge(found: re.Match[str]) -> str:
-        nonlocal program, expects_credential
+        nonlocal program, credential_option
         if _NEXT_COMMAND.fullmatch(found[0]):
-            program, expects_credential = "", False
+            program, credential_option = "", ""
+            return found[0]
+        if found[0] == "=":
             return found[0]
         parts = _SHELL_SIGNS.fullmatch(found[0])
         assert parts
         before, word, after = parts.groups()
         is_local = bool(_LOCAL_PROGRAM.fullmatch(program))
-        if expects_credential and not word.startswith("-"):
-            shown = _credential(word)
+        if credential_option and not word.startswith("-"):
+            shown = _credential(word, credential_option)
         elif (not program and "=" not in word) or (
             program in _WRAPPERS and _LOCAL_PROGRAM.fullmatch(word)
         ):
@@ -127,13 +139,20 @@ def _command(line: str, *, starts_with_program: bool = True) -> str:
             program = "" if word.endswith(":") else word
             shown = word if re.fullmatch(r"[\w.+-]*:?", word) else _value(word)
         else:
-            shown = _argument(word, is_local=is_local)
-        expects_credential = _announces_credential(shown, is_local=is_local)
+            shown = _argument(word, is_local=is_local and not _holds_token(word))
+        credential_option = shown if _announces_credential(shown, is_local=is_local) else ""
         if ";" in after:
             program = ""
         return before + shown + after
 
-    return _WORD.sub(judge, line)
+    return _WORD.sub(judge_word, line)
+
+
+def _holds_token(word: str) -> bool:
+    """Whether it has a long jumble of letters and digits, which no program makes harmless."""
+    runs = re.findall(r"[A-Za-z0-9]{8,}", _PLACEHOLDER.sub(" ", word))
+    mixed = (run for run in runs if not (run.isalpha() or run.isdigit()))
+    return not all(_is_plain(run, may_be_numbered=True) for run in mixed)
 
 
 def _announces_credential(word: str, *, is_local: bool) -> bool:
@@ -146,13 +165,13 @@ def _argument(word: str, *, is_local: bool) -> str:
     if assignment := _ASSIGNMENT.fullmatch(word):
         name, value = assignment.groups()
         if is_credential_name(name):
-            return f"{name}={_credential(value)}"
+            return f"{name}={_credential(value, name)}"
         if is_local or _is_plain(name, may_be_numbered=True):
             return f"{name}={value if is_local and '://' not in value else _value(value)}"
     if is_local and "://" not in word and not ("=" in word and is_credential_name(word)):
         return word
     if attached := _ATTACHED_CREDENTIAL.fullmatch(word):
-        return attached[1] + _credential(attached[2])
+        return attached[1] + _credential(attached[2], attached[1])
     if re.fullmatch(r"-[A-Za-z]{1,4}", word):
         return word
     if re.fullmatch(r"--[a-z][a-z0-9-]*|[A-Za-z-]+:", word):
@@ -162,10 +181,12 @@ def _argument(word: str, *, is_local: bool) -> str:
     return _value(word)
 
 
-def _credential(value: str) -> str:
-    """A value in a place where credentials go. Only what cannot be one stays."""
+def _credential(value: str, name: str) -> str:
+    """The value of an option or variable that takes credentials. Only what cannot be one stays."""
     if quoted := _QUOTED.fullmatch(value):
-        return quoted[1] + _credential(quoted[2]) + quoted[3]
+        return quoted[1] + _credential(quoted[2], name) + quoted[3]
+    if value and _PASSWORD_NAME.search(name) and not _PLACEHOLDER.fullmatch(value):
+        return digested(value)
     if not value or _SMALL_NUMBER.fullmatch(value) or _COMMON_VALUE.fullmatch(value):
         return value
     if _ADDRESS.fullmatch(value):
@@ -199,7 +220,7 @@ def _address(address: str) -> str:
 
 def _login(login: str) -> str:
     user, colon, password = login.partition(":")
-    if password and not _COMMON_VALUE.fullmatch(password):
+    if password and not _PLACEHOLDER.fullmatch(password):
         password = digested(password)
     return _plain_or_digest(user, may_be_numbered=bool(colon)) + colon + password
 
@@ -213,7 +234,7 @@ def _query_field(field: str) -> str:
     if not (equals and _is_plain(re.sub(r"[][]", "", name), may_be_numbered=True)):
         return _plain_or_digest(field)
     if is_credential_name(name):
-        return f"{name}={_credential(value)}"
+        return f"{name}={_credential(value, name)}"
     return f"{name}={_path(value) if value.startswith('/') else _plain_or_digest(value)}"
 
 

@@ -28,3 +28,12 @@ def test_the_host_is_named_when_the_machine_is_another(
     measured = subject.MeasuredHost(make_plan(None, options))
     machine = measured.describe(here, Variant(), {}, ServerPlacement())["machine"]
     assert (machine["name"], machine.get("host")) == (options.get("machine", own_name), host)
+
+
+def test_what_is_not_understood_of_the_hypervisor_is_named_in_the_bundle(agent):
+    (agent.folder / "outer.txt").write_text(
+        "/sys/devices/system/cpu/vulnerabilities/meltdown:Vulnerable\n\nWe switched SMT off\n"
+    )
+    agent("run", "--quick", "--command=true", "--test=idle", "--hypervisor=outer.txt")
+    [bundle] = agent.bundles()
+    assert "host-not-understood" in [warning["code"] for warning in bundle["warnings"]]

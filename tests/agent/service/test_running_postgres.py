@@ -185,12 +185,23 @@ def test_a_dump_is_loaded_unless_it_would_replace_the_users_database(agent, shop
     ("text", "cause"),
     [
         ("reset role; /* reset */ DROP DATABASE shop;", "must be owner of database shop"),
-        ("\\connect shop\ndelete from orders;", "spectax_closed_to_data"),
-        ("\\connect shop spectax\ndrop table orders;", "must be owner of table orders"),
+        ("\\connect shop spectax\nset role ann; drop table orders;", "spectax_closed_to_data"),
+        # Even a file that undoes psql's guard meets the server's.
+        ("\\setenv PGSERVICE\n\\connect shop\ndelete from orders;", "could not access file"),
+        (
+            "\\setenv PGSERVICE\n\\connect shop spectax\ndrop table orders;",
+            "must be owner of table",
+        ),
     ],
 )
 def test_data_cannot_touch_another_database_even_for_a_superuser(agent, shop, text, cause):
     assert cause in agent("run", "--dsn", shop.url(), *with_data(agent, text), code=1).stderr
+
+
+def test_a_client_that_data_starts_reaches_no_database(agent, shop):
+    client = f"{postgres_program('psql')} {shop.url('shop')} -c 'set role ann; drop table orders'"
+    agent("run", "--dsn", shop.url(), *with_data(agent, f"create table orders ();\n\\! {client}"))
+    assert shop.ask("select count(*) from orders") == [(100,)]
 
 
 def test_data_is_refused_where_it_cannot_have_a_role_of_its_own(agent, shop):

@@ -37,6 +37,16 @@ def test_make_clean_follows_no_link_to_the_users_files(agent, tree):
     assert [file.read_text() for file in kept] == ["the user's own build"] * 2
 
 
+@pytest.mark.parametrize("recipe", ['rm -f "$(TOP)/out"', '$(MAKE) -C "$(TOP)" wipe'])
+def test_a_makefile_that_would_clean_the_users_own_tree_is_refused(agent, tree, recipe):
+    rules = f"all:\n\ttouch new\nclean:\n\t@{recipe}\nwipe:\n\trm out\n"
+    (tree / "Makefile").write_text(f"TOP = $(HOME)/my project\n{rules}")
+    (tree / "out").write_text("the user's own build")
+    done = agent("run", "compile", "--tree", "my project", code=1, HOME=str(agent.folder))
+    assert "--command" in done.stderr
+    assert ((tree / "out").read_text(), agent.bundles()) == ("the user's own build", [])
+
+
 def test_a_variant_outranks_the_makefile_and_what_make_used_is_recorded(agent, tree):
     log = agent.folder / "builds"
     rules = f"all:\n\techo $(CFLAGS) >> {log}; touch out\nclean:\n"

@@ -13,7 +13,7 @@ from spectax.agent.run.variants import Variant
 from spectax.agent.service.base import digest
 from spectax.formats.host.description import read_flags, read_host
 from spectax.formats.text import decode
-from spectax.model.bundle import SCHEMA, Config
+from spectax.model.bundle import SCHEMA, Config, Notice
 from spectax.model.parsing import check_bundle
 from spectax.model.state import changes, state_of
 from spectax.model.values import Value
@@ -37,8 +37,11 @@ class MeasuredHost:
         self._plan = plan
         self._flags = read_flags(plan.flags) if plan.flags else {}
         self._hypervisor = None
+        self.warnings: list[Notice] = []
+        """What was not understood of the hypervisor's description."""
         if plan.hypervisor:
-            self._hypervisor = read_host(decode(plan.hypervisor.read_bytes())).config
+            reading = read_host(decode(plan.hypervisor.read_bytes()))
+            self._hypervisor, self.warnings = reading.config, reading.warnings
         self.saved = read_saved_host(plan.host) if plan.host else None
         """The server's host, if the plan names a file for it."""
         if self.saved:

@@ -65,11 +65,20 @@ create database {name} owner {name} template template0;
 alter role {name} set local_preload_libraries = {closed};
 alter role {name} in database {name} set local_preload_libraries from current;
 """
+STAY_CONNECTED = (
+    "--command=\\setenv PGSERVICE none",
+    f"--command=\\setenv PGSERVICEFILE /{_CLOSED}",
+)
+"""Options after which psql, and the clients that it starts, can open no further connection.
+
+libpq refuses to connect without its service file. A server cannot stop a file that logs in anew as
+a user who needs no password.
+"""
 _REMEDIES = {
     "in a read-only transaction": (
         "your database is opened read-only, unless the plan says `writes = true`"
     ),
-    _CLOSED: "`data` may not turn to another database, so dump without --create",
+    _CLOSED: "`data` may open no other connection, so dump without --create",
     "must be member of role": "`data` runs as a role of its own, so dump with --no-owner",
     "must be able to SET ROLE": "`data` runs as a role of its own, so dump with --no-owner",
 }
@@ -150,7 +159,7 @@ class RunningPostgres(Service):
             keywords["dbname"] = database
         if database in self._role_passwords:
             keywords["user"], variables["PGPASSWORD"] = database, self._role_passwords[database]
-            # This holds even if a file connects anew as a user who needs no password.
+            # This holds even if a script connects anew as a user who needs no password.
             setting = f"role={database}"
         if setting:
             own = keywords.pop("options", variables.get("PGOPTIONS", ""))

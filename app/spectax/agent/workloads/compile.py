@@ -86,6 +86,7 @@ class Compile(Workload):
         if tree := self.settings.tree:
             # `make clean` must never run in the user's own tree.
             _copy(workspace, tree)
+            _require_cleaning_in_copy(workspace, tree)
         else:
             project.generate(workspace.folder / "tree", self.settings.files)
 
@@ -149,6 +150,18 @@ def _keep_links_inside(copy: Path, tree: Path) -> None:
             shutil.copytree(target, link, ignore_dangling_symlinks=True)
         elif target.is_file():
             shutil.copy2(target, link)
+
+
+def _require_cleaning_in_copy(workspace: Workspace, tree: Path) -> None:
+    """Refuse a Makefile whose `clean` names the user's own tree, by what make says it would do."""
+    commands = workspace.run(_make(workspace, "--dry-run", "clean"), check=False)
+    commands = commands.replace(str(workspace.folder), "")
+    for path in {str(tree.absolute()), str(tree.resolve())}:
+        if re.search(rf"(?<![\w.-]){re.escape(path)}(?![\w.-])", commands):
+            raise WorkloadError(
+                f"`make clean` names {path} itself, so even in a copy it would delete your files; "
+                "use relative paths, or time the build in place with --command"
+            )
 
 
 def _written_since(tree: Path, stamp: Path) -> bool:

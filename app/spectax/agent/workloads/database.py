@@ -12,7 +12,12 @@ from spectax.agent.errors import WorkloadError
 from spectax.agent.process.launch import Launch
 from spectax.agent.process.programs import Program
 from spectax.agent.process.workspace import Workspace
-from spectax.agent.service.postgres import PSQL_OPTIONS, RunningPostgres, with_remedies
+from spectax.agent.service.postgres import (
+    PSQL_OPTIONS,
+    STAY_CONNECTED,
+    RunningPostgres,
+    with_remedies,
+)
 from spectax.agent.workloads import base, postgres
 from spectax.agent.workloads.base import GIB, Workload
 from spectax.agent.workloads.settings import ServerSettings, WorkloadOption, WorkloadSettings
@@ -122,7 +127,8 @@ class DatabaseWorkload(Workload):
     @contextmanager
     def borrow(self, workspace: Workspace) -> Iterator[None]:
         if not self.service:
-            yield
+            with with_remedies():
+                yield
             return
         purpose = f"end the sessions named {self.service.name}"
         if self.databases():
@@ -176,7 +182,8 @@ class DatabaseWorkload(Workload):
     def load(self, workspace: Workspace, script: Path, database: str) -> None:
         r"""Run a file of SQL from its own folder, where its `\copy` commands find their files."""
         enter = f"--command=\\cd {psql_text(str(script.absolute().parent))}"
-        workspace.run(self.psql(workspace, enter, f"--file={script.name}", database=database))
+        arguments = (*STAY_CONNECTED, enter, f"--file={script.name}")
+        workspace.run(self.psql(workspace, *arguments, database=database))
 
 
 def psql_text(text: str) -> str:
