@@ -11,7 +11,7 @@ from spectax.web.app import create_app
 from spectax.web.settings import Settings
 from tests.support.shared import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def page(name):
@@ -44,9 +44,9 @@ def test_every_setting_is_listed_with_its_default_and_reaches_the_container():
         assert f"{variable}:" in compose
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_links_lead_somewhere(path):
-    assert path.name == "README.md" or f"(docs/{path.name})" in PAGES[0].read_text()
+    assert path == PAGES[0] or f"({path.relative_to(ROOT)})" in PAGES[0].read_text()
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text()):
         target = path.parent / file if file else path
         assert target.exists()
