@@ -1,0 +1,5 @@
+import pytest
+
+pytest.register_assert_rewrite(
+    *(f"tests.labs.{name}" for name in ("documents", "figures", "site", "truth"))
+)
