@@ -117,10 +117,9 @@ def test_a_repeated_bundle_counts_once(compare, tmp_path):
     assert json.loads(compare(folder, copy, "--format", "json")[1])["baseline"]["runs"] == 3
 
 
-@pytest.mark.parametrize("stored_as", ["on"])
-def test_samples_that_extend_another_files_get_a_warning(compare, tmp_path, stored_as):
+def test_samples_that_extend_those_of_another_configuration_get_a_warning(compare, tmp_path):
     folder = save(tmp_path / "results")
-    longer = json.loads((folder / f"db-01-{stored_as}-0.json").read_text())
+    longer = json.loads((folder / "db-01-on-0.json").read_text())
     longer["results"] = json.loads((folder / "db-01-off-0.json").read_text())["results"]
     longer["results"][0]["samples"].append(999)
     (folder / "longer.json").write_text(json.dumps(longer))
