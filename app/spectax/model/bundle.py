@@ -144,9 +144,7 @@ class Result(Part):
         if samples and given != [None] * 3:
             raise ValueError("cannot stand beside `mean`, `stddev` or `count`")
         if not samples and None in given:
-            raise ValueError(
-                "required, and not empty, unless `mean`, `stddev` and `count` are given"
-            )
+            raise ValueError("missing or empty; give them, or their `mean`, `stddev` and `count`")
         # The widest spread is that of one sample above zero. Twice that allows for rounding.
         if not samples and stddev and (not mean or stddev / mean > 2 * min(count, 10**9) ** 0.5):
             raise ValueError("cannot have so large a `stddev` with this `mean` and `count`")

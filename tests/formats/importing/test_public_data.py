@@ -50,7 +50,7 @@ def mean(runs, words):
     """Of the one primary test whose name ends in `words`: over samples, then over runs."""
     found = [r for run in runs for r in run.results if r.primary and r.test.endswith(words)]
     assert len({(r.test, str(r.params), r.unit) for r in found}) == 1
-    return fmean(fmean(r.samples) for r in found), found[0].better
+    return fmean(fmean(r.values) for r in found), found[0].better
 
 
 def relative(baseline, candidate, words=""):
@@ -128,7 +128,7 @@ def test_a_host_description_among_the_files(name):
 def test_study_values(name):
     runs = read(name, **({"columns": KERNSEC_COLUMNS} if name == KERNSEC else {}))
     results = runs[0].results
-    metrics = {result.metric: result.samples for result in results}
+    metrics = {result.metric: result.values for result in results}
     checked = 0
     for what, printed, unit in expected()[name]:
         if what == "rows":
