@@ -100,8 +100,11 @@ def bounds_of(
     """The 95% interval of one side's mean."""
     if not spread.variance:
         return None, None
-    error = widened(Error(spread.variance, spread.units - 1, 0.0), allowance)
-    reach = critical(int(min(error.degrees, MANY_DEGREES))) * math.sqrt(error.variance)
+    variance, degrees = spread.variance, spread.units - 1
+    if allowance.size:
+        error = widened(Error(variance, degrees, 0.0), allowance)
+        variance, degrees = error.variance, int(min(error.degrees, MANY_DEGREES))
+    reach = critical(degrees) * math.sqrt(variance)
     if mean * (1 + reach) < math.inf:
         return mean * max(0.0, 1 - reach), mean * (1 + reach)
     return None, None
@@ -136,16 +139,15 @@ def _lone_value(
 
 def _test(ratio: Ratio, effect: EffectFields) -> TestResult:
     old, new = ratio.baseline, ratio.candidate
-    if ratio.allowance.baseline.size:
-        baseline_side = _side(old, old.mean, ratio.allowance.baseline)
-    else:
-        baseline_side = old.side = old.side or _side(old, old.mean, NO_NOISE)
+    allowance = ratio.allowance.baseline
+    if old.side is None or old.side[0] != allowance:
+        old.side = allowance, _side(old, old.mean, allowance)
     return TestResult(
         **naming(old, new),
         **effect,
         baseline_mean=old.mean,
         mean=ratio.mean,
-        baseline_side=baseline_side,
+        baseline_side=old.side[1],
         side=_side(new, ratio.mean, ratio.allowance.candidate),
         odd_hosts=ratio.odd_hosts if old.batch.hosts or new.batch.hosts else [],
         host_ratios=ratios_of_test(ratio),

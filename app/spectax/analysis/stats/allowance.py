@@ -60,6 +60,8 @@ class Allowance(NamedTuple):
 
     @property
     def of_ratio(self) -> Noise:
+        if self is NO_ALLOWANCE:
+            return NO_NOISE
         old, new = self.baseline, self.candidate
         return Noise(math.hypot(old.size, new.size), min(old.degrees, new.degrees))
 
@@ -71,18 +73,21 @@ def allowance_of(matched: Match, boot_noise: BootNoise) -> Allowance:
     if matched.interleaved or matched.paired_by == "rounds":
         return NO_ALLOWANCE
     old, new = matched.baseline, matched.candidate
+    ours, theirs = old.batch, new.batch
     alternated = not _one_after_the_other(matched)
-    if len(old.batch.hosts) == len(new.batch.hosts) == 1 and is_pool(old, new):
+    if len(ours.hosts) == 1 == len(theirs.hosts) and ours.hosts != theirs.hosts:
         return Allowance(STATED_HOST_NOISE, STATED_HOST_NOISE, alternated)
     if not alternated:
         # Boots that follow each other can agree well on a machine that drifts over hours.
         drift = max(STATED_BOOT_NOISE, _between_boots([old, new]) or NO_NOISE)
         return Allowance(drift, drift, alternated=False)
-    if (old.batch.rebooted and new.batch.rebooted) or is_pool(old, new):
+    if (ours.rebooted and theirs.rebooted) or is_pool(old, new):
         return NO_ALLOWANCE
+    if not (ours.rebooted or theirs.rebooted):
+        noise = boot_noise.of(old.test.key)
+        return Allowance(noise, noise)
     noise = _between_boots([old, new]) or boot_noise.of(old.test.key)
-    ours, theirs = (NO_NOISE if side.batch.rebooted else noise for side in (old, new))
-    return Allowance(ours, theirs)
+    return Allowance(NO_NOISE, noise) if ours.rebooted else Allowance(noise, NO_NOISE)
 
 
 def _one_after_the_other(matched: Match) -> bool:

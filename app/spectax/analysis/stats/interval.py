@@ -14,6 +14,8 @@ from spectax.analysis.stats.tally import Spread
 
 ALPHA = 0.05
 """Both what an interval may miss and the false discovery rate."""
+NORMAL_CRITICAL = 1.959
+"""No critical value of t is smaller."""
 WIDEST = math.log(1e30)
 """An interval that reaches further than this factor says nothing, and nears a float's range."""
 
@@ -119,7 +121,9 @@ def widened(error: Error, allowance: Noise) -> Error:
     # Both parts may come from the same boots.
     joined = Error(variance, min(degrees, allowance.degrees), error.centre)
     # The degrees that an allowance adds to very few must not make the interval narrower.
-    return joined if joined.degrees <= error.degrees else max(joined, error, key=_reach)
+    if critical(int(error.degrees) or 1) ** 2 * error.variance <= NORMAL_CRITICAL**2 * variance:
+        return joined
+    return max(joined, error, key=_reach)
 
 
 def _against_single_host(centre: float, pool: Spread, single: Spread) -> Error | NoInterval:

@@ -5,7 +5,7 @@ A value is a mean of means: of hosts, of each host's boots, and of each boot's r
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -179,8 +179,8 @@ class Tally:
     outliers: Outliers | None
     disputed: bool
     """Its runs disagree on whether it is primary."""
-    side: Side | None = None
-    """How results describe it as a baseline. It is kept, as it serves every candidate."""
+    side: tuple[Hashable, Side] | None = None
+    """How results describe it as a baseline, under some allowance. It serves every candidate."""
 
     @property
     def runs(self) -> list[RunRecord]:
