@@ -1,6 +1,7 @@
 """Steps, in seeded simulation. docs/method.md gives the rates from many more histories."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -43,6 +44,11 @@ def test_a_bad_night_or_two_are_no_step(bad):
 @pytest.mark.parametrize(("first", "nights"), [(45, 15), (20, 20), (0, 15)])
 def test_noisy_nights_are_no_step(first, nights):
     assert share_with_noisy_nights(first, nights, 60) <= 0.05
+
+
+def test_a_history_that_ends_in_noisy_nights_has_no_step():
+    _, off, on = np.loadtxt(Path(__file__).with_name("noisy-nights.txt")).T
+    assert find_shifts(np.log(on / off)[:, None], np.arange(len(off)), steps_module.RISK) == []
 
 
 def test_a_large_step_is_found_among_noisy_nights():
