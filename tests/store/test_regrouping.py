@@ -9,11 +9,13 @@ import json
 from pathlib import Path
 
 import pytest
+from sqlalchemy import delete, func, select, update
 
 from spectax.store.backup.restore import restore
+from spectax.store.db import tables as t
 from spectax.store.regrouping import regroup
 from tests.store.test_formats import admin_of
-from tests.support.bundles import upload
+from tests.support.bundles import bundle, upload
 from tests.support.released import released_postgres, released_sqlite
 
 FOLDER = Path(__file__).with_name("state-1")
@@ -71,3 +73,26 @@ def test_the_archive_is_regrouped(database, database_url, again):
             regroup(connection)
     with admin_of(database_url) as client:
         assert_regrouped(client)
+
+
+@pytest.mark.parametrize("told", [(None, True, True), (True, True, None), (None, True, None)])
+def test_the_id_follows_the_latest_upload_where_only_some_runs_told_of_smt(
+    database, database_url, told
+):
+    with admin_of(database_url) as client:
+        runs = []
+        for night, smt in enumerate(told):
+            document = bundle([100 + night, 101], label="nightly")
+            document["config"]["smt"] = smt
+            runs.append(upload(client, document))
+        with database.write() as connection:
+            # As the second rule stored them: in one configuration.
+            first = connection.scalar(select(func.min(t.configs.c.pk)))
+            connection.execute(update(t.runs).values(config_pk=first))
+            connection.execute(delete(t.configs).where(t.configs.c.pk != first))
+            connection.execute(update(t.configs).values(pinned=True))
+            regroup(connection)
+        now = [client.get(f"/api/v1/runs/{run['id']}").json()["config_id"] for run in runs]
+        machine = client.get(f"/api/v1/machines/{runs[0]['machine_id']}").json()
+    assert now[-1] == runs[0]["config_id"] == machine["pinned_baseline"]
+    assert [config_id == now[-1] for config_id in now] == [smt == told[-1] for smt in told]

@@ -38,8 +38,8 @@ class _Group:
 def regroup(connection: Connection, labels: Labels | None = None) -> None:
     """Derive every configuration's keys again, splitting and joining configurations as needed.
 
-    Where one splits, its id and pin stay with its first run. Where two meet, the later one's id
-    becomes an alias. `labels` stands in for those of the stored keys.
+    Where one splits, `_continuing` says which part keeps its id and pin. Where two meet, the later
+    one's id becomes an alias. `labels` stands in for those of the stored keys.
     """
     for machine_pk in connection.scalars(select(t.machines.c.pk).order_by(t.machines.c.pk)).all():
         _regroup_machine(connection, machine_pk, labels or {})
@@ -61,7 +61,7 @@ def _regroup_machine(connection: Connection, machine_pk: int, labels: Labels) ->
             select(keys.key, keys.label).filter_by(machine_pk=machine_pk, config_pk=row.pk)
         ).all()
         own_runs = connection.execute(
-            select(runs.pk, runs.id, runs.settings, runs.header, runs.findings)
+            select(runs.pk, runs.id, runs.settings, runs.header, runs.findings, runs.withdrawn_at)
             .filter_by(config_pk=row.pk)
             .order_by(runs.pk)
         ).all()
@@ -109,8 +109,29 @@ def _split(row: AnyRow, runs: Sequence[AnyRow], labels: list[str | None]) -> Ite
         key = state_of(report).key_without_label
         reports.setdefault(key, report.model_copy(update={"label": stored.label}))
         members[key].append(run)
-    for place, (key, own) in enumerate(members.items()):
-        yield _Group(reports[key], list(labels), row if place == 0 else None, own)
+    continuing = _continuing(members, reports)
+    for key, own in members.items():
+        yield _Group(reports[key], list(labels), row if key == continuing else None, own)
+
+
+def _continuing(members: Mapping[str, Sequence[AnyRow]], reports: Mapping[str, Config]) -> str:
+    """Give the key of the part that keeps the id and the pin: that of the first run.
+
+    Parts that differ only in whether they say that SMT is on are one setup, described in two ways.
+    Of those it is the part with the latest upload, so that a nightly job goes on seeing new runs.
+    """
+
+    def with_smt_on(key: str) -> str:
+        report = reports[key]
+        if state_of(report).smt is None:
+            report = report.model_copy(update={"smt": True})
+        return state_of(report).key_without_label
+
+    def latest_upload(key: str) -> int:
+        return max((run.pk for run in members[key] if run.withdrawn_at is None), default=0)
+
+    first = with_smt_on(next(iter(members)))
+    return max((key for key in members if with_smt_on(key) == first), key=latest_upload)
 
 
 def _keys(group: _Group) -> dict[str, dict[str, str | None]]:
