@@ -1,9 +1,9 @@
 """Tells a test apart from its namesakes by the settings that its run has in `environment`.
 
 Output does not always show a setting that changes its result. A reader records those that it finds,
-such as `redis-benchmark pipeline`, and the agent records a digest of the user's own command. When
-runs are loaded, a setting becomes a parameter of their tests unless it has its usual value. That is
-the tool's default, or else the first value that the machine recorded. A run that does not tell a
+such as `fio setting size`, and the agent records a digest of the user's own command. When runs are
+loaded, a setting becomes a parameter of their tests unless it has its usual value. That is the
+tool's default, or else the first value that the machine recorded. A run that does not tell a
 setting counts as having the usual value.
 """
 
@@ -21,7 +21,7 @@ from spectax.model.values import Value, param_value
 
 _COMMAND = "command of "
 _TOOLS = "fio|hackbench|iperf3|memtier|perf-bench|pgbench|redis-benchmark|stress-ng|sysbench|wrk"
-_SETTING = re.compile(rf"({_TOOLS}) (\S+)")
+_SETTING = re.compile(rf"({_TOOLS}) setting (\S+)")
 _DEFAULTS: dict[str, dict[str, Value]] = {
     "fio": {"rwmixread": 50, "rwmixwrite": 50}
     | dict.fromkeys(("direct", "fsync", "fdatasync", "rate", "rate_iops"), 0),
@@ -33,6 +33,11 @@ _DEFAULTS: dict[str, dict[str, Value]] = {
     | {"keyspace": 0, "rate": 0},
     "wrk": {"script": ""},
 }
+
+
+def setting_fact(tool: str, name: str) -> str:
+    """The name under which `environment` has a setting, apart from facts like `fio version`."""
+    return f"{tool} setting {name}"
 
 
 def command_fact(test: Test) -> str:
@@ -48,9 +53,11 @@ def is_setting(fact: str) -> bool:
 
 
 def find_unusual_settings(runs: Iterable[RunRecord]) -> None:
-    """Fill in `unusual_settings` for the runs of one machine."""
+    """Fill in `unusual_settings` for the runs of one machine, which must all be given."""
     usual = {
-        f"{tool} {name}": value for tool, own in _DEFAULTS.items() for name, value in own.items()
+        setting_fact(tool, name): value
+        for tool, own in _DEFAULTS.items()
+        for name, value in own.items()
     }
     for run in sorted(runs, key=lambda run: run.measured_at):
         for fact in filter(is_setting, run.environment):

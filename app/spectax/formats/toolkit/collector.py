@@ -11,6 +11,7 @@ from spectax.formats.toolkit.reading import Measured, Reading, Spread
 from spectax.model.bundle import Notice
 from spectax.model.errors import Fault, InputError
 from spectax.model.limits import Limits
+from spectax.model.settings import setting_fact
 from spectax.model.values import Value
 
 MAX_ERROR_SHARE = 0.01
@@ -165,7 +166,7 @@ class Collector:
             apart = {name: value for name, value in hints if name in telling}
             for name, value in hints:
                 if name in self._options and name not in telling and name not in dict(params):
-                    self._environment[f"{self._tool} {name}"][str(value)] = None
+                    self._environment[setting_fact(self._tool, name)][str(value)] = None
             for measured in metrics.values():
                 measured.params = {**apart, **dict(params)}
                 results.append(measured)
