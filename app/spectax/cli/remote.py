@@ -19,7 +19,7 @@ from spectax.reports.display import Display
 from spectax.reports.documents.blocks import Document
 from spectax.reports.documents.comparison import comparison_document
 from spectax.reports.documents.extent import SUMMARY, Extent
-from spectax.store.permalinks import Standing
+from spectax.store.permalinks import PermalinkStatus
 from spectax.views.base import Snapshot
 from spectax.views.comparison import FrozenComparison
 from spectax.views.files import filtered_document, frozen_document
@@ -46,7 +46,7 @@ class Fetched(NamedTuple):
     """The display choices that a link holds, and its pool of hosts."""
     filters: FilterValues
     link: str | None
-    standing: Standing | None = None
+    status: PermalinkStatus | None = None
     costs: Attribution | None = None
     """Loaded only for the draft of a study. A permalink holds none."""
     tradeoffs: Tradeoffs | None = None
@@ -55,10 +55,10 @@ class Fetched(NamedTuple):
     def document(self, display: Display, extent: Extent = SUMMARY) -> Document:
         """The same document that the server makes its downloads from."""
         if isinstance(self.result, Snapshot):
-            assert self.standing
+            assert self.status
             view = self.result.view.model_copy(update={**dict(display), "filters": self.filters})
             return frozen_document(
-                self.result.model_copy(update={"view": view}), self.standing, extent
+                self.result.model_copy(update={"view": view}), self.status, extent
             )
         assert isinstance(self.result, Comparison)
         document = comparison_document(self.result, display, extent, self.capacity())
@@ -126,8 +126,8 @@ def _frozen(client: Client, slug: str, given: Query) -> Fetched:
         refuse(given, _HIDING_ROWS, "is for the permalink of a comparison")
     filters = snapshot.view.filters | given
     link = f"{client.url}/c/{slug}"
-    standing = Standing.model_validate(client.get(f"/c/{slug}.standing"))
-    return Fetched(result, dict(snapshot.view), filters, link, standing)
+    status = PermalinkStatus.model_validate(client.get(f"/c/{slug}.standing"))
+    return Fetched(result, dict(snapshot.view), filters, link, status)
 
 
 def _compare_query(arguments: FilterValues) -> CompareQuery:

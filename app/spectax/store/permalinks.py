@@ -40,7 +40,7 @@ class Watched(NamedTuple):
     without_hosts: Collection[str] = ()
 
 
-class Standing(BaseModel):
+class PermalinkStatus(BaseModel):
     """When a permalink was frozen, and what has happened since."""
 
     frozen_at: datetime
@@ -133,7 +133,7 @@ def is_public(database: Database, slug: str) -> bool:
         return bool(connection.scalar(query))
 
 
-def standing_of(database: Database, permalink: Permalink, watched: Watched) -> Standing:
+def status_of(database: Database, permalink: Permalink, watched: Watched) -> PermalinkStatus:
     own = (
         select(t.runs.c.id, t.runs.c.withdrawn_at)
         .join_from(t.permalinks, t.permalink_runs)
@@ -163,7 +163,7 @@ def standing_of(database: Database, permalink: Permalink, watched: Watched) -> S
     with database.read() as connection:
         query = own.where(t.runs.c.withdrawn_at.is_not(None)).order_by(t.runs.c.pk)
         withdrawn = connection.execute(query).all()
-        return Standing(
+        return PermalinkStatus(
             frozen_at=permalink.created_at,
             newer_runs=connection.execute(newer).scalar_one(),
             withdrawn=len(withdrawn),

@@ -8,7 +8,7 @@ from spectax.model.phrases import count, listed
 from spectax.reports.documents.blocks import Document
 from spectax.reports.documents.extent import SUMMARY, Extent
 from spectax.reports.render.spreadsheet import with_rows
-from spectax.store.permalinks import Standing
+from spectax.store.permalinks import PermalinkStatus
 from spectax.views.base import SharedView, Snapshot
 from spectax.views.registry import SHARED_VIEWS
 from spectax.views.toolkit.filters import Applied, applied, config_filter
@@ -31,13 +31,15 @@ def filtered_document(document: Document, filters: Sequence[Applied]) -> Documen
     return _remarked(document, _warnings([one for one in filters if one.argument != "threshold"]))
 
 
-def frozen_document(snapshot: Snapshot, standing: Standing, extent: Extent = SUMMARY) -> Document:
+def frozen_document(
+    snapshot: Snapshot, status: PermalinkStatus, extent: Extent = SUMMARY
+) -> Document:
     remarks = [Remark("title", snapshot.view.title)] if snapshot.view.title else []
-    remarks.append(Remark("frozen", f"{frozen_text(standing)}. These numbers never change."))
-    if standing.withdrawn:
-        ids = listed(standing.withdrawn_ids, MOST_WITHDRAWN)
+    remarks.append(Remark("frozen", f"{frozen_text(status)}. These numbers never change."))
+    if status.withdrawn:
+        ids = listed(status.withdrawn_ids, MOST_WITHDRAWN)
         which = f" ({ids})" if ids else ""
-        sentence = f"{withdrawn_text(standing)}{which}, {still_counts_text(standing)}."
+        sentence = f"{withdrawn_text(status)}{which}, {still_counts_text(status)}."
         remarks.append(Remark("warning", sentence))
     return _remarked(snapshot.document(extent), [*remarks, *_warnings(frozen_filters(snapshot))])
 
@@ -55,25 +57,25 @@ def frozen_filters(snapshot: Snapshot) -> list[Applied]:
     ]
 
 
-def frozen_text(standing: Standing) -> str:
-    return f"Frozen on {standing.frozen_at:%Y-%m-%d %H:%M} UTC"
+def frozen_text(status: PermalinkStatus) -> str:
+    return f"Frozen on {status.frozen_at:%Y-%m-%d %H:%M} UTC"
 
 
-def withdrawn_text(standing: Standing) -> str:
-    verb = "was" if standing.withdrawn == 1 else "were"
-    return f"{standing.withdrawn:,} of its runs {verb} withdrawn since"
+def withdrawn_text(status: PermalinkStatus) -> str:
+    verb = "was" if status.withdrawn == 1 else "were"
+    return f"{status.withdrawn:,} of its runs {verb} withdrawn since"
 
 
-def still_counts_text(standing: Standing) -> str:
-    day = f"{standing.withdrawn_at:%Y-%m-%d}"
-    if standing.withdrawn == 1:
+def still_counts_text(status: PermalinkStatus) -> str:
+    day = f"{status.withdrawn_at:%Y-%m-%d}"
+    if status.withdrawn == 1:
         return f"on {day}, and still counts here"
     return f"the last on {day}, and still count here"
 
 
-def newer_text(standing: Standing) -> str:
-    rest = "exists, and is" if standing.newer_runs == 1 else "exist, and are"
-    return f"{count(standing.newer_runs, 'newer run')} {rest} not counted here."
+def newer_text(status: PermalinkStatus) -> str:
+    rest = "exists, and is" if status.newer_runs == 1 else "exist, and are"
+    return f"{count(status.newer_runs, 'newer run')} {rest} not counted here."
 
 
 def _warnings(filters: Sequence[Applied]) -> list[Remark]:

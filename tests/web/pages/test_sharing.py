@@ -73,9 +73,11 @@ def test_purging_a_run_takes_away_a_permalink_that_repeats_its_words(connect, cl
 
 
 def test_only_a_view_across_machines_notices_a_new_machine(client, query, kind):
-    link = share(client, f"{query}&workload=oltp", view=kind)
+    is_across = kind == "across"
+    link = share(client, "workload=oltp" if is_across else query, view=kind)
     upload_pair(client, "db-02", boots=1)
-    assert ("2 newer runs exist" in Page(client.get(link)).text) == (kind == "across")
+    assert client.get(f"{link}.standing").json()["newer_runs"] == (2 if is_across else 0)
+    assert ("data-drift" in client.get(link).text) == is_across
 
 
 @pytest.mark.parametrize(

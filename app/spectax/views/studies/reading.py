@@ -6,7 +6,7 @@ from contextlib import suppress
 from spectax.model.errors import GoneError
 from spectax.reports.study.article import Article, Exhibit, Prose
 from spectax.store.db.connection import Database
-from spectax.store.permalinks import Permalink, get_permalink, standing_of
+from spectax.store.permalinks import Permalink, get_permalink, status_of
 from spectax.store.studies import StoredStudy, StudyContent, newer_version
 from spectax.views.files import frozen_document
 from spectax.views.registry import read_snapshot
@@ -55,9 +55,9 @@ def _parts(
             parts.append(Prose(section.text or ""))
         elif permalink := permalinks.get(section.slug):
             snapshot = read_snapshot(permalink.snapshot)
-            standing = standing_of(database, permalink, snapshot.watched())
+            status = status_of(database, permalink, snapshot.watched())
             link = base_url and f"{base_url}/c/{section.slug}"
-            parts.append(Exhibit(frozen_document(snapshot, standing), link))
+            parts.append(Exhibit(frozen_document(snapshot, status), link))
         else:
             parts.append(Exhibit(None))
     return parts

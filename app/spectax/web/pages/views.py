@@ -10,7 +10,7 @@ from spectax.model.errors import ConflictError, NotFoundError
 from spectax.reports import export
 from spectax.reports.documents.blocks import Document, Link
 from spectax.reports.render.html import HtmlWriter
-from spectax.store.permalinks import get_permalink, standing_of
+from spectax.store.permalinks import get_permalink, status_of
 from spectax.views.base import SharedView, View
 from spectax.views.file_names import file_stem
 from spectax.views.files import frozen_document, frozen_filters, live_document
@@ -87,12 +87,10 @@ def permalink_file(request: Request, slug: str, format: str) -> Response:
     if format == "json":
         return Response(permalink.snapshot, media_type=JSON)
     snapshot = read_snapshot(permalink.snapshot)
-    standing = standing_of(database, permalink, snapshot.watched())
+    status = status_of(database, permalink, snapshot.watched())
     if format == "standing":
-        return Response(standing.model_dump_json(), media_type=JSON)
-    document = frozen_document(
-        snapshot, standing, arguments_of(request).read(ExtentQuery).of_file()
-    )
+        return Response(status.model_dump_json(), media_type=JSON)
+    document = frozen_document(snapshot, status, arguments_of(request).read(ExtentQuery).of_file())
     link, stem = public_url(request, f"/c/{slug}"), file_stem(snapshot, snapshot.view.kind)
     return _download(request, document, format, link, stem)
 
@@ -118,7 +116,7 @@ def permalink_page(request: Request, slug: str) -> Response:
         permalink=permalink,
         snapshot=snapshot,
         document=snapshot.document(arguments_of(request).read(ExtentQuery).of_page()),
-        standing=standing_of(database, permalink, snapshot.watched()),
+        permalink_status=status_of(database, permalink, snapshot.watched()),
         filters=frozen_filters(snapshot),
     )
 
