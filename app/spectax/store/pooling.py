@@ -94,7 +94,7 @@ def _merge(connection: Connection, old: AnyRow, kept: AnyRow, token: Token) -> N
 def _rehouse(connection: Connection, config: AnyRow, machine_pk: int, twin_pk: int | None) -> int:
     """Pass a configuration's ids and keys to its twin on another machine, or to a new row there.
 
-    The old row stays until its runs have moved, under an id that nobody knows.
+    Ids are unique, so the old row first gets a random one. It is deleted with its machine.
     """
     connection.execute(update(t.configs).filter_by(pk=config.pk).values(id=new_id()))
     if twin_pk is None:
@@ -102,7 +102,8 @@ def _rehouse(connection: Connection, config: AnyRow, machine_pk: int, twin_pk: i
         pk = add_config(
             connection, config.id, machine_pk, settings, flags_stated=config.flags_stated
         )
-        # There its label may be another's former one. A label in use outranks that.
+        # A renamed configuration of that machine may still receive uploads under this label.
+        # They belong to the configuration that has the label, so that key is given up.
         own_key = config_key(stored_state(config.settings))
         connection.execute(delete(t.config_keys).filter_by(machine_pk=machine_pk, key=own_key))
     else:
@@ -120,7 +121,7 @@ def _move_run(connection: Connection, run: AnyRow, machine_pk: int, config_pk: i
     """Move a run to another machine, and note which of that one's samples it repeats."""
     reported = NewRun(Bundle.model_validate(reported_bundle(connection, run)))
     repeats = run.repeats | find_repeated_runs(connection, machine_pk, reported)
-    # A foreign key holds a result to its run's machine, so neither can change before the other.
+    # Each result names its run's machine in a foreign key, so the results are written anew.
     connection.execute(delete(t.results).filter_by(run_pk=run.pk))
     moved = {"machine_pk": machine_pk, "config_pk": config_pk, "repeats": repeats}
     connection.execute(update(t.runs).filter_by(pk=run.pk).values(moved))
