@@ -7,7 +7,8 @@ from spectax.analysis.attribution import attribute
 from spectax.analysis.comparison.build import compare
 from spectax.analysis.comparison.recent import on_kernels
 from spectax.analysis.curves import curves
-from spectax.analysis.fleet import overview, summarise
+from spectax.analysis.fleet.overview import overview
+from spectax.analysis.fleet.summary import summarise
 from spectax.examples import simulated
 from tests.support.across import across
 from tests.support.records import machine_of, machines_of

@@ -3,7 +3,7 @@
 from functools import cache
 
 from spectax.analysis.comparison.build import compare
-from spectax.analysis.fleet import summarise
+from spectax.analysis.fleet.summary import summarise
 from spectax.examples import simulated
 from tests.support.across import across
 from tests.support.bundles import PTI_OFF, PTI_ON

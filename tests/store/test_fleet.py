@@ -6,7 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from spectax.analysis.comparison import recent
-from spectax.analysis.fleet import FACETS, Filters, pairing, summarise
+from spectax.analysis.fleet import pairing
+from spectax.analysis.fleet.summary import summarise
+from spectax.analysis.fleet.types import FACETS, Filters
 from spectax.model.parsing import check_bundle
 from spectax.model.warnings import SpansStep
 from spectax.reports.charts.fleet import fleet_charts
@@ -149,7 +151,7 @@ def test_a_renewed_summary_loads_only_recent_runs_and_equals_one_of_all(
 ):
     monkeypatch.setattr(pairing, "RECENT_NIGHTS", 10)
     monkeypatch.setattr(recent, "NIGHTS_AROUND", 4)
-    first, *_ = store(database, [one for night in range(40) for one in nightly(night)])
+    first, *later = store(database, [one for night in range(40) for one in nightly(night)])
     summaries, loaded = renewing.Summaries(database), set()
 
     def load_results(connection, runs):
@@ -173,8 +175,52 @@ def test_a_renewed_summary_loads_only_recent_runs_and_equals_one_of_all(
         p.config.kernel for p in summary.pairs if any(isinstance(w, SpansStep) for w in p.warnings)
     ]
     assert spanning == ["6.0.0"]
-    ok(connect("admin").delete(f"/api/v1/runs/{first.id}"))
+    after_the_step = later[20]
+    ok(connect("admin").delete(f"/api/v1/runs/{after_the_step.id}"))
     assert renewed().results["oltp"][-1] != summary.results["oltp"][-1]
+
+
+def test_a_named_pair_finds_a_step_that_only_the_next_kernel_confirms(client, database):
+    def stepping_late(night):
+        for document, like in zip(nightly(night), nightly(0 if night < 15 else 8), strict=True):
+            like["results"][0]["samples"][0] += night * 7 % 5 / 10
+            yield document | {"results": like["results"]}
+
+    off, on, *_ = store(database, [one for night in range(24) for one in stepping_late(night)])
+    by_kernel, named = (
+        ok(client.get("/api/v1/compare", params=query))["candidates"][0]
+        for query in (
+            {"machine": off.machine_id, "kernel": "6.0.0"},
+            {"baseline": off.config_id, "config": on.config_id},
+        )
+    )
+    assert "step" in [warning["code"] for warning in named["warnings"]]
+    assert named["workloads"] == by_kernel["workloads"]
+
+
+def test_an_older_pair_is_compared_again_when_another_setting_becomes_the_usual_one(
+    database, monkeypatch
+):
+    monkeypatch.setattr(pairing, "RECENT_NIGHTS", 1)
+    monkeypatch.setattr(recent, "NIGHTS_AROUND", 1)
+
+    def run(day, state, label, size=None):
+        environment = {"fio setting size": size} if size else {}
+        moment = f"2024-01-{day:02}T01:00:00Z"
+        fields = {"boot_id": f"{label} {day}", "started_at": moment, "environment": environment}
+        return bundle([100 + day], state=state, label=label, **fields)
+
+    def pairs():
+        summary = renewing.Summaries(database).of(machine_id)
+        return {(pair.baseline.label, pair.config.label) for pair in summary.pairs}
+
+    runs = [run(day, PTI_OFF, "off") for day in (2, 4, 6)]
+    runs += [run(day, PTI_ON, "on", "8G") for day in (3, 5, 7)]
+    runs += [run(20, PTI_ON, "recent")]
+    machine_id = store(database, runs)[0].machine_id
+    assert ("off", "on") in pairs()
+    store(database, [run(1, PTI_ON, "earliest", "1G")])
+    assert ("off", "on") not in pairs()
 
 
 def test_a_summary_is_not_stored_if_a_run_of_it_was_purged_meanwhile(connect, database):

@@ -1,8 +1,8 @@
 """A workload across machines, from summaries and with no database."""
 
-from spectax.analysis.fleet import Filters
 from spectax.analysis.fleet.across import Arrangement
 from spectax.analysis.fleet.briefs import RowlessMachine, read_briefs, write_briefs
+from spectax.analysis.fleet.types import Filters
 
 
 def across(summaries, workload, filters=None, group_by=None):

@@ -1,6 +1,6 @@
 """A machine's stored results, in the shape that an analysis takes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -81,6 +81,10 @@ class RunRecord:
     campaign: CampaignRound | None = None
     unusual_settings: dict[str, Value] = field(default_factory=dict)
     """The facts of `environment` that become parameters of its tests (`model/settings.py`)."""
+
+
+LoadResults = Callable[[Iterable[RunRecord]], None]
+"""Fills in the measurements of those runs that have none yet."""
 
 
 @dataclass(slots=True)

@@ -38,7 +38,6 @@ class _Report(NamedTuple):
 
 class Loaded(NamedTuple):
     machine: MachineRecord
-    """With all its configurations, and the runs of those asked for."""
     ids: dict[str, str]
     """Today's id for each configuration id that was given, which may be an alias."""
 
@@ -82,12 +81,9 @@ _BY_ALIAS = (
 
 
 def load_runs(
-    connection: Connection,
-    machine_id: str | None = None,
-    config_ids: Sequence[str] = (),
-    all_configs: bool = True,
+    connection: Connection, machine_id: str | None = None, config_ids: Sequence[str] = ()
 ) -> Loaded:
-    """Load the machine that the ids name, with the runs of all or of the named configurations.
+    """Load the machine that the ids name, with all its runs.
 
     The runs have no measurements until they are given to `load_results`.
     """
@@ -109,8 +105,7 @@ def load_runs(
             "on one machine: across machines only ratios meet",
         )
     rows = rows or connection.execute(_OF_MACHINES, {"ids": [*owners]}).all()
-    wanted = None if all_configs else [row.pk for row in found.values()]
-    [machine] = _machines(connection, rows, wanted)
+    [machine] = _machines(connection, rows)
     return Loaded(machine, {given: row.id for given, row in found.items()})
 
 
@@ -139,7 +134,7 @@ def load_results(connection: Connection, runs: Iterable[RunRecord]) -> None:
 def load_machines(connection: Connection, machine_ids: Collection[str]) -> list[MachineRecord]:
     """Load the machines with all their runs and results."""
     rows = connection.execute(_OF_MACHINES, {"ids": list(machine_ids)}).all()
-    machines = _machines(connection, rows, None)
+    machines = _machines(connection, rows)
     load_results(connection, (run for machine in machines for run in machine.runs))
     return machines
 
@@ -173,9 +168,7 @@ def resolve_configs(connection: Connection, config_ids: Sequence[str]) -> dict[s
     return found
 
 
-def _machines(
-    connection: Connection, config_rows: Sequence[AnyRow], config_pks: list[int] | None
-) -> list[MachineRecord]:
+def _machines(connection: Connection, config_rows: Sequence[AnyRow]) -> list[MachineRecord]:
     by_machine: defaultdict[str, list[AnyRow]] = defaultdict(list)
     for row in config_rows:
         by_machine[row.machine_id].append(row)
@@ -185,7 +178,7 @@ def _machines(
         configs.update({row.pk: record for row, record in zip(rows, records, strict=True)})
         pinned = next((row.id for row in rows if row.pinned), None)
         machines.append(MachineRecord(machine_id, rows[0].name, rows[0].cpu_model, records, pinned))
-    run_rows = connection.execute(_RUNS, {"configs": config_pks or [*configs]}).all()
+    run_rows = connection.execute(_RUNS, {"configs": [*configs]}).all()
     reports = [_Report(row[1], *map(from_json, row[4:])) for row in run_rows]
     replaced = find_stand_ins(connection, {report.id: report.repeats for report in reports})
     counted = {report.id for report in reports} - replaced.keys()

@@ -4,14 +4,14 @@
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Table, delete, exists, select
 
-from spectax.model.records import MachineRecord, RunRecord
+from spectax.model.records import LoadResults, MachineRecord
 from spectax.store.db import tables as t
 from spectax.store.db.among import among
 from spectax.store.db.bulk import insert_rows
@@ -38,8 +38,7 @@ class Material(NamedTuple):
     is_example: bool
     reusable: str | None
     """From its earlier summary. If there is such, its runs have no measurements yet."""
-    load: Callable[[Iterable[RunRecord]], None]
-    """Fills in the measurements of those runs that have none yet."""
+    load: LoadResults
 
 
 class Renewed(NamedTuple):

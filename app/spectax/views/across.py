@@ -7,7 +7,8 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from spectax.analysis.fleet import FACETS, Across, Facet, Filters, runs_behind
+from spectax.analysis.fleet.across import runs_behind
+from spectax.analysis.fleet.types import FACETS, Across, Facet, Filters
 from spectax.model.bundle import Name, Slug
 from spectax.reports.display import Display
 from spectax.reports.documents.across import AcrossPage, across_document, paged_document

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from spectax.analysis.fleet import MachineSummary, Overview, overview
-from spectax.analysis.fleet.overview import in_order, with_latest_steps
-from spectax.analysis.fleet.types import PairChoice
+from spectax.analysis.fleet.overview import in_order, overview, with_latest_steps
+from spectax.analysis.fleet.types import Overview, PairChoice
 from spectax.model.phrases import shortened_apart
 from spectax.reports.documents.blocks import Document, Pager
 from spectax.reports.documents.extent import SUMMARY, Extent
 from spectax.reports.documents.overview import MachineStep, OverviewListing, overview_document
 from spectax.reports.text.warnings import worded
 from spectax.store.campaigns import campaigns_under_way
+from spectax.store.search import SearchTerms, search_terms
 from spectax.views.base import Context, Source, View
 from spectax.views.campaign import campaign_items
 from spectax.views.search import Words, matching, matching_flaws
@@ -44,8 +44,6 @@ class OverviewPage(Overview):
 
 class _Paged(NamedTuple):
     overview: OverviewPage
-    summaries: list[MachineSummary]
-    """Those of its rows."""
     latest_steps: list[MachineStep]
     steps: int
     """On all pages together."""
@@ -90,22 +88,22 @@ class OverviewView(View):
             overview=worded(
                 OverviewPage(**dict(found), machines=len(machines), page=page, pages=pages)
             ),
-            summaries=summaries,
             latest_steps=steps[:MOST_STEPS],
             steps=sum(machine.outline.steps for machine in machines),
         )
 
-    def _matches(self, summary: MachineSummary) -> list[str]:
-        names = matching([*summary.kernels, *summary.active], self._words)
-        found = [*matching_flaws(summary.flaws, self._words), *names]
+    def _matches(self, terms: SearchTerms) -> list[str]:
+        names = matching([*terms.kernels, *terms.mitigations], self._words)
+        found = [*matching_flaws(terms.flaws, self._words), *names]
         return [*shortened_apart(found[:MOST_MATCHES], 30).values()]
 
     def document(self, extent: Extent = SUMMARY) -> Document:
         with self._source.summaries.fleet(may_lag=True) as fleet:
             paged = self._paged(fleet)
-        marks = {
-            one.machine.id: self._matches(one) if self._words else [] for one in paged.summaries
-        }
+            marks: dict[str, list[str]] = {row.machine.id: [] for row in paged.overview.rows}
+            if self._words:
+                terms = search_terms(fleet.stored.connection, marks.keys())
+                marks = {machine_id: self._matches(own) for machine_id, own in terms.items()}
         for machine_id in marks.keys() & fleet.lagging:
             marks[machine_id].append(LAGGING)
         shown = paged.overview

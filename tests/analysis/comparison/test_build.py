@@ -10,7 +10,7 @@ from spectax.analysis.comparison.build import compare
 from spectax.analysis.comparison.filter import RowFilter, select
 from spectax.analysis.comparison.types import Comparison
 from spectax.analysis.curves import curves
-from spectax.analysis.fleet import summarise
+from spectax.analysis.fleet.summary import summarise
 from spectax.analysis.stats.interval import NO_SPREAD, ONE_SAMPLE
 from spectax.model.errors import InputError, NotFoundError
 from tests.support.across import across

@@ -2,7 +2,10 @@ import pytest
 from pytest import approx
 
 from spectax.analysis.comparison.build import compare
-from spectax.analysis.fleet import Filters, MachineSummary, overview, runs_behind, summarise
+from spectax.analysis.fleet.across import runs_behind
+from spectax.analysis.fleet.overview import overview
+from spectax.analysis.fleet.summary import summarise
+from spectax.analysis.fleet.types import Filters, MachineSummary
 from tests.support.across import across
 from tests.support.records import boots, config, machine, result, run
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from spectax.analysis.comparison.build import compare
-from spectax.analysis.fleet import Across
+from spectax.analysis.fleet.types import Across
 from spectax.reports import export
 from spectax.reports.charts.comparison import charts
 from spectax.reports.display import Display

@@ -2,7 +2,8 @@ import json
 
 from spectax.analysis.attribution import attribute
 from spectax.analysis.comparison.build import compare
-from spectax.analysis.fleet import overview, summarise
+from spectax.analysis.fleet.overview import overview
+from spectax.analysis.fleet.summary import summarise
 from spectax.model.bundle import Notice
 from spectax.reports.text.headline import headline
 from spectax.reports.text.warnings import comparison_warnings, worded

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.bundles import PTI_ON, bundle, upload, upload_pair
+from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload, upload_pair
 
 
 def relative(client, query):
@@ -103,3 +103,17 @@ def test_a_process_that_opts_in_closes_what_the_other_leaves_open(client):
     [candidate] = client.get(f"/api/v1/compare?machine={machine}").json()["candidates"]
     assert [closed["cves"] for closed in candidate["closes"]] == [["CVE-2018-3639"]]
     assert candidate["config"]["exposure"] == []
+
+
+def test_baseline_since_applies_to_the_default_baseline_that_shares_a_test(client):
+    def run(year, state, label, test="shared"):
+        results = [result([year, year + 1], test=test)]
+        moment = f"{year}-01-01T00:00:00Z"
+        return upload(client, bundle(state=state, label=label, started_at=moment, results=results))
+
+    run(2020, PTI_OFF, "off", test="its own")
+    baseline = run(2021, PTI_ON, "a")
+    run(2023, PTI_ON, "b")
+    query = {"machine": baseline["machine_id"], "since": "2022-01-01"}
+    found = client.get("/api/v1/compare", params=query | {"baseline_since": "2019-01-01"}).json()
+    assert found["baseline"]["run_ids"] == [baseline["id"]]

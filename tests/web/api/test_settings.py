@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.bundles import PTI_OFF, PTI_ON, bundle, upload
 from tests.support.history import OPTIONS, ok
 from tests.support.tools import output
 
@@ -56,4 +57,26 @@ def test_each_setting_compares_with_its_like_across_files(client):
     [candidate] = candidates(client, machine)
     found = [(row["params"], row["relative"]) for row in candidate["tests"]]
     assert found == [({}, 0.9), ({"pipeline": 16}, 0.5)]
-    assert "environment" not in [warning["code"] for warning in candidate["warnings"]]
+    assert "tool-version" not in [warning["code"] for warning in candidate["warnings"]]
+
+
+def test_a_pair_has_the_same_tests_whether_or_not_the_address_names_it(client):
+    for label, command in (("a", "fio --size=1G"), ("b", "./bench"), ("c", "fio --size=8G")):
+        machine = send(client, label, f"$ {command}\n{FIO}")
+    ids = {
+        one["label"]: one["id"] for one in ok(client.get(f"/api/v1/machines/{machine}"))["configs"]
+    }
+    among_all, alone = (
+        ok(client.get("/api/v1/compare", params={"baseline": ids["b"], **named}))["candidates"][-1]
+        for named in ({}, {"config": ids["c"]})
+    )
+    assert alone["tests"] == among_all["tests"] == []
+    assert alone["skipped"] == among_all["skipped"] != []
+
+
+def test_a_fact_that_only_begins_with_a_tool_is_no_setting(client):
+    for state, version in ((PTI_OFF, "15.4"), (PTI_ON, "15.5")):
+        run = upload(client, bundle(state=state, environment={"pgbench version": version}))
+    [candidate] = candidates(client, run["machine_id"])
+    assert [row["relative"] for row in candidate["tests"]] == [1]
+    assert "tool-version" in [warning["code"] for warning in candidate["warnings"]]

@@ -64,6 +64,12 @@ def only_runs(machine: MachineRecord, counts: Callable[[RunRecord], bool]) -> Ma
     return with_runs(machine, lambda c: (without_stale_repeats(r) for r in c.runs if r.id in kept))
 
 
+def of_configs(machine: MachineRecord, config_ids: Collection[str]) -> MachineRecord:
+    """The machine with only these configurations' runs."""
+    kept = {run.id for config in machine.configs if config.id in config_ids for run in config.runs}
+    return only_runs(machine, lambda run: run.id in kept)
+
+
 def around(compared: MachineRecord, whole: MachineRecord) -> MachineRecord:
     """The part of `whole` in which to seek the steps that the runs of `compared` may span.
 

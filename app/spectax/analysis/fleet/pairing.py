@@ -4,7 +4,6 @@ What was worked out from older runs is kept with the summary. While those runs s
 next summary takes it over, and their measurements are not even loaded.
 """
 
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -23,14 +22,11 @@ from spectax.analysis.history.steps import TrackSteps, by_config, find_steps
 from spectax.analysis.stats.allowance import BootNoise
 from spectax.analysis.stats.tally import Tallied, tally
 from spectax.model.identity import digest
-from spectax.model.records import ConfigRecord, MachineRecord, RunRecord
+from spectax.model.records import ConfigRecord, LoadResults, MachineRecord
 from spectax.model.warnings import AnyWarning
 
 RECENT_NIGHTS = 180
 """A machine's recent steps are sought in so many nights."""
-
-Load = Callable[[Iterable[RunRecord]], None]
-"""Fills in the measurements of those runs that have none yet."""
 
 
 class Outcome(BaseModel):
@@ -55,7 +51,7 @@ class Paired(NamedTuple):
 
 
 class Pairing:
-    def __init__(self, machine: MachineRecord, load: Load, earlier: Reusable) -> None:
+    def __init__(self, machine: MachineRecord, load: LoadResults, earlier: Reusable) -> None:
         self.machine, self.load, self._earlier = machine, load, earlier
         nights = by_night(machine.runs)
         recent = {run.id for night in nights[-RECENT_NIGHTS:] for run in night}
@@ -150,6 +146,9 @@ class Pairing:
 
 
 def _digest_of(config: ConfigRecord) -> str:
-    """A run is never edited, but it loses a warning when a run that it repeats is withdrawn."""
-    runs = [(run.id, [warning.message for warning in run.warnings]) for run in config.runs]
+    """A run is never edited, but its warnings and its unusual settings depend on other runs."""
+    runs = [
+        (run.id, [warning.message for warning in run.warnings], run.unusual_settings)
+        for run in config.runs
+    ]
     return digest(repr([config.state.key, config.label, runs]))[:24]

@@ -20,7 +20,7 @@ from spectax.analysis.history.steps import latest_first
 from spectax.model.cpu import cpu_vendor
 from spectax.model.generations import cpu_with_generation
 from spectax.model.records import ConfigRecord, MachineRecord, RunRecord
-from spectax.model.state import changes, exposure, kernel_order
+from spectax.model.state import changes, exposure
 from spectax.model.state.affected import flaws_of
 from spectax.model.values import Value
 from spectax.model.workloads import workload_order
@@ -62,8 +62,6 @@ def summarise(
         configs=len(configs),
         runs=len(runs),
         measured_at=measured_at,
-        kernels=sorted(dict.fromkeys(c.state.kernel for c in configs), key=kernel_order),
-        active=sorted({name for config in configs for name in config.state.active}),
         flaws=sorted({name for c in configs for name in flaws_of(c.state, machine.cpu_model)}),
         sources=sorted({run.source for run in runs if run.source}),
         pairs=pairs,

@@ -68,8 +68,6 @@ class MachineSummary(BaseModel):
     configs: int
     runs: int
     measured_at: datetime | None
-    kernels: list[str]
-    active: list[str] = Field(description="The mitigations that are on in any configuration.")
     flaws: list[str] = Field(description="The names of those that it has, mitigated or not.")
     sources: list[str]
     pairs: list[FleetPair]

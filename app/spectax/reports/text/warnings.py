@@ -8,8 +8,14 @@ from pydantic import BaseModel
 
 from spectax.analysis.attribution import Attribution, Cost
 from spectax.analysis.comparison.types import AgainstBaseline, Comparison
-from spectax.analysis.fleet import Across, Cell, MachineSummary, Overview
-from spectax.analysis.fleet.types import FleetPair, OverviewRow
+from spectax.analysis.fleet.types import (
+    Across,
+    Cell,
+    FleetPair,
+    MachineSummary,
+    Overview,
+    OverviewRow,
+)
 from spectax.analysis.history.types import History
 from spectax.analysis.tradeoffs import Tradeoffs
 from spectax.model import warnings as w

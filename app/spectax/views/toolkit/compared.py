@@ -9,20 +9,19 @@ from spectax.analysis.comparison.baseline import default_baseline
 from spectax.analysis.comparison.build import compare, sides_of
 from spectax.analysis.comparison.exclusion import without_tests
 from spectax.analysis.comparison.filter import select
-from spectax.analysis.comparison.recent import around, last_nights
+from spectax.analysis.comparison.recent import around, last_nights, of_configs
 from spectax.analysis.comparison.types import Comparison, TestRef
 from spectax.analysis.history.steps import TrackSteps, by_config, find_steps
 from spectax.analysis.order import order_of, ref_of
 from spectax.analysis.stats.allowance import BootNoise
 from spectax.model.errors import InputError
-from spectax.model.records import ConfigRecord, MachineRecord, tests_of
+from spectax.model.records import ConfigRecord, LoadResults, MachineRecord, tests_of
 from spectax.model.warnings import AnyWarning, NothingLeft, TooManyConfigs
 from spectax.reports.text.warnings import worded
 from spectax.store.records import check_run_ids, load_results, load_runs
 from spectax.views.base import Source
 from spectax.views.toolkit.compare_query import CompareQuery
 from spectax.views.toolkit.narrowing import (
-    LoadResults,
     drops_runs,
     row_filter_warnings,
     run_filter_warnings,
@@ -88,9 +87,8 @@ def load_comparison(source: Source, query: CompareQuery, whole_history: bool = F
     if not (query.machine or named):
         raise InputError("machine", "give machine=ID, or baseline=ID and config=ID")
     source.settings.enforce("max_configs", len(named), "config", "configurations")
-    all_configs = whole_history or not (query.baseline and query.config)
     with source.database.read() as connection:
-        machine, ids = load_runs(connection, query.machine, named, all_configs)
+        machine, ids = load_runs(connection, query.machine, named)
         check_run_ids(connection, query.exclude_run)
         # An id in the address may be that of a configuration that was since joined to another.
         current = {
@@ -107,10 +105,8 @@ def load_comparison(source: Source, query: CompareQuery, whole_history: bool = F
 
     def latest_runs() -> list[ConfigRecord]:
         """Of all configurations, so that no choice among them changes an interval."""
-        has_all = all_configs or all(config.id in ids.values() for config in machine.configs)
+        latest = last_nights(runs_chosen(machine, query))
         with source.database.read() as connection:
-            whole = machine if has_all else load_runs(connection, machine.id).machine
-            latest = last_nights(runs_chosen(whole, query))
             load_results(connection, latest.runs)
         return latest.configs
 
@@ -126,7 +122,9 @@ def compare_machine(
 ) -> Compared:
     """Compare a machine from the store or from local files. `load` gets the runs that count."""
     chosen = runs_chosen(unfiltered, query)
-    machine = runs_compared(chosen, query)
+    machine = runs_compared(chosen, query, load)
+    if query.baseline and query.config and not whole_history:
+        machine = of_configs(machine, [query.baseline, *query.config])
     # A step is no less real where a period leaves too few nights to find it again.
     history = chosen if whole_history else around(machine, chosen)
     load([*machine.runs, *history.runs])

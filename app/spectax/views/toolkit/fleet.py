@@ -10,10 +10,11 @@ from itertools import starmap
 from pydantic import TypeAdapter
 
 from spectax.analysis.comparison.types import METHOD
-from spectax.analysis.fleet import MachineSummary, summarise
 from spectax.analysis.fleet.briefs import Brief, RowlessMachine, read_briefs, write_briefs
 from spectax.analysis.fleet.overview import MachineOutline, Outline, outline_of
 from spectax.analysis.fleet.pairing import Pairing, Reusable
+from spectax.analysis.fleet.summary import summarise
+from spectax.analysis.fleet.types import MachineSummary
 from spectax.model.identity import digest
 from spectax.model.state import STATE_VERSION
 from spectax.model.workloads import workload_order

@@ -1,6 +1,6 @@
 """Applying a query's filters, and warning of what they did that a reader would not expect."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from spectax.analysis.comparison.baseline import default_baseline, mitigation_order
@@ -9,14 +9,11 @@ from spectax.analysis.comparison.filter import select
 from spectax.analysis.comparison.recent import kernel_key, latest_boots, on_kernels, only_runs
 from spectax.analysis.comparison.types import Comparison, TestRef
 from spectax.analysis.history.lineage import lineage_of, lineages
-from spectax.model.records import ConfigRecord, MachineRecord, RunRecord
+from spectax.model.records import ConfigRecord, LoadResults, MachineRecord, RunRecord
 from spectax.model.warnings import AnyWarning, BaselineSwapped, FirstFew, NoMatch, NothingLeft
 from spectax.reports.text.warnings import worded
 from spectax.views.toolkit.compare_query import CompareQuery
 from spectax.views.toolkit.filters import Filter, filters_of, values_of
-
-LoadResults = Callable[[Iterable[RunRecord]], None]
-"""Fills in the measurements of those runs that have none yet."""
 
 
 def drops_runs(query: CompareQuery) -> bool:
@@ -32,13 +29,13 @@ def runs_chosen(machine: MachineRecord, query: CompareQuery) -> MachineRecord:
     return machine
 
 
-def runs_compared(chosen: MachineRecord, query: CompareQuery) -> MachineRecord:
+def runs_compared(chosen: MachineRecord, query: CompareQuery, load: LoadResults) -> MachineRecord:
     """The machine after the filters that pick a part of its history."""
     since, until = query.since, query.until
     if since or query.baseline_since:
         starts = dict.fromkeys((run.id for run in chosen.runs), since)
         if query.baseline_since:
-            starts |= dict.fromkeys(_baseline_runs(chosen, query), query.baseline_since)
+            starts |= dict.fromkeys(_baseline_runs(chosen, query, load), query.baseline_since)
         chosen = only_runs(
             chosen, lambda run: run.measured_at >= (starts[run.id] or run.measured_at)
         )
@@ -47,8 +44,11 @@ def runs_compared(chosen: MachineRecord, query: CompareQuery) -> MachineRecord:
     return latest_boots(on_kernels(chosen, query.kernel, query.baseline), query.latest)
 
 
-def _baseline_runs(machine: MachineRecord, query: CompareQuery) -> list[str]:
+def _baseline_runs(machine: MachineRecord, query: CompareQuery, load: LoadResults) -> list[str]:
     """The ids of the baseline's runs, through its updates."""
+    if query.baseline is None:
+        # The default baseline must share a test with another configuration.
+        load(machine.runs)
     baseline = sides_of(machine, query.baseline, None)[0]
     lineage = lineage_of(baseline.id, lineages(machine.configs))
     return [run.id for config in lineage for run in config.runs]

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from spectax.analysis.fleet import MachineSummary
+from spectax.analysis.fleet.types import MachineSummary
 from spectax.store.db.connection import Database, UnavailableError
 from spectax.store.fleet import StoredFleet
 from spectax.store.summaries import (

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from spectax.analysis.fleet import Facet, Filters, Group, MachineSummary
 from spectax.analysis.fleet.across import Arrangement
 from spectax.analysis.fleet.briefs import Brief
 from spectax.analysis.fleet.listing import GroupedRow, Listing, highlights_of
+from spectax.analysis.fleet.types import Facet, Filters, Group, MachineSummary
 from spectax.model.errors import NotFoundError
 from spectax.reports.charts import marks
 from spectax.reports.charts.fleet import MOST_ROWS, effect_size

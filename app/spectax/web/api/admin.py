@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
+from spectax.analysis.comparison.recent import of_configs
 from spectax.formats.host.description import read_flags
 from spectax.formats.importing.flags import flag_doubts
 from spectax.model.bundle import Name, Notice, Part, Text
@@ -117,7 +118,8 @@ def state_flags(request: Request, config_id: str, body: Flags, token: AdminToken
 def doubt_join(request: Request, config_id: str, into: str, _: AdminToken) -> JoinDoubts:
     """Say whether the numbers of two configurations speak against joining them."""
     with site_of(request).database.read() as connection:
-        machine, ids = load_runs(connection, config_ids=[config_id, into], all_configs=False)
+        machine, ids = load_runs(connection, config_ids=[config_id, into])
+        machine = of_configs(machine, ids.values())
         load_results(connection, machine.runs)
     return JoinDoubts(warnings=join_doubts(machine, ids[config_id], ids[into]))
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from spectax.analysis.fleet import overview
+from spectax.analysis.fleet.overview import overview
 from spectax.model.state import exposure, state_of
 from spectax.reports.documents.overview import latest_results
 from spectax.store.campaigns import campaigns_under_way, list_campaigns
