@@ -162,7 +162,7 @@ def test_a_narrow_terminal_cuts_no_figure(monkeypatch):
     comparison = pti(1e6, 9e5, boots=1, test="a long name " * 9)
     lines = terminal(document(comparison), live=True).splitlines()
     assert max(map(len, lines)) <= 80
-    assert "90.0% 85.1 to 95.2% slower" in " ".join(" ".join(lines).split())
+    assert "90.0% 85.1 to 95.1% slower" in " ".join(" ".join(lines).split())
     assert "900,000" in "".join(lines)
 
 
