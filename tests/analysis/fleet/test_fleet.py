@@ -2,9 +2,9 @@ import pytest
 from pytest import approx
 
 from spectax.analysis.comparison.build import compare
-from spectax.analysis.fleet.across import runs_behind
+from spectax.analysis.fleet.across import NOT_RUN, runs_behind
 from spectax.analysis.fleet.overview import overview
-from spectax.analysis.fleet.summary import summarise
+from spectax.analysis.fleet.summary import NOTHING_SHARED, RAN_ONCE, summarise
 from spectax.analysis.fleet.types import Filters, MachineSummary
 from tests.support.across import across
 from tests.support.records import boots, config, machine, result, run
@@ -212,8 +212,8 @@ def test_machines_left_out_are_counted_with_the_reason():
     view = across(summaries, "oltp")
     assert (view.rows, view.groups) == ([], [])
     assert {out.machines[0].name: out.reason for out in view.left_out} == {
-        "empty": "it did not run this workload",
-        "lone": "it ran this workload in only one configuration",
-        "apart": "its configurations share no primary test that gives a ratio",
+        "empty": NOT_RUN,
+        "lone": RAN_ONCE,
+        "apart": NOTHING_SHARED,
     }
     assert len({row.reason for row in overview(summaries).rows} - {None}) == 3

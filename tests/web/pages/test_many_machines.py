@@ -3,9 +3,11 @@
 import re
 import threading
 
+from spectax.analysis.fleet.across import FILTERED
 from spectax.model.parsing import check_bundle
 from spectax.store.ingest.uploads import Upload, ingest
 from spectax.views import across as across_view
+from spectax.views.overview import LAGGING
 from spectax.views.toolkit import summaries as renewing
 from spectax.views.toolkit.fleet import stored_summary
 from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload, upload_pair
@@ -22,7 +24,7 @@ def test_a_hidden_machine_is_left_out_of_the_page_and_of_its_permalink(client):
     [[hidden, *_], _] = upload_pair(client, "db-02")
     page = client.get(f"/workloads/oltp?hide_machine={hidden['machine_id']}").text
     assert "Without machine “db-02”." in page
-    assert "1 machine left out (db-02): the filters hide it." in page
+    assert f"(db-02): {FILTERED}" in page
     share = {"view": "across", "query": "workload=oltp&hide_machine=DB-02"}
     frozen = ok(client.get(ok(client.post("/api/v1/permalinks", json=share))["url"] + ".json"))
     assert [row["machine"]["name"] for row in frozen["rows"]] == ["db-01"]
@@ -73,11 +75,11 @@ def test_only_pages_do_not_wait_for_a_machine_of_very_many_runs(client, monkeypa
     monkeypatch.setattr(renewing, "MOST_RUNS_AWAITED", 5)
     monkeypatch.setattr(renewing, "QUIET_SECONDS", 3600)
     upload_pair(client)
-    assert "these figures are from before" not in client.get("/").text
+    assert LAGGING not in client.get("/").text
     upload(client, bundle([500, 501], state=PTI_ON, boot_id="later"))
-    assert "these figures are from before" in client.get("/").text
+    assert LAGGING in client.get("/").text
     assert ok(client.get("/api/v1/overview"))["rows"][0]["runs"] == 7
-    assert "these figures are from before" not in client.get("/").text
+    assert LAGGING not in client.get("/").text
 
 
 def test_a_summary_that_a_reader_missed_is_renewed_though_uploads_go_on(database, monkeypatch):

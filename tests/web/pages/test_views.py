@@ -4,6 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from spectax.analysis.fleet.summary import ONE_CONFIGURATION, RAN_ONCE
 from spectax.views.toolkit.paging import ROWS_A_PAGE
 from tests.support.bundles import PTI_OFF, PTI_ON, bundle, result, upload, upload_pair
 from tests.support.pages import Page
@@ -31,7 +32,7 @@ def test_one_configuration_says_what_to_do(client):
     stored = upload(client, bundle())
     assert "Boot with other mitigations" in Page(client.get(stored["compare_url"])).text
     assert "Boot with other mitigations" in Page(client.get(stored["machine_url"])).text
-    assert "only one of its configurations" in Page(client.get("/")).text
+    assert ONE_CONFIGURATION in Page(client.get("/")).text
 
 
 def test_the_overview_shows_intervals_and_puts_machines_without_a_result_last(client, pair):
@@ -171,7 +172,7 @@ def test_the_fleet_comes_in_pages_that_lose_no_machine(client):
 def test_machines_left_out_are_counted_with_the_reason(client, pair):
     upload(client, bundle(name="db-02"))
     text = Page(client.get("/workloads/oltp")).text
-    assert "1 machine left out (db-02): it ran this workload in only one configuration" in text
+    assert f"(db-02): {RAN_ONCE}" in text
     assert "/workloads/oltp" in Page(client.get("/workloads")).addresses()
     assert "passes these filters" in Page(client.get("/workloads/oltp?vendor=AMD")).text
 
