@@ -39,10 +39,11 @@ const withoutCount = (name) => name.replace(/(?<![=\d])[-_. ]*\d+$/, "") || name
 const wordsOf = (name = "") => name.toLowerCase().match(/\p{L}{2,}|(?<==)\d/gu)?.join(" ") ?? "";
 
 /** A label for each path: the first folder or name whose words set them apart, or else a number. */
-function labelsOf(paths) {
+function labelsOf(paths, hasNamesakes) {
   const split = paths.map((path) => stemOf(path).split("/"));
   const depths = [...Array(Math.max(...split.map(({ length }) => length))).keys()];
   const depth = depths.find((n) => new Set(split.map((names) => wordsOf(names[n]))).size > 1);
+  if (depth === undefined && !hasNamesakes) return split.map((names) => withoutCount(names.at(-1)));
   if (depth === undefined) return split.map((names, n) => `${names.at(-1)} (${n + 1})`);
   return split.map((names) => (depth < names.length - 1 ? names[depth] : withoutCount(names.at(-1))));
 }
@@ -52,17 +53,19 @@ export function poolingQuestions(groups) {
   return groups.flatMap((group) => {
     const reads = [...new Set(group.map(({ read }) => read))].filter(({ format }) => format !== "bundle");
     const paths = reads.map(({ card }) => card.file.path);
-    const isNamedApart = reads.some(({ problems }) => problems.some(({ place }) => place === "are_repeats"));
+    const doubt = reads.flatMap(({ problems }) => problems).find(({ place }) => place === "are_repeats");
     const hasNamesakes = reads.some(({ options }, n) =>
       !options.are_repeats && reads.some((other, m) =>
         m < n && paths[m] === paths[n] && other.options.boot_id === options.boot_id && haveTestInCommon(other, reads[n])));
-    if (!isNamedApart && !hasNamesakes) return [];
-    const message = `${count(reads.length, "file")} (${listed(paths)}) would be pooled in one configuration, `
+    if (!doubt && !hasNamesakes) return [];
+    const storedFile = doubt?.message.match(/pooled with (.*), which is stored/)?.[1];
+    const company = storedFile ? ` and the stored ${storedFile}` : "";
+    const message = `${count(reads.length, "file")} (${listed(paths)})${company} would be pooled in one configuration, `
       + `${quoted(group[0].config.placement.config)}. Are they repeats, or did they run under different settings?`;
     const setEach = (name, values) => reads.forEach(({ card }, n) => card.set(name, values[n]));
-    const labels = labelsOf(paths);
+    const labels = labelsOf(paths, hasNamesakes);
     // A label does not replace those of a file that has several configurations.
-    const doLabelsHelp = new Set(labels).size > 1 && reads.every(({ configs }) => configs.length === 1);
+    const doLabelsHelp = (storedFile || new Set(labels).size > 1) && reads.every(({ configs }) => configs.length === 1);
     return note("caution question", message,
       ...(doLabelsHelp ? [button("Label each by its file's name", () => setEach("label", labels))] : []),
       button("They are repeats", () => setEach("are_repeats", reads.map(() => "yes"))));

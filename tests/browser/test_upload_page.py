@@ -132,6 +132,18 @@ def test_an_off_log_and_an_on_log_are_not_pooled_in_silence(form, api):
     assert runs_by_label(api, "pooled") == {"off": 1, "on": 1}
 
 
+def test_an_on_log_is_asked_about_after_an_off_log_is_stored(form, api):
+    form.store({"off.log": pgbench_log(1003)}, machine="in-turn")
+    form.describe()
+    form.drop({"on.log": pgbench_log(953)})
+    expect(form.question).to_contain_text("off.log")
+    expect(form.confirm).to_be_disabled()
+    form.press("Label each by its file's name")
+    form.store()
+    runs = runs_by_label(api, "in-turn")
+    assert (len(runs), runs["on"]) == (2, 1)
+
+
 def test_files_may_be_declared_repeats_and_a_lost_reply_still_links_to_them(form, api):
     def lose_reply(route):
         route.fetch()

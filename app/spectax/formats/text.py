@@ -5,6 +5,7 @@ import re
 from bs4.dammit import UnicodeDammit
 
 from spectax.model.errors import InputError
+from spectax.model.phrases import listed, quoted
 
 _ESCAPES = re.compile(
     r"\x1b(?:\[[0-?]{0,60}[ -/]?[@-~]|\][^\x07\x1b\n]{0,500}(?:\x07|\x1b\\)|[()][0-9A-Z]|[=>78])"
@@ -13,8 +14,8 @@ _OVERWRITTEN = re.compile(r"^[^\r\n]*+\r.*", re.MULTILINE)
 # What a CI service, Docker, Compose, kubectl or the journal puts before every line.
 _PREFIX = (
     r"(?:\[?\d{4}-\d\d-\d\dT[\d:.]{8,18}+Z\]?|[\w.-]{1,80}[-_]\d{1,3} {1,40}+\|"
-    r"|\[pod/[^\]\n]{1,300}+\](?: \d{4}-[\dT:.-]{14,30}+Z)?"
-    r"|(?:\w{3} [ \d]\d |\d{4}-\d\d-\d\dT)[\d:.+-]{8,24}+ \S{1,80}+ [^\s\[]{1,80}+\[\d{1,9}+\]:)"
+    r"|\[pod/([^\]/\n]{1,300}+)[^\]\n]{0,300}+\](?: \d{4}-[\dT:.-]{14,30}+Z)?"
+    r"|(?:\w{3} [ \d]\d |\d{4}-\d\d-\d\dT)[\d:.+-]{8,24}+ (\S{1,80}+) [^\s\[]{1,80}+\[\d{1,9}+\]:)"
     r"(?: |$)"
 )
 _PREFIXED = re.compile(f"^{_PREFIX}", re.MULTILINE)
@@ -35,6 +36,10 @@ def clean(text: str) -> str:
     """Remove BOMs, colour, overwritten progress and a log's prefixes. Lines keep their numbers."""
     text = _ESCAPES.sub("", text.replace("\ufeff", "")).replace("\r\n", "\n")
     if not _UNPREFIXED.search(text):
+        senders = sorted({pod or host for pod, host in _PREFIXED.findall(text)} - {""})
+        if len(senders) > 1:
+            names = listed(map(quoted, senders))
+            raise InputError("", f"mixes the lines of {names}; send each host's or pod's by itself")
         text = _PREFIXED.sub("", text)
     if "\r" not in text:
         return text

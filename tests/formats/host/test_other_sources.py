@@ -59,3 +59,11 @@ def test_risc_v_needs_only_its_name():
 def test_a_name_that_stripping_would_garble_is_shown_as_printed_and_keeps_its_key():
     printed = "Quad-Core Processor (up to 1.5GHz)"
     assert (cpu_name(printed), cpu_key(printed)) == (printed, "upto")
+
+
+def test_the_flaws_that_the_log_is_not_trusted_on_are_named():
+    log = "[    0.1{0}] Linux version 6.1.0 (a@b)\n[    0.2{0}] MDS: Vulnerable\n".format("0" * 5)
+    [warning] = read_host(log).warnings
+    assert (warning.code, "MDS: Vulnerable" in warning.message) == ("host-not-understood", True)
+    files = "/sys/devices/system/cpu/vulnerabilities/meltdown:Not affected\n"
+    assert read_host(log + files).warnings == []

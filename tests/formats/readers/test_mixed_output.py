@@ -81,6 +81,55 @@ def test_headings_that_name_configurations_label_the_runs_under_them(tool, first
     assert [bundle.config.label for bundle in found] == labels
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "labels"),
+    [
+        ("pti", "nopti", ["pti", "nopti"]),
+        ("pti=0", "pti=1", ["pti=0", "pti=1"]),
+        ("Before 2026-03-01 10:00:00", "After Sun Mar  1 11:00:00 UTC 2026", ["Before", "After"]),
+        ("==> off-1.log <==", "==> on-1.log <==", ["off", "on"]),
+        ("==> pti/1.log <==", "==> pti/2.log <==", [None]),
+        ("baseline 1", "baseline 2", [None]),
+        ("mitigations=off #1", "mitigations=off #2", [None]),
+        ("PTI on (1/3)", "PTI on (2/3)", [None]),
+        ("Baseline, first run", "Baseline, second run", [None]),
+        ("dropping old tables...", "Creating new database", [None]),
+        ("Encryption", "Decryption", [None]),
+        ("root@db:~/meltdown# ./bench 1", "root@db:~/meltdown# ./bench 2", [None]),
+        ("+ ./bench --meltdown 1", "+ ./bench --meltdown 2", [None]),
+    ],
+)
+def test_counters_commands_and_sentences_name_no_configuration(first, second, labels):
+    found = bundles(f"{first}\n{pgbench_log(2000)}\n{second}\n{pgbench_log(2100)}")
+    assert [bundle.config.label for bundle in found] == labels
+
+
+def test_a_lone_heading_between_runs_is_pointed_out():
+    runs = [pgbench_log(2000), pgbench_log(2100)]
+    assert codes(imported("\nAfter the patch:\n".join(runs)).warnings) == ["pooled-sections"]
+    assert imported("".join(f"{run}\nPTI is on\n" for run in runs)).warnings == []
+
+
+@pytest.mark.parametrize("prefix", ["[pod/{}/main] ", "Mar  1 10:00:00 {} bench.sh[4242]: "])
+def test_the_lines_of_two_hosts_are_not_pooled(prefix):
+    text = "".join(prefixed(prefix.format(host), TEXTS["pgbench"]) for host in ("db-1", "db-2"))
+    assert "db-2" in str(refusal(text))
+
+
+@pytest.mark.parametrize(
+    ("headings", "samples"),
+    [
+        (["Encryption", "Decryption"], {None: 2}),
+        (["New order", "Stock level"], {None: 2}),
+        (["Run 1: pti", "Run 1: nopti", "Run 2: pti"], {"pti": 2, "nopti": 1}),
+    ],
+)
+def test_only_some_headings_of_tables_name_configurations(headings, samples):
+    table = "\n| test | time (ms) |\n|---|---|\n| q1 | 10 |\n\n"
+    found = bundles("".join(f"## {heading}\n{table}" for heading in headings))
+    assert {b.config.label: sum(len(r.samples) for r in b.results) for b in found} == samples
+
+
 def test_each_heading_keeps_its_own_figures():
     before, after = bundles(output("unixbench/before-after.txt"))
     pairs = zip(before.results, after.results, strict=True)

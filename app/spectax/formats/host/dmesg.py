@@ -21,6 +21,12 @@ _MICROCODE = re.compile(
 _PTI = re.compile(r"Kernel/User page tables isolation: (?:force )?(enabled|disabled)")
 # The log's lines on other flaws leave out "SMT vulnerable", and so would read as safer than it is.
 _SPECTRE = re.compile(r"\bSpectre V([12]) : ((?:Mitigation: |Vulnerable).{0,200})")
+_ANY_VERDICT = re.compile(r": (?:Mitigation|Vulnerable)\b|CPU bug present")
+
+
+def is_unread_verdict(line: str) -> bool:
+    """Whether the line is the log's word on a flaw, and `read_dmesg` passes it over."""
+    return is_logged(line) and bool(_ANY_VERDICT.search(line)) and not _SPECTRE.search(line)
 
 
 def is_logged(line: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from spectax.formats.host.dmesg import is_unread_verdict
 from spectax.formats.host.fields import Field
 from spectax.formats.toolkit.notices import notice
 from spectax.formats.toolkit.reading import Reading
@@ -29,6 +30,9 @@ def unread_notices(
         or found.paragraph not in known
         or _OF_THE_STATE.search(f"{found.label} {found.value[:200]}")
     ]
+    # The kernel's files, of which Meltdown's is always one, tell all that its log does.
+    if "meltdown" not in reading.config.get("vulnerabilities", {}):
+        texts += [line for line in lines if is_unread_verdict(line) and "/sys/" not in line]
     if texts:
         shown = joined([quoted(squeeze(scrub_text(text))) for text in texts[:_MOST_QUOTED]])
         which = f"{count(len(texts), 'line')}{', such as' if len(texts) > _MOST_QUOTED else ':'}"

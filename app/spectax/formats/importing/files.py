@@ -52,6 +52,8 @@ class ImportedFile:
     bundles: list[Bundle]
     output: str | None
     """The file's text as its runs keep it. None for a bundle."""
+    is_repeat: bool
+    """The uploader said `are_repeats`."""
 
 
 @dataclass
@@ -252,4 +254,5 @@ def imported(file: SurveyedFile) -> ImportedFile:
     context = file.options.model_dump_json(exclude_defaults=True, exclude={"host", "are_repeats"})
     context = hashlib.sha256((context + host).encode()).hexdigest()
     key = hashlib.sha256(f"{file.digest}{context}".encode()).hexdigest()
-    return ImportedFile(file.name, file.format or "", key, file.bundles, output)
+    is_repeat = bool(file.options.are_repeats)
+    return ImportedFile(file.name, file.format or "", key, file.bundles, output, is_repeat)

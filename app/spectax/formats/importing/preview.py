@@ -111,6 +111,8 @@ class PreviewFile(BaseModel):
 class ImportCheck(NamedTuple):
     files: list[StoreCheck]
     warnings: list[Notice]
+    faults: list[list[Fault]]
+    """Those of each file."""
 
 
 class Preview(BaseModel):
@@ -143,7 +145,9 @@ def preview(
     checks: dict[int, StoreCheck] = {}
     warnings: list[Notice] = []
     if check and fit:
-        found, warnings = check([imported(surveyed[position]) for position in fit])
+        found, warnings, refusals = check([imported(surveyed[position]) for position in fit])
+        for position, refused in zip(fit, refusals, strict=True):
+            surveyed[position].faults += refused
         checks = dict(zip(fit, found, strict=True))
     shown = [_previewed(file, checks.get(position)) for position, file in enumerate(surveyed)]
     for file, previewed in zip(surveyed, shown, strict=True):

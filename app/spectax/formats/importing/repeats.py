@@ -7,6 +7,7 @@ from statistics import median
 
 from spectax.formats.importing.surveyed import SurveyedFile
 from spectax.formats.toolkit.collector import UNLIKE_REPEATS, UNLIKE_UNNAMED
+from spectax.formats.toolkit.headings import configuration_in
 from spectax.formats.toolkit.notices import notice
 from spectax.model.errors import Fault
 from spectax.model.phrases import quoted
@@ -48,6 +49,11 @@ def check_repeats(files: Sequence[SurveyedFile]) -> None:
 def words_in(path: str) -> tuple[str, ...]:
     """What sets a path apart: off.log and on.log differ in it, run1.log and run2.txt do not."""
     return tuple(_WORD.findall(_EXTENSION.sub("", path.lower())))
+
+
+def configuration_words(path: str) -> frozenset[str]:
+    """Those of a path's words that name a configuration, as "off" and "nopti" do."""
+    return frozenset(word for word in words_in(path) if word.isdigit() or configuration_in(word))
 
 
 def _words(file: SurveyedFile) -> list[str]:

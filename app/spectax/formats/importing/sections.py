@@ -6,10 +6,11 @@ from contextlib import suppress
 
 from spectax.formats.importing.rename import key_of
 from spectax.formats.toolkit.headings import configuration_in
+from spectax.formats.toolkit.notices import notice
 from spectax.formats.toolkit.reading import Reading
 from spectax.model.errors import InputError
+from spectax.model.phrases import quoted
 
-_MAX_HEADING = 100
 _MAX_HEADINGS = 50
 """The text is read once more for each heading."""
 
@@ -22,7 +23,7 @@ def under_headings(
         return whole
     lines = text.split("\n")
     labels = _labels(lines)
-    if not 2 <= len(set(labels) - {""}) <= _MAX_HEADINGS:
+    if not 1 <= len(set(labels) - {""}) <= _MAX_HEADINGS:
         return whole
     parts: list[Reading] = []
     for label in dict.fromkeys(labels):
@@ -32,10 +33,24 @@ def under_headings(
             for reading in read("\n".join(own) + "\n"):
                 reading.config |= {"label": label} if label else {}
                 parts.append(reading)
-    tests = Counter(key for part in parts if part.config for key in {*map(key_of, part.results)})
     # A tool's own line may read like a heading. Cutting the text there loses the run around it.
-    is_whole = _count_samples(parts) == _count_samples(whole)
-    return parts if is_whole and max(tests.values(), default=0) > 1 else whole
+    if _count_samples(parts) != _count_samples(whole):
+        return whole
+    if _share_a_test(labelled := [part for part in parts if part.config]):
+        return parts
+    # A line that comes with every run is no heading.
+    if labelled and _share_a_test(parts) and text.count(label := labelled[0].config["label"]) == 1:
+        message = (
+            f"runs above and below {quoted(label)} count as repeats. If they are not, put a "
+            "heading such as `Before` above the first ones."
+        )
+        whole[0].warnings.append(notice("pooled-sections", message))
+    return whole
+
+
+def _share_a_test(readings: Iterable[Reading]) -> bool:
+    tests = Counter(key for reading in readings for key in {*map(key_of, reading.results)})
+    return max(tests.values(), default=0) > 1
 
 
 def _labels(lines: list[str]) -> list[str]:
@@ -43,7 +58,7 @@ def _labels(lines: list[str]) -> list[str]:
     labels, label = [], ""
     known: dict[str, str] = {}
     for line in lines:
-        if 0 < len(line) <= _MAX_HEADING and (named := configuration_in(line)):
+        if line and (named := configuration_in(line)):
             label = known.setdefault(named.casefold(), named)
         labels.append(label)
     return labels

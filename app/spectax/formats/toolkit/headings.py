@@ -5,18 +5,37 @@ import re
 REPEAT_WORD = r"(run|iter(ation)?|rep(eat|etition|licate)?|sample|trial|round|attempt|row)s?"
 AGAIN = re.compile(rf"\b{REPEAT_WORD}[ #_-]{{0,2}}\d+\b|^.*(\d:\d\d|\$ ).*", re.IGNORECASE)
 """What in a title says that the same was measured again: "Run 2", a time of day or a prompt."""
-CONFIGURATION_WORDS = (
-    r"\b(none|base(line)?|default|stock|vanilla|before|after|old|new|auto)\b"
-    r"|patch|mitigat|(?<!o)pti|pcid|retp|ibrs|ibpb|stibp|ssb|mds|l1tf|smt|spectre|meltdown"
+SIDE_WORD = r"\b(none|base(line)?|default|stock|vanilla|before|after|old|new|auto|on|off)\b"
+"""A name for a side of a comparison, which is also an everyday word."""
+MITIGATION_WORD = (
+    r"(?<!dis)patch|mitigat|((?<![a-z])|no|k|with|out)pti|pcid|retp|ibrs|ibpb|stibp|ssb(d|$)"
+    r"|(?<!c)mds|l1tf|smt(?!p)|spectre|meltdown"
 )
 _CONFIGURATION = re.compile(
-    rf"{CONFIGURATION_WORDS}|(\b|_)(on|off)$|\b(kernel|linux)\W+v?\d+\.\d", re.IGNORECASE
+    rf"{MITIGATION_WORD}|^(before|after|baseline|vanilla)\b|_(on|off)$|\b(kernel|linux)\W+v?\d+\.\d"
+    rf"|{SIDE_WORD}($|[,:]| \(| (kernel|microcode|bios|build|version|config|setting|result))",
+    re.IGNORECASE,
 )
+_COMMAND = re.compile(r"^\++ |\$ |@.*# ")
+_OCCASION = re.compile(
+    rf"\b({REPEAT_WORD}|pass|boot|test)[ #_-]{{0,2}}\d+\b( ?(/|of) ?\d+)?|[(\[]\d+ ?(/|of) ?\d+"
+    rf"|\b(first|second|third|\d+(st|nd|rd|th)) {REPEAT_WORD}\b|[/_-]?\d*\.(log|txt|out)\b"
+    r"|([\d./-]{8,10}[T ]|\w{3} \w{3} +\d+ )?\d+:\d\d[\d:.+-]*Z?( (?-i:[A-Z]{3,4}) \d{4})?",
+    re.IGNORECASE,
+)
+"""What tells a configuration's repeats apart: "pass 2", "(2/3)", "second run", "2.log", a time."""
+_NUMBERED_SIDE = re.compile(rf"({SIDE_WORD}|\bno\w+)[ #-]+\d\d?$", re.IGNORECASE)
 _DECORATION = " \t#=*-_:.,;()[]<>|`'\""
 _MAX_WORDS = 6
+_MAX_LENGTH = 100
 
 
 def configuration_in(heading: str) -> str:
     """The configuration that a heading such as "## Before the patch:" names; empty if none."""
-    label = " ".join(AGAIN.sub("", heading).strip(_DECORATION).split())
-    return label if label.count(" ") < _MAX_WORDS and _CONFIGURATION.search(label) else ""
+    if len(heading) > _MAX_LENGTH or _COMMAND.search(heading):
+        return ""
+    label = " ".join(_OCCASION.sub("", heading).strip(_DECORATION).split())
+    label = _NUMBERED_SIDE.sub(r"\1", label)
+    if label.count(" ") >= _MAX_WORDS or not _CONFIGURATION.search(label):
+        return ""
+    return label + ")" * (label.count("(") - label.count(")"))

@@ -1,4 +1,4 @@
-"""Finds the runs that were read from one and the same file."""
+"""Finds the files that runs were read from, and the runs of one and the same file."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -82,6 +82,26 @@ def counted_copies(connection: Connection, run_pks: Collection[int]) -> dict[int
             if other.upload_id != runs[pk].upload_id or files[other.pk] != files[pk]:
                 found[pk].append(other)
     return dict(found)
+
+
+def file_names(
+    connection: Connection, config_ids: Collection[str], without_run_ids: Collection[str]
+) -> dict[str, list[str]]:
+    """For each configuration, the names of the files whose runs count in it."""
+    if not config_ids:
+        return {}
+    outputs = t.run_outputs.c
+    query = (
+        select(t.configs.c.id, outputs.name)
+        .join_from(t.runs, t.configs)
+        .join(t.run_outputs, outputs.run_pk == t.runs.c.pk)
+        .where(among(t.configs.c.id, config_ids), ~among(t.runs.c.id, without_run_ids))
+        .where(t.runs.c.withdrawn_at.is_(None), t.runs.c.upload_id.is_not(None))
+    )
+    names = defaultdict(list)
+    for config_id, name in connection.execute(query.distinct().order_by(outputs.name)):
+        names[config_id].append(name)
+    return dict(names)
 
 
 def _samples_digests(connection: Connection, run_pks: Collection[int]) -> dict[int, str]:

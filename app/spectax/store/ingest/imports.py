@@ -3,11 +3,12 @@
 A rehearsal is the real transaction, rolled back. So a preview cannot differ from what is stored.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from spectax.model.identity import digest
 from spectax.store.db.connection import Database, retry_on_conflict
+from spectax.store.ingest.copies import file_names
 from spectax.store.ingest.destinations import Destination, find_destinations
 from spectax.store.ingest.rows import NewRun
 from spectax.store.ingest.uploads import Receipt, Upload, Writer
@@ -22,6 +23,8 @@ class ImportOutcome(NamedTuple):
     """Those of each file."""
     destinations: dict[str, Destination]
     """By the id of the configuration."""
+    earlier_files: dict[str, list[str]]
+    """The names of other imports' files, by the id of each configuration that has no label."""
 
 
 def store_import(
@@ -31,8 +34,12 @@ def store_import(
     upload_key: str = "",
     *,
     rehearse: bool = False,
+    check: Callable[[ImportOutcome], None] | None = None,
 ) -> ImportOutcome:
-    """A token's imports are one upload if they have the same key, or else the same files."""
+    """A token's imports are one upload if they have the same key, or else the same files.
+
+    Nothing is stored if `check` raises.
+    """
     upload_id = digest(f"{token.id} {upload_key or [file.import_key for file in files]}")[:20]
     runs_by_file = [[NewRun(bundle) for bundle in file.bundles] for file in files]
 
@@ -51,9 +58,20 @@ def store_import(
             config_ids |= {each.copy.config_id for each in every if each.copy}
             destinations = find_destinations(connection, config_ids, writer.added_ids)
             has_runs = upload_holds_any(connection, upload_id, [each.id for each in every])
+            unlabelled = [
+                config_id
+                for config_id, destination in destinations.items()
+                if not destination.is_new_config and not destination.config.state.label
+            ]
+            earlier = file_names(connection, unlabelled, [each.id for each in every])
+            outcome = ImportOutcome(
+                upload_id if has_runs else None, receipts, destinations, earlier
+            )
+            if check:
+                check(outcome)
             if rehearse:
                 connection.rollback()
-        return ImportOutcome(upload_id if has_runs else None, receipts, destinations)
+        return outcome
 
     return write()
 

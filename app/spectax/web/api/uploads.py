@@ -1,6 +1,7 @@
 """Bundles and tool output coming in."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -20,7 +21,7 @@ from spectax.store.withdrawal import UploadDetail
 from spectax.web.http import metrics
 from spectax.web.http.access import UploadToken, as_seen_by_caller
 from spectax.web.http.queues import with_body
-from spectax.web.imports.checks import import_check, import_warnings, uploads_of
+from spectax.web.imports.checks import import_check, import_warnings, refuse_pooling, uploads_of
 from spectax.web.imports.form import REQUEST_FIELDS, ImportForm, with_form
 from spectax.web.site import public_url, site_of
 
@@ -114,7 +115,8 @@ async def import_files(request: Request, response: Response, token: UploadToken)
         read = read_files(form.files, form.options, site.settings, form.layout)
         uploads = uploads_of(read.files)
         _check_campaigns(request, uploads, token)
-        outcome = store_import(site.database, uploads, token, form.upload_key)
+        check = partial(refuse_pooling, read.files)
+        outcome = store_import(site.database, uploads, token, form.upload_key, check=check)
         runs = _answer(request, response, [each for file in outcome.receipts for each in file])
         return Imported(
             runs=runs,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from spectax.formats.importing.files import ImportedFile
+from spectax.formats.importing.files import ImportedFile, placed
 from spectax.formats.importing.preview import (
     ImportCheck,
     Placement,
@@ -10,8 +10,10 @@ from spectax.formats.importing.preview import (
     PreviewState,
     StoreCheck,
 )
+from spectax.formats.importing.repeats import configuration_words
 from spectax.formats.toolkit.notices import bounded, notice
 from spectax.model.bundle import Bundle, Notice
+from spectax.model.errors import Fault, InputError
 from spectax.model.phrases import count, quoted
 from spectax.model.repeats import REPEATED_SAMPLES, RepeatNotice
 from spectax.model.state import state_of
@@ -56,7 +58,36 @@ def import_check(files: Sequence[ImportedFile], outcome: ImportOutcome) -> Impor
             placements=[_placement(*each) for each in _destinations(file, receipts, outcome)],
         )
         checks.append(check)
-    return ImportCheck(checks, _distinct(_destination_warnings(files, outcome)))
+    warnings = _distinct(_destination_warnings(files, outcome))
+    return ImportCheck(checks, warnings, list(_pooling_faults(files, outcome)))
+
+
+def refuse_pooling(files: Sequence[ImportedFile], outcome: ImportOutcome) -> None:
+    """Refuse a file such as on.log that would join one such as off.log, which was stored before."""
+    for file, faults in zip(files, _pooling_faults(files, outcome), strict=True):
+        if faults:
+            raise InputError.of([placed(file.name, fault) for fault in faults])
+
+
+def _pooling_faults(files: Sequence[ImportedFile], outcome: ImportOutcome) -> Iterator[list[Fault]]:
+    earlier = {
+        config_id: {configuration_words(name): name for name in names}
+        for config_id, names in outcome.earlier_files.items()
+    }
+    for file, receipts in zip(files, outcome.receipts, strict=True):
+        ours = configuration_words(file.name)
+        others = [
+            name
+            for receipt in receipts
+            if receipt.created and file.output and not file.is_repeat
+            for theirs, name in earlier.get(receipt.config_id, {}).items()
+            if ours - theirs and theirs - ours
+        ]
+        advice = "give it its own `label` or `flags`, or say `are_repeats=yes`"
+        yield [
+            Fault("are_repeats", f"would be pooled with {name}, which is stored; {advice}")
+            for name in others[:1]
+        ]
 
 
 def _destinations(

@@ -17,7 +17,7 @@ from spectax.formats.readers.csv.roles import (
     reference,
 )
 from spectax.formats.readers.csv.separated import NO_SEPARATOR
-from spectax.formats.toolkit.headings import CONFIGURATION_WORDS, REPEAT_WORD
+from spectax.formats.toolkit.headings import MITIGATION_WORD, REPEAT_WORD, SIDE_WORD
 from spectax.formats.toolkit.notices import notice
 from spectax.model.bundle import Notice
 from spectax.model.errors import InputError
@@ -32,17 +32,18 @@ _DERIVED = re.compile(
     r"[%±]|\b(diff(erence)?|delta|change|ratio|speed-?up|slowdown|overhead|relative|vs"
     r"|std ?dev|stdev|std|sd|stderr|error|variance|cv)\b"
 )
+MEAN = re.compile(r"(mean|avg|average)( \w+)?")
 _STATISTICS = {
-    "value": re.compile(r"(mean|avg|average)( \w+)?"),
+    "mean": MEAN,
     "stddev": re.compile(r"(std ?dev|stdev|std|sd|standard deviation)( \w+)?"),
     "count": re.compile(r"count|n|runs|samples|repeats"),
 }
 _SIGNED = re.compile(r"[-+−±]? ?\d[\d.,]*+ ?([%x×])?")
 _MEASURE = re.compile(
     r"\b(time|duration|elapsed|runtime|latency|throughput|bandwidth|score|result"
-    r"|mean|avg|average|median|min|max|p\d\d)\b"
+    r"|mean|avg|average|median|min|max|p\d\d|per [mnu]?s(ec(ond)?s?)?)\b"
 )
-_CONFIGURATION = re.compile(rf"{CONFIGURATION_WORDS}|\b(on|off)\b|\d\.\d")
+_CONFIGURATION = re.compile(rf"{SIDE_WORD}|{MITIGATION_WORD}|\d\.\d")
 _OTHER_SCALE = 5
 """The factor from all other columns at which one may be something else than a configuration."""
 _BRACKETED = re.compile(r"(.*)[(\[（]([^()\[\]（）]{1,40})[)\]）]")
@@ -88,8 +89,8 @@ def split_unit(name: str, any_unit: bool = False) -> NameAndUnit:
         if unit and (any_unit or is_known(unit)):
             return NameAndUnit(bracketed[1].strip(), unit)
     if any_unit and name:
-        # In "latency_min" and "time h", the last word need not be a unit.
-        for unit in (name, re.split(r"[_ ]", name)[-1]):
+        # In "latency_min", "time h" and "ops_per_s", the last word need not be the unit.
+        for unit in (name, re.split(r"(?i)(?<![_ ]per)[_ ]", name)[-1]):
             if unit.lower() not in ("", "min", "h", "b") and is_known(unit):
                 return NameAndUnit(name, unit)
     return NameAndUnit(name, "")
@@ -105,7 +106,7 @@ def lay_out(grid: Grid, assigned: dict[str, list[str]]) -> Layout:
         timed = {*map(fold, assigned.get("value", ()))} <= {"real time", "cpu time"}
         usual = GOOGLE_BENCHMARK if timed else {"test": "name"}
         assigned = {role: [name] for role, name in usual.items()} | assigned
-    assigned = _of_statistics(header, assigned) | assigned
+    assigned = _of_statistics(grid, assigned) | assigned
     roles = {
         role: found
         for role, columns in assigned.items()
@@ -138,15 +139,21 @@ def lay_out(grid: Grid, assigned: dict[str, list[str]]) -> Layout:
     return layout
 
 
-def _of_statistics(header: list[str], assigned: dict[str, list[str]]) -> dict[str, list[str]]:
-    """The columns of a mean, its deviation and its count, if the table has one of each."""
+def _of_statistics(grid: Grid, assigned: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The columns of a mean's deviation and count, if the table has one of each of the three."""
+    header = grid.header.cells
     found = {
         role: [name for name in header if spelling.fullmatch(bare(name))]
         for role, spelling in _STATISTICS.items()
     }
     is_free = not {*map(fold, chain(*found.values()))} & {*map(fold, chain(*assigned.values()))}
     is_whole = all(len(names) == 1 for names in found.values())
-    return found if is_whole and is_free and not assigned.keys() & {"value", "configs"} else {}
+    if not (is_whole and is_free) or {"value", "configs"} & {*assigned, *map(bare, header)}:
+        return {}
+    # A column "n" that starts at 0 or 1 numbers the rows.
+    at = header.index(found["count"][0])
+    is_index = any(row.cells[at : at + 1] in (["0"], ["1"]) for row in grid.head[:1])
+    return {} if is_index else {role: found[role] for role in ("stddev", "count")}
 
 
 def _value_columns(header: list[str], positions: list[int]) -> list[ValueColumn]:

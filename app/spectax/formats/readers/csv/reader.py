@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from spectax.formats.host.description import is_host_text, read_flags
 from spectax.formats.importing.options import ImportOptions, read_pairs
 from spectax.formats.importing.rename import slug
-from spectax.formats.readers.csv.columns import split_unit
-from spectax.formats.readers.csv.grid import Grid, fold, plain
+from spectax.formats.readers.csv.columns import MEAN, split_unit
+from spectax.formats.readers.csv.grid import Grid, bare, fold, plain
 from spectax.formats.readers.csv.markdown import has_rule
 from spectax.formats.readers.csv.numbers import chosen_mark, decimal_mark, split_number, to_float
 from spectax.formats.readers.csv.roles import header_names
@@ -15,6 +15,7 @@ from spectax.formats.readers.csv.rows import RowSorter, SampleSeries
 from spectax.formats.readers.csv.scales import scales_of
 from spectax.formats.readers.csv.separated import NO_SEPARATOR, SPACES, find_separated
 from spectax.formats.readers.csv.tables import lay_out_tables, role_of_headings
+from spectax.formats.toolkit.headings import configuration_in
 from spectax.formats.toolkit.lines import as_name
 from spectax.formats.toolkit.notices import bounded, notice
 from spectax.formats.toolkit.reading import Measured, Reader, Reading, Spread
@@ -57,7 +58,7 @@ def recognises(text: str) -> bool:
 def _is_plainly_a_table(grid: Grid) -> bool:
     """Whether lines without a separator are a table, and not a report's "name: value" lines."""
     if grid.separator == SPACES:
-        return not any(cell.endswith((":", ",")) for cell in grid.header.cells)
+        return len({cell.endswith((":", ",")) for cell in grid.header.cells}) == 1
     numbers = [number for row in grid.head if (number := split_number(row.cells[0]))]
     kinds = {unit_of(number.unit).dimension for number in numbers if number.unit}
     return len(kinds) <= 1 and not re.match(r"\d+[.,]\d", grid.header.cells[0])
@@ -75,7 +76,8 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
     if not series:
         causes = [warning.message for warning in sorter.warnings[:3]]
         raise InputError("", " ".join(["the table holds no values.", *causes]))
-    if not heading_role and (heading_role := role_of_headings(series)) == "test":
+    is_told = bool(heading_role)
+    if not is_told and (heading_role := role_of_headings(series)) == "test":
         warnings.append(notice("table-headings", _HEADINGS_NAME_TESTS))
     _refuse_gaps(series, options)
     mark = chosen_mark(options.decimal) or _decimal_mark(series)
@@ -83,6 +85,8 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
     measured: list[Measured] = []
     for each, (unit, better) in zip(series, scales_of(series, options), strict=True):
         facts = _facts(each, heading_role)
+        if heading_role == "config" and not is_told:
+            facts["config"] = configuration_in(each.row.heading) or facts["config"]
         key = tuple(plain(facts[role]).casefold() for role in _RUN_ROLES)
         if key not in runs:
             limits.enforce("max_import_runs", len(runs) + 1, each.place, "runs")
@@ -92,7 +96,7 @@ def read(text: str, options: ImportOptions, limits: Limits) -> list[Reading]:
             for digits, line in zip(each.digits, each.lines, strict=True)
         ]
         measured.append(_measured(each, facts["test"], samples, unit=unit, better=better))
-        measured[-1].spread = _spread(each, unit, mark)
+        measured[-1].spread = _spread(each, samples[0], unit, mark)
         runs[key].results.append(measured[-1])
     _choose_primaries(measured)
     shown = bounded([*warnings, *sorter.warnings])
@@ -173,16 +177,22 @@ def _measured(
     )
 
 
-def _spread(series: SampleSeries, unit: str, mark: str | None) -> Spread | None:
+def _spread(series: SampleSeries, mean: float, unit: str, mark: str | None) -> Spread | None:
     """The spread that stands beside a mean, in the mean's `unit`."""
     stddev, count = split_number(series.cell("stddev")), series.cell("count")
-    if stddev is None or not re.fullmatch("[0-9]{1,9}", count) or len(series.layout.values) > 1:
+    layout = series.layout
+    if stddev is None or not re.fullmatch("[0-9]{1,9}", count):
         return None
-    name = series.layout.header[series.layout.roles["stddev"][0]]
+    if len(layout.values) > 1 and not MEAN.fullmatch(bare(layout.header[series.column.position])):
+        return None
+    name = layout.header[layout.roles["stddev"][0]]
     own_unit = stddev.unit or split_unit(name, any_unit=True).unit or unit
+    deviation = to_float(stddev.digits, mark, series.place)
+    if own_unit == "%" != unit:
+        return Spread(mean * deviation / 100, int(count))
     if unit_of(own_unit).dimension != unit_of(unit).dimension:
         raise InputError(series.place, f"the deviation is in {own_unit}, but the mean in {unit}")
-    return Spread(convert(to_float(stddev.digits, mark, series.place), own_unit, unit), int(count))
+    return Spread(convert(deviation, own_unit, unit), int(count))
 
 
 def _choose_primaries(measured: Sequence[Measured]) -> None:

@@ -110,8 +110,11 @@ class RowSorter:
                 series.lines.append(row.line)
                 unread.compare(series.row, row)
                 if any(row.cells[i] != series.row.cells[i] for i in layout.roles.get("count", ())):
-                    cause = f"would repeat {series.place} with another count"
-                    raise InputError(layout.grid.place(row.line), f"{cause}; tell the rows apart")
+                    raise InputError(
+                        layout.grid.place(row.line),
+                        f"would repeat {series.place} with another count; tell the rows apart, or "
+                        "add `columns=value=NAME` to take each mean as a sample",
+                    )
         for series in found.values() if self._has_odd_spellings else ():
             self._respell(layout, series.row, keys)
         self.warnings[:0] = unread.warnings() + sections.warnings(found.values())

@@ -19,7 +19,7 @@ _UNWANTED = re.compile(
 )
 _TIME_NAME = re.compile(r"\b(latency|time|duration|elapsed|runtime|delay)\b")
 _RATE_NAME = re.compile(r"\b(rate|throughput|bandwidth|speed|[tqr]ps|i?ops|per sec(ond)?)\b")
-_IN_UNIT = re.compile(r"(?:\bin |[(\[])([^\s()\[\],;:.]{1,20})")
+_IN_UNIT = re.compile(r"(?:\bin |(?<!\w)[(\[])([^\s()\[\],;:.]{1,20})")
 """A word that may be a title's unit, as in "Time for one call, in µs"."""
 
 
@@ -42,14 +42,29 @@ def _unit(series: SampleSeries, options: ImportOptions) -> str:
 
 
 def _in_metric(series: SampleSeries) -> str:
-    unit = split_unit(series.cell("metric"), any_unit=True).unit
-    return unit if is_known(unit) else ""
+    metric = series.cell("metric")
+    return _if_fitting(split_unit(metric, any_unit=True).unit, metric)
 
 
 def _in_title(series: SampleSeries) -> str:
     title = series.row.caption or series.row.heading
     units = {unit for unit in _IN_UNIT.findall(title[:500]) if is_known(unit)}
-    return units.pop() if len(units) == 1 else ""
+    return _if_fitting(units.pop(), f"{title[:500]} {_name(series)}") if len(units) == 1 else ""
+
+
+def _name(series: SampleSeries) -> str:
+    return fold(series.column.metric or series.cell("metric") or series.cell("test"))
+
+
+def _if_fitting(unit: str, words: str) -> str:
+    """A word that looks like a unit, unless the `words` around it leave a doubt that it is one."""
+    is_time, is_rate = (bool(name.search(fold(words))) for name in (_TIME_NAME, _RATE_NAME))
+    dimension = unit_of(unit).dimension if is_known(unit) else None
+    if dimension == TIME:
+        # "rows_s" and "rows_sec" are rates.
+        is_clear = is_time or (len(unit) > 1 and unit.lower() != "sec")
+        return unit if is_clear and not is_rate else ""
+    return unit if dimension and not (dimension == RATE and is_time) else ""
 
 
 def _refuse_unlike(series: Sequence[SampleSeries], units: Sequence[str], option: str) -> None:
@@ -57,7 +72,7 @@ def _refuse_unlike(series: Sequence[SampleSeries], units: Sequence[str], option:
     times: list[str] = []
     rates: list[str] = []
     for each, unit in zip(series, units, strict=True):
-        name = fold(each.column.metric or each.cell("metric") or each.cell("test"))
+        name = _name(each)
         is_time, is_rate = bool(_TIME_NAME.search(name)), bool(_RATE_NAME.search(name))
         if unit == option and is_time != is_rate and _unit(each, ImportOptions()) != unit:
             (times if is_time else rates).append(name)

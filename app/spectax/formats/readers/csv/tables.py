@@ -68,7 +68,8 @@ def role_of_headings(series: Sequence[SampleSeries]) -> str:
     """The role of headings that part what would else be repeats of one test; empty if none do."""
     headings: dict[object, set[str]] = defaultdict(set)
     for each in series:
-        headings[each.subject].add(AGAIN.sub("", fold(each.row.heading)[:500]))
+        label = configuration_in(each.row.heading).casefold()
+        headings[each.subject].add(label or AGAIN.sub("", fold(each.row.heading)[:500]))
     telling = {heading for found in headings.values() if len(found) > 1 for heading in found}
     if not telling:
         return ""
