@@ -104,6 +104,12 @@ def test_counters_commands_and_sentences_name_no_configuration(first, second, la
     assert [bundle.config.label for bundle in found] == labels
 
 
+@pytest.mark.parametrize("tool", ["netperf", "pgbench"])
+def test_a_quotation_on_a_web_page_has_no_break_spaces(tool):
+    pasted = prefixed("> ", TEXTS[tool]).replace(" ", "\N{NO-BREAK SPACE}")
+    assert figures(pasted) == figures(TEXTS[tool])
+
+
 def test_a_lone_heading_between_runs_is_pointed_out():
     runs = [pgbench_log(2000), pgbench_log(2100)]
     assert codes(imported("\nAfter the patch:\n".join(runs)).warnings) == ["pooled-sections"]

@@ -60,6 +60,10 @@ def test_a_deviation_may_be_a_percentage():
     assert statistics("config,mean (ms),sd (%),n\noff,200,1,5\n") == [("value", (200, 2, 5))]
 
 
+def test_a_count_may_have_a_decimal_point():
+    assert statistics("config,mean (ms),std,count\noff,200,1,5.0\n") == [("value", (200, 1, 5))]
+
+
 def test_a_column_that_numbers_the_rows_is_no_count():
     assert statistics("config,n,mean (ms),sd\noff,1,10,1\noff,2,11,1\n") == [("value", [10, 11])]
 

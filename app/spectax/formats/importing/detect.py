@@ -18,7 +18,7 @@ HOST = "host"
 TABLE = "csv"
 _OTHER_NAMES = {"tsv": TABLE, "table": TABLE, "pts": "phoronix", "perf": "perf-stat"}
 _BUNDLE = re.compile(r'"schema"\s*:')
-_SENDER = re.compile(r"^(?:[a-z\d][\w.-]{0,60}+:|>(?: ?>){0,9}+)(?: |$)", re.MULTILINE)
+_SENDER = re.compile(r"^(?:[a-z\d][\w.-]{0,60}+:|>(?: ?>){0,9}+)(?:[ \xa0]|$)", re.MULTILINE)
 """A host's name, as pdsh puts it before each line, or the marks of a quotation."""
 
 

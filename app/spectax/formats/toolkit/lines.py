@@ -53,6 +53,7 @@ class Grammar:
 
     def finds(self, text: str, **clues: str) -> bool:
         """Whether there is a line of one of the kinds named, each with a word that it must hold."""
+        text = text.replace("\N{NO-BREAK SPACE}", " ")
         patterns = [self._patterns[kind] for kind, clue in clues.items() if clue in text]
         return bool(patterns) and _whole_line(patterns).search(_single_spaced(text)) is not None
 

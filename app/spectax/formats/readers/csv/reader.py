@@ -179,8 +179,8 @@ def _measured(
 
 def _spread(series: SampleSeries, mean: float, unit: str, mark: str | None) -> Spread | None:
     """The spread that stands beside a mean, in the mean's `unit`."""
-    stddev, count = split_number(series.cell("stddev")), series.cell("count")
-    layout = series.layout
+    layout, stddev = series.layout, split_number(series.cell("stddev"))
+    count = re.sub(r"[.,](00?|0{4,})$", "", series.cell("count"))  # pandas writes 5.0.
     if stddev is None or not re.fullmatch("[0-9]{1,9}", count):
         return None
     if len(layout.values) > 1 and not MEAN.fullmatch(bare(layout.header[series.column.position])):
