@@ -21,12 +21,19 @@ _PREFIX = (
 _PREFIXED = re.compile(f"^{_PREFIX}", re.MULTILINE)
 _UNPREFIXED = re.compile(rf"^(?!{_PREFIX}|-- |.{{0,80}}\$ ).", re.MULTILINE)
 """A line of output without a prefix. The journal's own notes and a prompt are no output."""
+_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
 _NOT_TEXT = "not a text file: unpack an archive, or save a spreadsheet as .xlsx or as CSV in UTF-8"
 
 
 def decode(data: bytes) -> str:
     """The text in `data`, which is UTF-8, UTF-16 with a BOM, or Windows-1252."""
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    # Where none of these fits, the library guesses, which would garble names and units unseen.
+    if text and (
+        decoded.original_encoding not in _ENCODINGS or decoded.contains_replacement_characters
+    ):
+        raise InputError("", _NOT_TEXT)
     if (at := text.find("\0")) >= 0:
         raise InputError(f"line {line_at(text, at)}", f"holds a NUL character, so is {_NOT_TEXT}")
     return text
