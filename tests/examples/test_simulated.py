@@ -37,11 +37,10 @@ def test_the_fleet_is_seeded_and_says_that_it_is_simulated():
         assert comparison.simulated
         for candidate in comparison.candidates:
             assert not any(row.provisional for row in candidate.tests)
-            assert {warning.code for warning in candidate.warnings} <= {
-                "kernel",
-                "microcode",
-                "outliers",
-            }
+            expected = {"kernel", "microcode", "outliers"}
+            if machine.name == simulated.CANARY_POOL:
+                expected |= {"like-hosts", "odd-hosts"}
+            assert {warning.code for warning in candidate.warnings} <= expected
 
 
 @pytest.mark.parametrize("seed", [1, 2])
