@@ -205,7 +205,7 @@ def test_an_older_pair_is_compared_again_when_another_setting_becomes_the_usual_
     monkeypatch.setattr(recent, "NIGHTS_AROUND", 1)
 
     def run(day, state, label, size=None):
-        environment = {"fio setting size": size} if size else {}
+        environment = {"fio size": size} if size else {}
         moment = f"2024-01-{day:02}T01:00:00Z"
         fields = {"boot_id": f"{label} {day}", "started_at": moment, "environment": environment}
         return bundle([100 + day], state=state, label=label, **fields)

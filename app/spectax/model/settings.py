@@ -1,7 +1,7 @@
 """Tells a test apart from its namesakes by the settings that its run has in `environment`.
 
 Output does not always show a setting that changes its result. A reader records those that it finds,
-such as `fio setting size`, and the agent records a digest of the user's own command. When runs are
+such as `fio size`, and the agent records a digest of the user's own command. When runs are
 loaded, a setting becomes a parameter of their tests unless it has its usual value. That is the
 tool's default, or else the first value that the machine recorded. A run that does not tell a
 setting counts as having the usual value.
@@ -20,8 +20,20 @@ from spectax.model.records import RunRecord
 from spectax.model.values import Value, param_value
 
 _COMMAND = "command of "
-_TOOLS = "fio|hackbench|iperf3|memtier|perf-bench|pgbench|redis-benchmark|stress-ng|sysbench|wrk"
-_SETTING = re.compile(rf"({_TOOLS}) setting (\S+)")
+# Stored runs have these names. Other facts, such as a user's `pgbench version`, are no settings.
+_NAMES = {
+    "fio": "direct|rwmixread|rwmixwrite|fsync|fdatasync|size|rate|rate_iops",
+    "hackbench": "pipe|inet",
+    "iperf3": "rate|length|window|zerocopy",
+    "memtier": "pipeline|payload|ratio|protocol",
+    "perf-bench": "loops|pipe|threads",
+    "pgbench": "rate|latency_limit",
+    "redis-benchmark": "clients|payload|pipeline|keyspace|threads|rate",
+    "stress-ng": r"(?!version$)\S+",
+    "sysbench": "tables|table_size|distribution|driver|access|script",
+    "wrk": "rate|script",
+}
+_SETTING = re.compile("|".join(f"{tool} (?:{names})" for tool, names in _NAMES.items()))
 _DEFAULTS: dict[str, dict[str, Value]] = {
     "fio": {"rwmixread": 50, "rwmixwrite": 50}
     | dict.fromkeys(("direct", "fsync", "fdatasync", "rate", "rate_iops"), 0),
@@ -36,8 +48,8 @@ _DEFAULTS: dict[str, dict[str, Value]] = {
 
 
 def setting_fact(tool: str, name: str) -> str:
-    """The name under which `environment` has a setting, apart from facts like `fio version`."""
-    return f"{tool} setting {name}"
+    """The name under which `environment` has a setting."""
+    return f"{tool} {name}"
 
 
 def command_fact(test: Test) -> str:
@@ -78,8 +90,8 @@ def _params_of(test: Test, settings: Mapping[str, Value]) -> Iterable[tuple[str,
     for fact, value in settings.items():
         if fact == own_command:
             yield "command", value
-        elif of_tool := _SETTING.fullmatch(fact):
-            yield of_tool[2], value
+        elif _SETTING.fullmatch(fact):
+            yield fact.partition(" ")[2], value
 
 
 @lru_cache(maxsize=8192)

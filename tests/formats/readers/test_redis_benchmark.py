@@ -51,7 +51,7 @@ def test_an_echoed_pipeline_sets_runs_apart_and_otherwise_renames_nothing():
     plain = "$ redis-benchmark -q\nGET: 100.00 requests per second\n"
     assert [params for _, params, _ in primaries(read(piped + plain))] == [{"pipeline": 16}, {}]
     assert read(piped).results[0].params == {}
-    assert read(piped).environment == {"redis-benchmark setting pipeline": "16"}
+    assert read(piped).environment == {"redis-benchmark pipeline": "16"}
 
 
 def test_repeats_far_apart_get_a_warning():

@@ -60,6 +60,22 @@ def test_each_setting_compares_with_its_like_across_files(client):
     assert "tool-version" not in [warning["code"] for warning in candidate["warnings"]]
 
 
+@pytest.mark.parametrize(("pipeline", "are_one_test"), [(16, True), (1, False)])
+def test_a_stored_run_compares_only_with_a_new_one_of_its_setting(client, pipeline, are_one_test):
+    test = {"workload": "redis", "test": "redis-benchmark GET", "metric": "throughput"}
+    stored = {
+        "schema": 1,
+        "machine": {"name": OPTIONS["machine"], "cpu_model": OPTIONS["cpu_model"]},
+        "config": {"kernel": OPTIONS["kernel"], "label": "off"},
+        "environment": {"redis-benchmark pipeline": "16"},
+        "results": [test | {"unit": "req/s", "better": "higher", "samples": [800]}],
+    }
+    upload(client, stored)
+    machine = send(client, "on", f"$ redis-benchmark -q -P {pipeline}\n{redis(700)}")
+    [candidate] = candidates(client, machine)
+    assert bool(candidate["tests"]) == are_one_test
+
+
 def test_a_pair_has_the_same_tests_whether_or_not_the_address_names_it(client):
     for label, command in (("a", "fio --size=1G"), ("b", "./bench"), ("c", "fio --size=8G")):
         machine = send(client, label, f"$ {command}\n{FIO}")
