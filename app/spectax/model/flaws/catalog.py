@@ -97,7 +97,12 @@ RECORDS = (
             Mechanism("XEN PV detected, hypervisor mitigation required", gap=None),
         ],
         switches={
-            "pti": Switch("on auto 1 y", _turns_on("PTI"), "kpti kaiser meltdown pti_enabled"),
+            "pti": Switch(
+                "on auto",
+                _turns_on("PTI"),
+                "kpti kaiser meltdown pti_enabled",
+                aliases_take={"kpti": "on 1 y Y"},
+            ),
             "rfi_flush": Switch(effects=_turns_on("RFI Flush")),
         },
         off={"x86_64": "nopti", "aarch64": "kpti=0"},
@@ -402,6 +407,7 @@ RECORDS = (
                 ),
                 aliases="spec_store_bypass spec_store_bypass_disable ssbd_enabled",
                 synonyms={"2": "prctl", "3": "seccomp", "force-off": "off"},
+                aliases_take={"spec_store_bypass_disable": "on auto prctl seccomp"},
             ),
             "stf_barrier": Switch(),
         },

@@ -86,6 +86,8 @@ class Switch(NamedTuple):
     aliases: str = ""
     synonyms: Mapping[str, str] = {}
     """Values that mean the same as one in `effects`."""
+    aliases_take: Mapping[str, str] = {}
+    """As `takes`, for the aliases that Linux knows. It ignores the others."""
 
 
 class Opening(NamedTuple):

@@ -144,10 +144,20 @@ def _requests(spelled: str, value: str, origin: str, spelling: str) -> Iterator[
         yield Request(name, value, origin, spelling)
         return
     switch, options = _SWITCHES.get(name, Switch()), value.lower().replace(" ", "").split(",")
-    written = ",".join(option for option in options if option not in ("nosmt", "nowarn")) or AUTO
+    written, as_typed = _without_options(options), _without_options(value.split(","))
     value = switch.synonyms.get(flag_value(written), flag_value(written))
-    is_taken = name not in SWITCHES or value == OFF or written in switch.takes.split()
+    takes = switch.takes
+    if origin == CMDLINE:
+        # Linux knows few of the aliases, and tells capitals from small letters.
+        written = as_typed
+        if flag_name(spelled) != name:
+            takes = switch.aliases_take.get(flag_name(spelled), "")
+    is_taken = name not in SWITCHES or value == OFF or written in takes.split()
     may_stop_smt = "nosmt" in options or (name == "l1tf" and "full" in options)
     if may_stop_smt and is_taken and value != OFF:
         yield Request("smt", OFF, origin, spelling, is_binding=False)
     yield Request(name, value, origin, spelling, is_taken=is_taken)
+
+
+def _without_options(words: list[str]) -> str:
+    return ",".join(word for word in words if word not in ("nosmt", "nowarn")) or AUTO
