@@ -46,6 +46,12 @@ def test_noisy_nights_are_no_step(first, nights):
     assert share_with_noisy_nights(first, nights, 60) <= 0.05
 
 
+def test_nights_that_are_three_times_as_noisy_are_no_step():
+    noise = np.random.default_rng(0).normal(0, [0.014] * 45 + [0.042] * 15, (500, 60))
+    shifts = find_shifts(noise.T, np.arange(60), steps_module.RISK)
+    assert len({shift.column for shift in shifts}) / len(noise) <= 0.06
+
+
 def test_a_history_that_ends_in_noisy_nights_has_no_step():
     _, off, on = np.loadtxt(Path(__file__).with_name("noisy-nights.txt")).T
     assert find_shifts(np.log(on / off)[:, None], np.arange(len(off)), steps_module.RISK) == []

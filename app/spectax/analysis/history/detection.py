@@ -28,7 +28,7 @@ With less, ordinary nights are set aside too, and the rest seem steadier than th
 """
 WORTH_TESTING = 2.8
 """In standard errors. It lies below any critical value, and only saves work."""
-NOISY = 2.0
+NOISY = 1.6
 """Nights that vary this many times as much as the series usually does have a noise of their own.
 
 With less, ordinary nights often count as noisy, and small steps among them are missed.
