@@ -1,11 +1,14 @@
 """The gate passes nothing that was not shown to be good."""
 
+from datetime import timedelta
+
 import pytest
 
 from spectax.analysis.comparison.build import compare
 from spectax.analysis.comparison.filter import RowFilter, select
 from spectax.analysis.gate import Asked, Requirement, gate
 from tests.analysis.stats.test_allowance import in_order
+from tests.support.nightly import day
 from tests.support.records import config, machine, result, run
 
 SHOP = {"browse": 100, "search": 100, "checkout": 100}
@@ -49,6 +52,43 @@ def test_a_test_that_is_missing_or_zero_gives_no_all_clear(level, others):
     assert outcome(comparison, hide_test=["search", "checkout"]) == "cannot tell"
     assert outcome(comparison, test=["checkout"]) == "cannot tell"
     assert outcome(comparison, test=["browse"]) == "pass"
+
+
+def nights(values, hour):
+    """A run in each night, of that night's tests. `build` is a workload of its own."""
+    return [
+        run(
+            *(
+                result([value * (1 + night % 3 / 1000)], test, "ci" if test == "build" else "shop")
+                for test, value in tests.items()
+            ),
+            boot=f"{night}-{hour}",
+            measured_at=day(night) + timedelta(hours=hour),
+        )
+        for night, tests in enumerate(values)
+    ]
+
+
+ALL = {"browse": 100, "checkout": 100, "build": 100}
+NO_CHECKOUT, NO_BUILD = {"browse": 100, "build": 100}, {"browse": 100, "checkout": 100}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "skipped"),
+    [
+        ([ALL] * 9, [ALL] * 8 + [NO_CHECKOUT], ["checkout"]),
+        ([ALL] * 9, [ALL] * 6 + [NO_BUILD] * 3, ["build"]),
+        ([ALL] * 200, [ALL] * 199 + [ALL | {"checkout": 0}], ["checkout"]),
+        ([ALL] * 9, [ALL] * 7 + [NO_CHECKOUT, ALL], []),
+        ([ALL] * 6 + [NO_CHECKOUT] * 3, [ALL] * 5 + [NO_CHECKOUT] * 4, []),
+        ([ALL] * 9, [ALL, NO_BUILD, NO_BUILD] * 3, []),
+    ],
+    ids=["test", "workload", "zero", "came back", "retired", "every third night"],
+)
+def test_a_test_that_has_stopped_is_not_judged_by_its_older_runs(old, new, skipped):
+    comparison = compared(nights(old, hour=0), nights(new, hour=1))
+    assert [test.test for test in comparison.candidates[0].skipped] == skipped
+    assert outcome(comparison) == ("cannot tell" if skipped else "pass")
 
 
 def test_a_missing_test_hides_no_loss_of_the_others():

@@ -1,4 +1,5 @@
 from spectax.analysis.comparison.build import compare
+from spectax.reports.text.caveats import NOT_COMPARED
 from spectax.reports.text.headline import headline
 from tests.reports.cases import runs, sides
 
@@ -14,3 +15,9 @@ def test_no_clear_effect_does_not_hide_the_tests_that_gain():
     assert "no clear effect" in told
     assert "faster in 1 of 2 results, at 120.0% of the baseline; that proves no saving" in told
     assert "faster" not in beside_a_noisy_test(100)
+
+
+def test_a_test_that_fell_to_zero_is_told_beside_a_loss():
+    old, new = runs({"calm": 100, "broken": 100}, 0.001), runs({"calm": 90, "broken": 0}, 0.001)
+    caveats = headline(compare(sides(old, new))).caveats
+    assert ["broken" in one.text for one in caveats if one.mark == NOT_COMPARED] == [True]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from spectax.analysis.comparison.background import NO_BACKGROUND, Background, latest_stretch
 from spectax.analysis.comparison.breakdown import breakdowns
 from spectax.analysis.comparison.hosts import ratios_of_test, ratios_of_workload
+from spectax.analysis.comparison.stopped import stopped_tests
 from spectax.analysis.comparison.types import (
     Breakdown,
     Effect,
@@ -78,8 +79,10 @@ def judge_tests(
 ) -> Judged:
     ratios, skipped = [], []
     either = candidate.tests | baseline.tests
+    stopped = stopped_tests(baseline, candidate)
     for tally in sorted(either.values(), key=lambda tally: order_of(tally.test)):
-        ratio = ratio_of(tally.test.key, baseline, candidate, boot_noise)
+        key = tally.test.key
+        ratio = stopped.get(key) or ratio_of(key, baseline, candidate, boot_noise)
         if isinstance(ratio, NoRatio):
             lone = _lone_value(tally, baseline, candidate, boot_noise)
             skipped.append(Skipped(**naming(tally, tally), reason=ratio.reason, lone=lone))

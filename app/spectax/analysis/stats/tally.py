@@ -98,6 +98,13 @@ class Batch:
         starts = [min(self.runs[column].measured_at for column in runs) for runs in by_boot]
         return sorted(range(len(starts)), key=starts.__getitem__)
 
+    @cached_property
+    def last_values(self) -> list[float]:
+        """Each test's value in its latest run."""
+        last = max(range(len(self.runs)), key=lambda column: self.runs[column].measured_at)
+        values: list[float] = self._table.values[:, last].tolist()
+        return values
+
     def tallies(self) -> list["Tally"]:
         by_boot = [runs for boots in self._columns.values() for runs in boots.values()]
         in_order = self._table.values[:, [column for runs in by_boot for column in runs]]
@@ -185,6 +192,10 @@ class Tally:
     @property
     def runs(self) -> list[RunRecord]:
         return self.batch.runs
+
+    @property
+    def ends_in_zero(self) -> bool:
+        return not self.batch.last_values[self.row]
 
     def narrowed(self, runs: list[RunRecord]) -> "Tally":
         """The tally of some of its runs."""

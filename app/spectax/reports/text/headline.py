@@ -65,6 +65,7 @@ def headline(comparison: Comparison, terms: Terms = COSTS) -> Headline:
     caveats += _shown_losses(comparison, terms)
     if not has_clear_loss(row):
         caveats += _not_compared(comparison)
+    caveats += _without_ratio(comparison)
     if candidate.cross_kernel:
         text = (
             f"The baseline runs kernel {comparison.baseline.kernel}, "
@@ -167,6 +168,16 @@ def _not_compared(comparison: Comparison) -> list[Caveat]:
     return (
         [Caveat(f"{listed(missing)} could not be compared{whom}.", NOT_COMPARED)] if missing else []
     )
+
+
+def _without_ratio(comparison: Comparison) -> list[Caveat]:
+    """Tell of the tests that stopped or fell to zero. Those of one side alone have a warning."""
+    tests = [t for c in comparison.candidates for t in c.skipped if t.primary and not t.lone]
+    if not tests:
+        return []
+    more = f", nor {count(len(tests) - 1, 'other result')}" if len(tests) > 1 else ""
+    text = f"The figures do not count {shortened(tests[0].test)} ({tests[0].reason}){more}."
+    return [Caveat(text, NOT_COMPARED)]
 
 
 def _where(comparison: Comparison, candidate: Candidate) -> str:
