@@ -330,3 +330,15 @@ def test_the_draft_of_a_study_is_the_same_from_files_and_from_a_server(
     assert prose(from_files) == prose(from_server) == prose(published)
     figures = [html.count('class="card exhibit"') for html in (from_files, from_server, *frozen)]
     assert figures == [3, 3, 2, 1, 1]
+
+
+def test_a_choice_of_configurations_is_named_like_any_filter(compare, server, tmp_path):
+    for label in ("one", "two", "three"):
+        document = bundle([100, 101], "db 03", label=label)
+        (tmp_path / f"{label}.json").write_text(json.dumps(document))
+        with server.client() as client:
+            upload(client, document)
+    for source in ([tmp_path], ["db 03", *server.options]):
+        chosen = [*source, "--baseline", "one", "--config", "two"]
+        assert "leaves out 1 configuration" in compare(*chosen)[1]
+        assert "leaves out" not in compare(*chosen, "--config", "three")[1]

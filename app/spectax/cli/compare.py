@@ -148,6 +148,7 @@ def _load(
     from spectax.cli.local import from_files, is_local
     from spectax.cli.remote import Fetched, from_link, from_server
     from spectax.views.costs import costs_of
+    from spectax.views.toolkit.one_machine import configs_left_out
 
     only = sources[0] if len(sources) == 1 else ""
     is_link = only.strip().lower().startswith(("http://", "https://"))
@@ -158,7 +159,8 @@ def _load(
         compared = from_files(sources, query, file_options)
         costs = costs_of(compared) if for_study else None
         tradeoffs = tradeoffs_of(compared.shown, compared.history.configs) if for_study else None
-        return Fetched(compared.shown, {}, query, None, costs=costs, tradeoffs=tradeoffs)
+        left_out = configs_left_out(compared)
+        return Fetched(compared.shown, {}, query, None, None, costs, tradeoffs, left_out)
     file_options.refuse("is for local files")
     if is_link:
         return from_link(only, server, token, query, for_study)

@@ -51,6 +51,8 @@ class Fetched(NamedTuple):
     """Loaded only for the draft of a study. A permalink holds none."""
     tradeoffs: Tradeoffs | None = None
     """Like `costs`. A comparison alone does not tell its configurations' boot parameters."""
+    configs_left_out: int = 0
+    """How many a choice of configurations hides from a live comparison."""
 
     def document(self, display: Display, extent: Extent = SUMMARY) -> Document:
         """The same document that the server makes its downloads from."""
@@ -71,7 +73,8 @@ class Fetched(NamedTuple):
                 *config_filter(self.result.view.configs_left_out),
                 *applied(CompareQuery, self.filters),
             ]
-        return applied(CompareQuery, values_of(_compare_query(self.filters)))
+        filters = applied(CompareQuery, values_of(_compare_query(self.filters)))
+        return [*config_filter(self.configs_left_out), *filters]
 
     def capacity(self) -> Capacity | None:
         """The pool of hosts that the link of a comparison describes, if it does."""
@@ -152,7 +155,11 @@ def _live(client: Client, linked: Query, given: Query, for_study: bool) -> Fetch
     if for_study:
         costs = Attribution.model_validate(client.get("/api/v1/compare/costs", query))
         tradeoffs = Tradeoffs.model_validate(client.get("/api/v1/compare/exposure", query))
-    return Fetched(comparison, display, query, link, costs=costs, tradeoffs=tradeoffs)
+    left_out = 0
+    if "config" in query:
+        every = (machine or _machine(client, comparison.machine.id))["configs"]
+        left_out = len(every) - len(comparison.configurations)
+    return Fetched(comparison, display, query, link, None, costs, tradeoffs, left_out)
 
 
 def _machine(client: Client, given: str) -> Any:

@@ -131,3 +131,11 @@ def test_simulated_runs_and_sources_show():
     comparison = compare(machine(config("old", old), config("new", new)))
     assert (comparison.simulated, comparison.sources) == (True, ["A lab"])
     assert codes(comparison.candidates[0]) == ["simulated"]
+
+
+@pytest.mark.parametrize("primary", [True, False])
+def test_a_secondary_metric_without_spread_casts_no_doubt_on_its_test(primary):
+    old, new = (boots([[value] * 3] * 3, primary=primary) for value in (5, 6))
+    candidate = against(old, new)
+    assert candidate.tests[0].note
+    assert ("no-spread" in codes(candidate)) == primary

@@ -33,8 +33,8 @@ def test_a_summary_that_hides_a_loss_is_starred():
 def test_a_comparison_with_no_test_in_common_has_no_such_charts():
     comparison = compare(sides(runs({"a": 9}), runs({"b": 9})))
     assert workloads_chart(comparison, Display()) is None
-    assert Suite(comparison, "oltp", Display()).distribution_chart() is None
-    assert Suite(comparison, "oltp", Display()).losses_chart() is None
+    assert Suite(comparison, ["oltp"], Display()).distribution_chart() is None
+    assert Suite(comparison, ["oltp"], Display()).losses_chart() is None
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def suite():
 
 
 def test_a_distribution_counts_tests_and_keeps_the_inconclusive_apart(suite):
-    chart = Suite(suite, "oltp", Display()).distribution_chart()
+    chart = Suite(suite, ["oltp"], Display()).distribution_chart()
     assert [(chart.rows[mark.place].text, mark.text) for mark in chart.marks] == [
         ("lose over 20%", "9"),
         ("lose over 20%", "(1)"),
@@ -62,10 +62,11 @@ def test_a_distribution_counts_tests_and_keeps_the_inconclusive_apart(suite):
         ("lose 2–5%", "3"),
         ("within 2%", "2"),
     ]
-    assert Suite(suite, "oltp", Display()).losing(suite.candidates[0].config) == (9 + 10 + 5, 30)
+    losing = Suite(suite, ["oltp"], Display()).losing(suite.candidates[0].config)
+    assert losing == (9 + 10 + 5, 30, 1, False)
 
 
 def test_the_ten_largest_clear_losses_are_named(suite):
-    chart = Suite(suite, "oltp", Display()).losses_chart()
+    chart = Suite(suite, ["oltp"], Display()).losses_chart()
     assert [row.text for row in chart.rows] == [f"t{n}" for n in range(28, 18, -1)]
     assert chart.marks[0].value == pytest.approx(71.5)

@@ -94,7 +94,7 @@ def test_no_text_overlaps_or_is_cut_at_a_layouts_least_width(page, values):
     found = [chart for comparison in subjects for chart in charts(comparison, view)]
     found += fleet_charts(fleet_of(sides(runs(100), runs(3), name="db-" * 60)), view)
     for comparison in subjects:
-        suite = Suite(comparison, "oltp", view)
+        suite = Suite(comparison, ["oltp"], view)
         found += [suite.distribution_chart(), suite.losses_chart()]
         found.append(workloads_chart(comparison, view))
     for chart in filter(None, found):

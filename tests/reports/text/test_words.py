@@ -203,3 +203,8 @@ def test_simulated_machines_do_not_speak_for_measured_ones():
     text = str(fleet_headline(fleet_of(sides(runs(100), runs(90)), invented)))
     assert text.startswith("PTI costs OLTP 10% (9 to 11%) on db-01.")
     assert "Simulated machines are shown apart" in text
+
+
+def test_a_worst_test_that_loses_as_much_as_the_mean_goes_unsaid():
+    text = headline_text(pti({"a": 100, "b": 100}, {"a": 80.1, "b": 79.9}))
+    assert text.partition(".")[0].count("20%") == 1

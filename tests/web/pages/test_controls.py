@@ -78,3 +78,22 @@ def test_one_machine_of_many_is_hidden_by_its_name(client):
     assert arguments(hiding) == {"group": ["kernel"], "hide_machine": ["b"]}
     rows = client.get(f"/api/v1{hiding}").json()["rows"]
     assert {row["machine"]["name"] for row in rows} == {"a", "c"}
+
+
+def test_a_parameter_that_a_test_has_only_at_times_is_a_choice(client):
+    for state in (PTI_OFF, PTI_ON):
+        results = [result(params={"clients": 4, **more}) for more in ({}, {"mode": "prepared"})]
+        results.append(result(test="other", params={"size": 1, "clients": 8}))
+        reply = upload(client, bundle(state=state, results=results))
+    form = form_of(client, f"/compare?machine={reply['machine_id']}")
+    offered = [one["value"] for one in form.select("input[name=param], datalist option")]
+    assert {one for one in offered if "=" in one} == {"mode=prepared", "clients=4", "clients=8"}
+
+
+def test_by_effect_orders_the_hosts_to_add(client):
+    for state, means in ((PTI_OFF, (100, 100, 100)), (PTI_ON, (90, 70, 80))):
+        results = [result([m, m], workload=slug) for slug, m in zip("abc", means, strict=True)]
+        reply = upload(client, bundle(state=state, results=results))
+    query = f"machine={reply['machine_id']}&hosts=40&peak=70&sort=effect"
+    page = BeautifulSoup(client.get(f"/compare?{query}").text, "html.parser")
+    assert [row.text.strip()[0] for row in page.select("#capacity tbody tr")] == [*"bca"]

@@ -67,3 +67,14 @@ def test_the_way_back_from_a_test_returns_to_its_row(client, query):
     back = unescape(re.search(r'href="([^"]*)">Back to', client.get(worst).text)[1])
     assert "page=3" in back
     assert back.partition("#")[2] in Page(client.get(back)).attributes("id")
+
+
+def test_many_small_workloads_are_summed_up_together(client):
+    for state in (PTI_OFF, PTI_ON):
+        means = [140 - n if state is PTI_ON and n >= 58 else 100 for n in range(70)]
+        results = [result([m, m + 0.1], workload=f"w{n}", test="t") for n, m in enumerate(means)]
+        query = f"machine={upload(client, bundle(state=state, results=results))['machine_id']}"
+    text = client.get(f"/compare.md?{query}").text
+    assert "12 of 70 tests" in text
+    assert re.findall(r"^\| w(\d+)\\?: t", text, re.MULTILINE) == [*map(str, range(69, 59, -1))]
+    assert client.get(f"/compare?{query}").status_code == 200

@@ -34,9 +34,12 @@ def test_share_refuses_a_view_that_changed_since_its_page(client, query, kind):
     assert "has changed since it was shown" in reply.json()["detail"]
 
 
-def test_a_download_refuses_a_view_that_changed_since_its_page(client, query, kind):
+@pytest.mark.parametrize(
+    ("kind", "file"), [*((kind, ".md?") for kind in PAGES), ("costs", "samples.csv?")]
+)
+def test_a_download_refuses_a_view_that_changed_since_its_page(client, query, kind, file):
     page = Page(client.get(f"{PAGES[kind]}?{query}"))
-    [address] = [one for one in page.addresses() if ".md?" in one]
+    [address] = [one for one in page.addresses() if file in one]
     checked = f"{address}&shown={page.attributes('data-shown')[0]}"
     assert client.get(checked).text == client.get(address).text
     upload(client, bundle([500, 501], state=PTI_ON, boot_id="later"))

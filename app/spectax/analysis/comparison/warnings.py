@@ -58,13 +58,20 @@ def _coverage(pair: Pair) -> Iterator[AnyWarning]:
 
 
 def _values(pair: Pair) -> Iterator[AnyWarning]:
+    # A warning names tests without their metrics. A secondary metric's own row tells of these.
     if flat := [
         test
         for ratio, test in zip(pair.ratios, pair.tests, strict=True)
-        if isinstance(ratio.estimate.error, NoInterval) and ratio.estimate.error.no_spread
+        if test.primary
+        and isinstance(ratio.estimate.error, NoInterval)
+        and ratio.estimate.error.no_spread
     ]:
         yield _odd_tests("no-spread", flat)
-    if odd := [test for test in pair.tests if test.baseline_side.outliers or test.side.outliers]:
+    if odd := [
+        test
+        for test in pair.tests
+        if test.primary and (test.baseline_side.outliers or test.side.outliers)
+    ]:
         yield _odd_tests("outliers", odd)
     if disputed := [
         test

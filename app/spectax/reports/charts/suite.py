@@ -5,7 +5,7 @@ Both count tests, not metrics: a test with several primary metrics stands by its
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from spectax.reports.charts.palette import colour, symbol
 from spectax.reports.charts.ranked import MOST_BY_COLOUR
 from spectax.reports.display import Display
 from spectax.reports.text.order import ordered_candidates
-from spectax.reports.text.tables import CandidateResult, WorkloadGroup
+from spectax.reports.text.tables import CandidateResult, Results, WorkloadGroup
 from spectax.reports.text.words import marked_simulated
 
 MOST_LOSSES = 10
@@ -43,21 +43,35 @@ class Losing(NamedTuple):
     tests: int
     """How many are clearly slower, by more than 5%."""
     total: int
+    inconclusive: int
+    """How many more measured such a loss, which may be noise."""
+    provisional: bool
 
 
 class Suite:
-    """One workload's tests, with each candidate that ran any."""
+    """The tests of one workload or of several, with each candidate that ran any."""
 
-    def __init__(self, comparison: Comparison, workload: str, display: Display) -> None:
-        self._workload, self._display, self._simulated = workload, display, comparison.simulated
-        ordered = ordered_candidates(comparison, display, workload)
-        self._tests = {one.config.id: _worst_metrics(one, workload) for one in ordered}
+    def __init__(self, comparison: Comparison, workloads: Sequence[str], display: Display) -> None:
+        self._display, self._simulated = display, comparison.simulated
+        self._workload = workloads[0] if len(workloads) == 1 else ""
+        self.title = workload_title(self._workload) or count(len(workloads), "workload")
+        ordered = ordered_candidates(comparison, display, self._workload or None)
+        self._tests = {one.config.id: _worst_metrics(one, set(workloads)) for one in ordered}
         self._candidates = [one for one in ordered if self._tests[one.config.id]]
+        self.configs = [one.config for one in self._candidates]
 
     def losing(self, config: Configuration) -> Losing:
         tests = self._tests[config.id].values()
-        large = sum(test.verdict == "slower" and test.relative < LARGE_LOSS for test in tests)
-        return Losing(large, len(tests))
+        large = [test for test in tests if test.relative < LARGE_LOSS]
+        slower = [test for test in large if test.verdict == "slower"]
+        inconclusive = sum(test.verdict == "inconclusive" for test in large)
+        return Losing(len(slower), len(tests), inconclusive, any(t.provisional for t in slower))
+
+    def named(self, results: Results) -> Results:
+        """Among several workloads, a test's name starts with that of its workload."""
+        if self._workload:
+            return results
+        return [one._replace(test=_with_workload(one.test)) for one in results]
 
     @cached_property
     def largest_losses(self) -> list[CandidateResult]:
@@ -78,7 +92,7 @@ class Suite:
 
     def distribution_chart(self) -> Chart | None:
         """How many tests lie in each band. The inconclusive ones have a bar of their own."""
-        every = [one.config for one in self._candidates]
+        every = self.configs
         if not every:
             return None
         shown = marks.largest(every, MOST_BY_COLOUR, lambda config: self.losing(config).tests)
@@ -114,7 +128,7 @@ class Suite:
         for result in self.largest_losses if is_crowded else every:
             if result.test.id in rows:
                 rows[result.test.id].append(result)
-        group = WorkloadGroup(self._workload, [], [*rows.values()], [c.config for c in candidates])
+        group = WorkloadGroup(self._workload, [], [*map(self.named, rows.values())], self.configs)
         chart = effects_chart(
             group, Display(values=marks.ratio_values(self._display), chart="bars")
         )
@@ -123,19 +137,23 @@ class Suite:
         return replace(chart, title=self._title("largest losses"), with_verdicts=True)
 
     def _title(self, what: str) -> str:
-        return marked_simulated(f"{workload_title(self._workload)}, {what}", self._simulated)
+        return marked_simulated(f"{self.title}, {what}", self._simulated)
+
+
+def _with_workload(test: TestResult) -> TestResult:
+    return test.model_copy(update={"test": f"{workload_title(test.workload)}: {test.test}"})
 
 
 def _worst_first(test: TestResult) -> tuple[bool, bool, float]:
     return test.verdict != "slower", test.verdict != "inconclusive", test.relative
 
 
-def _worst_metrics(candidate: Candidate, workload: str) -> dict[Hashable, TestResult]:
-    """Each test's worst primary metric, by the test's name and parameters."""
+def _worst_metrics(candidate: Candidate, workloads: set[str]) -> dict[Hashable, TestResult]:
+    """Each test's worst primary metric, by the test's workload, name and parameters."""
     found: dict[Hashable, TestResult] = {}
     for test in candidate.tests:
-        if test.workload == workload and test.primary:
-            name = test.test, frozenset(test.params.items())
+        if test.workload in workloads and test.primary:
+            name = test.workload, test.test, frozenset(test.params.items())
             found[name] = min(found.get(name, test), test, key=_worst_first)
     return found
 

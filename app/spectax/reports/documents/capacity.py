@@ -51,7 +51,7 @@ def capacity_blocks(capacity: Capacity, display: Display, extent: Extent) -> lis
                 Span(need.verdict, tone=need.verdict),
             ]
         )
-        for need in extent.first(capacity.needs, MOST_ROWS)
+        for need in extent.first(_ordered(capacity, display), MOST_ROWS)
     ]
     ranges = "With each figure is its range, which follows from the 95% interval."
     method = Note([ranges, Span(capacity.formula, tone="code"), capacity.assumption], "muted")
@@ -62,6 +62,12 @@ def capacity_blocks(capacity: Capacity, display: Display, extent: Extent) -> lis
         method,
     ]
     return [Section(TITLE, blocks, "capacity", brief=_largest(capacity))]
+
+
+def _ordered(capacity: Capacity, display: Display) -> list[Need]:
+    if display.sort != "effect":
+        return capacity.needs
+    return sorted(capacity.needs, key=lambda need: need.relative)
 
 
 def _load(need: Need) -> Span:
@@ -76,10 +82,10 @@ def _largest(capacity: Capacity) -> str:
     return f"{pair}, on {pool}. {'. '.join(figures)}."
 
 
-def capacity_rows(capacity: Capacity) -> Iterator[Cells]:
+def capacity_rows(capacity: Capacity, display: Display) -> Iterator[Cells]:
     shared = {"workload", "relative", "verdict", "provisional"}
     note = " ".join(capacity_notes(capacity))
-    for need in capacity.needs:
+    for need in _ordered(capacity, display):
         figures = need.model_dump(include={*shared, *CAPACITY_COLUMNS})
         test = basis_text(need)
         yield {"kind": "capacity", "config": need.label, "test": test, **figures, "note": note}

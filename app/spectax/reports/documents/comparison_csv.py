@@ -41,7 +41,7 @@ def comparison_csv(
     shared_by_all = {**shared, "simulated": comparison.simulated}
     columns, rows = COLUMNS, _rows(comparison, display)
     if capacity:
-        columns, rows = (*columns, *CAPACITY_COLUMNS), chain(rows, capacity_rows(capacity))
+        columns, rows = (*columns, *CAPACITY_COLUMNS), chain(rows, capacity_rows(capacity, display))
     return spreadsheet(columns, ({**shared_by_all, **row} for row in rows))
 
 

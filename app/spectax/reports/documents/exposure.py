@@ -110,7 +110,7 @@ def exposure_document(
         blocks=blocks,
         credit=credit(tradeoffs),
         simulated=tradeoffs.simulated,
-        csv=partial(_csv, tradeoffs, capacity),
+        csv=partial(_csv, tradeoffs, display, capacity),
     )
 
 
@@ -189,10 +189,10 @@ def _warnings(tradeoffs: Tradeoffs, terms: Terms = COSTS) -> list[Caveat]:
     )
 
 
-def _csv(tradeoffs: Tradeoffs, capacity: Capacity | None) -> str:
+def _csv(tradeoffs: Tradeoffs, display: Display, capacity: Capacity | None) -> str:
     shared = {"machine": tradeoffs.machine.name, "simulated": tradeoffs.simulated}
     columns = (*COLUMNS, *CAPACITY_COLUMNS) if capacity else COLUMNS
-    rows = chain(_rows(tradeoffs), capacity_rows(capacity) if capacity else ())
+    rows = chain(_rows(tradeoffs), capacity_rows(capacity, display) if capacity else ())
     return spreadsheet(columns, ({**shared, **row} for row in rows))
 
 

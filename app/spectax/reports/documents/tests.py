@@ -40,7 +40,7 @@ MOST_DRAWN = 3
 MOST_UNFOLDED = 3
 """Of a workload's results for secondary metrics."""
 MOST_SUITES = 3
-"""Of a large comparison, the workloads whose tests are summed up in charts."""
+"""Of a large comparison, the workloads whose tests are summed up by themselves."""
 LONGEST_UNIT = 10
 """A longer one is said once beside the test, not in each of its cells."""
 
@@ -83,6 +83,15 @@ def _searched(test: TestResult) -> str:
     return f"{workload_title(test.workload)} {test_title(test)} {test.metric}".casefold()
 
 
+def _losing_text(losing: suite.Losing, where: str) -> str:
+    s = "s" if losing.tests == 1 else ""
+    verb = f"seem{s} to lose" if losing.provisional else f"lose{s}"
+    text = f"{losing.tests:,} of {count(losing.total, 'test')} {verb} more than 5%{where}"
+    if losing.inconclusive:
+        text += f", not counting {losing.inconclusive:,} where such a loss is inconclusive"
+    return f"{text}."
+
+
 class TestBlocks:
     def __init__(
         self,
@@ -122,9 +131,8 @@ class TestBlocks:
         if not (self.is_large or extent.find):
             yield from self._sections(self._comparison, self._workloads, pages=1)
             return
-        suites = [w for w in self._workloads if self.is_large and len(w.tests) > suite.MOST_LOSSES]
-        for workload in extent.first(sorted(suites, key=lambda one: -len(one.tests)), MOST_SUITES):
-            yield from self._suite(workload)
+        if self.is_large:
+            yield from self._suites()
         if not (extent.page or extent.find or extent.everything or self._is_drawing_asked):
             yield Section("Single tests", [Omission(count(sum(map(len, self._pages)), "test"))])
             return
@@ -142,27 +150,31 @@ class TestBlocks:
         if extent.page and pages > 1:
             yield Section("", [pager])
 
-    def _suite(self, workload: WorkloadGroup) -> Iterator[Section]:
-        slug = workload.slug
-        summed_up = suite.Suite(self._comparison, slug, self._display)
+    def _suites(self) -> Iterator[Section]:
+        """One for each of the largest workloads, and one for all the others together."""
+        large = [one for one in self._workloads if len(one.tests) > suite.MOST_LOSSES]
+        large.sort(key=lambda one: -len(one.tests))
+        own = {one.slug: one for one in self._extent.first(large, MOST_SUITES)}
+        others = [one for one in self._workloads if one.slug not in own]
+        for workloads in (*([one] for one in own.values()), others):
+            if sum(len(one.tests) for one in workloads) > suite.MOST_LOSSES:
+                yield from self._suite(workloads)
+
+    def _suite(self, workloads: Sequence[WorkloadGroup]) -> Iterator[Section]:
+        summed_up = suite.Suite(self._comparison, [one.slug for one in workloads], self._display)
         if not (distribution := summed_up.distribution_chart()):
             return
         lines = []
-        for config in workload.configs:
-            tests, total = summed_up.losing(config)
+        for config in summed_up.configs:
             where = f" with {quoted(config.label)}" if self._several else ""
-            if total:
-                verb = "loses" if tests == 1 else "lose"
-                lines.append(
-                    f"{tests:,} of {count(total, 'test')} clearly {verb} more than 5%{where}."
-                )
+            lines.append(_losing_text(summed_up.losing(config), where))
         blocks: list[Block] = [Note(lines), Figure(distribution, titled=False)]
         if losses := summed_up.losses_chart():
-            by_id = {results[0].test.id: results for results in workload.tests}
-            worst = [by_id[test.id] for _, test in summed_up.largest_losses]
-            table = self._table(f"{workload_title(slug)}, largest losses", worst, anchored=False)
+            by_id = {results[0].test.id: results for one in workloads for results in one.tests}
+            worst = [summed_up.named(by_id[test.id]) for _, test in summed_up.largest_losses]
+            table = self._table(f"{summed_up.title}, largest losses", worst, anchored=False)
             blocks += [Figure(losses, _SAMPLES), Fold("The largest losses as a table", table)]
-        yield Section(f"{workload_title(slug)} at a glance", blocks)
+        yield Section(f"{summed_up.title} at a glance", blocks)
 
     def _sections(
         self, shown: Comparison, workloads: Sequence[WorkloadGroup], pages: int

@@ -115,7 +115,7 @@ def worst_test_text(result: Summary, terms: Terms) -> str:
     clear = tests.slowest[0] if tests and tests.slowest else None
     unproven = result.worst_loss - (1 - clear.relative if clear else 0)
     if result.test_count > 1:
-        if clear:
+        if clear and terms.size(clear.relative) != terms.size(result.relative):
             worst = "the worst test" if unproven < NOTABLE_LOSS else test_name(clear)
             clauses += f"; {worst} {terms.loses(clear.relative)}"
         if unproven >= NOTABLE_LOSS:

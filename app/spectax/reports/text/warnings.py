@@ -21,6 +21,7 @@ from spectax.analysis.tradeoffs import Tradeoffs
 from spectax.model import warnings as w
 from spectax.model.phrases import count, listed, quoted, shortened
 from spectax.model.repeats import repeat_notice
+from spectax.model.workloads import workload_title
 from spectax.reports.text import caveats
 from spectax.reports.text.caveats import Caveat
 from spectax.reports.text.steps import spanned_text, step_mark
@@ -206,7 +207,7 @@ def _sentence(facts: w.AnyWarning, terms: Terms) -> str:
         case w.DifferentTests():
             return f"{count(facts.tests, 'test')} ran on one side only; only shared tests count."
         case w.NoPrimary():
-            return f"No summary for {_few(facts.workloads)}: no shared metric is primary."
+            return f"No summary for {_workloads(facts.workloads)}: no shared metric is primary."
         case w.OtherVersion():
             whose = "The host's" if facts.of_host else "The"
             return (
@@ -291,6 +292,10 @@ def _few(names: w.FirstFew) -> str:
     return listed(names.first, most=len(names.first), unnamed=names.more)
 
 
+def _workloads(slugs: w.FirstFew) -> str:
+    return _few(slugs.model_copy(update={"first": [*map(workload_title, slugs.first)]}))
+
+
 def _how_it_differs(facts: w.OtherSurroundings) -> str:
     if facts.before is None or facts.after is None:
         return "differs" if facts.extent == "between" else "varies"
@@ -345,11 +350,11 @@ def _odd_tests(facts: w.OddTests) -> str:
 def _unequal_test_sets(facts: w.UnequalTestSets) -> str:
     if facts.among == "candidates":
         return (
-            f"The candidates ran different tests of {_few(facts.workloads)}, "
+            f"The candidates ran different tests of {_workloads(facts.workloads)}, "
             "so compare them test by test, not by their summaries."
         )
     return (
-        f"The results for {_few(facts.workloads)} rest on different sets of tests, "
+        f"The results for {_workloads(facts.workloads)} rest on different sets of tests, "
         "so they are not all like for like."
     )
 

@@ -25,7 +25,12 @@ def comparison_filters(compared: Compared) -> list[Choices]:
     tests = {name: name for name in sorted({row.test for row in rows}, key=natural)}
     pairs = {(name, value_text(value)) for row in rows for name, value in row.params.items()}
     uses = Counter(name for name, _ in pairs)
-    params = [f"{name}={value}" for name, value in pairs if uses[name] > 1]
+    forms = {(row.workload, row.test, frozenset(row.params)) for row in rows}
+    of_test = Counter((slug, test) for slug, test, _ in forms)
+    with_name = Counter((slug, test, name) for slug, test, names in forms for name in names)
+    # One value is a choice too, where a test ran both with the parameter and without it.
+    optional = {name for (slug, test, name), n in with_name.items() if n < of_test[slug, test]}
+    params = [f"{name}={value}" for name, value in pairs if uses[name] > 1 or name in optional]
     # The baseline is ticked too, so that it becomes a candidate when another takes its place.
     ticked = [config.id for config in compared.configs] if query.config else []
     labels = {config.id: config.label for config in configs} if len(configs) > 2 or ticked else {}

@@ -87,10 +87,10 @@ class MachineView(SharedView):
         view = FrozenView.of(
             self.kind, self.path, self._display, filters, {**arguments, **(more or {})}
         )
-        return view.model_copy(update={"configs_left_out": _configs_left_out(compared)})
+        return view.model_copy(update={"configs_left_out": configs_left_out(compared)})
 
 
-def _configs_left_out(compared: Compared) -> int:
+def configs_left_out(compared: Compared) -> int:
     chosen = {config.id for config in compared.configs}
     return (
         sum(one.id not in chosen for one in compared.machine.configs)
@@ -101,7 +101,7 @@ def _configs_left_out(compared: Compared) -> int:
 
 def filters_on_page(compared: Compared) -> list[Applied]:
     """The filters, with the choice of configurations and of the threshold."""
-    query, found = compared.query, config_filter(_configs_left_out(compared))
+    query, found = compared.query, config_filter(configs_left_out(compared))
     found += applied(type(query), values_of(query))
     if query.threshold != DEFAULT_THRESHOLD:
         found.append(Applied("threshold", f"Equivalent means within ±{query.threshold:g}%."))

@@ -15,6 +15,7 @@ from spectax.views.base import SharedView, View
 from spectax.views.file_names import file_stem
 from spectax.views.files import frozen_document, frozen_filters, live_document
 from spectax.views.registry import VIEWS, read_snapshot
+from spectax.views.toolkit.arguments import Arguments
 from spectax.views.toolkit.paging import ExtentQuery
 from spectax.web.http.rate_limits import rate_limit
 from spectax.web.pages.address import Address
@@ -52,12 +53,16 @@ def _live_page(view_type: type[View]) -> Callable[[Request], Response]:
     return page
 
 
+def refuse_if_changed(view: SharedView, arguments: Arguments) -> None:
+    if any(shown != view.fingerprint() for shown in arguments.values(SHOWN)):
+        raise ConflictError("this view has changed since the page showed it; reload the page")
+
+
 def _live_file(view_type: type[SharedView]) -> Callable[[Request, str], Response]:
     def file(request: Request, format: str) -> Response:
         arguments = arguments_of(request)
         view = view_type(site_of(request), arguments)
-        if any(shown != view.fingerprint() for shown in arguments.values(SHOWN)):
-            raise ConflictError("this view has changed since the page showed it; reload the page")
+        refuse_if_changed(view, arguments)
         if format == "json":
             return Response(view.result.model_dump_json(by_alias=True), media_type=JSON)
         path = view.path.format_map(request.path_params).lower()
