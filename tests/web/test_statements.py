@@ -20,7 +20,7 @@ EXPECTED = {
     "cost by mitigation": 4,
     "exposure": 4,
     "samples": 5,
-    "search": 3,
+    "search": 4,
     "permalink": 3,
 }
 
