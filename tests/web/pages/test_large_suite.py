@@ -78,3 +78,5 @@ def test_many_small_workloads_are_summed_up_together(client):
     assert "12 of 70 tests" in text
     assert re.findall(r"^\| w(\d+)\\?: t", text, re.MULTILINE) == [*map(str, range(69, 59, -1))]
     assert client.get(f"/compare?{query}").status_code == 200
+    # The overview has no room for all, and must not keep only those that lose nothing.
+    assert "71.0%" in client.get("/").text

@@ -118,8 +118,9 @@ def _across(workload: str) -> Link:
 def _heat_map(
     title: str, rows: Sequence[OverviewRow], machine_marks: Mapping[str, Sequence[str]]
 ) -> list[Block]:
-    """Its columns are the workloads that most of the machines ran."""
-    uses = Counter(workload for row in rows for workload in row.cells)
+    """Its columns are the workloads that most of the machines ran, and then the costliest."""
+    cells = [(cell.result.relative, slug) for row in rows for slug, cell in row.cells.items()]
+    uses = Counter(slug for _, slug in sorted(cells, key=lambda cell: cell[0]))
     slugs = sorted(dict(uses.most_common(MOST_COLUMNS)), key=workload_order)
     columns = [Column(workload_title(slug), "heat", _across(slug)) for slug in slugs]
     table = Table(
