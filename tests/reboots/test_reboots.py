@@ -195,7 +195,7 @@ def test_systemd_boot_outlasts_a_rebuilt_initramfs_and_an_inhibitor(new_guest):
     fi"""
     with new_guest(uefi=True) as guest:
         guest.await_shell()
-        assert guest("systemctl --version").startswith("systemd 257")
+        assert guest("systemctl --version | cat").startswith("systemd 257")
         before = guest(f"ls {entries}"), fingerprint(guest, "/etc /usr/local")
         text = plan(STOCK_AND_OFF, rounds=1, first=update, reboot_wait=10)
         assert "by systemd-boot" in start(guest, text, "--output results")
