@@ -205,7 +205,7 @@ def test_systemd_boot_outlasts_a_rebuilt_initramfs_and_an_inhibitor(new_guest):
         rebuilt = guest("cat rebuilt-entry")
         assert "90-loaderentry.install" in rebuilt
         assert not re.search("mitigations|spectax|panic", rebuilt)
-        assert "inhibitor" in guest("cat refusal")
+        assert "Access denied" in guest("cat refusal")
         assert guest(f"grep -c Overriding {LOG}") == "1\n"
         assert "ConditionKernelCommandLine=!spectax.boot" in guest("cat updater")
         after = guest(f"ls {entries}"), fingerprint(guest, "/etc /usr/local")

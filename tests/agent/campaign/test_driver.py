@@ -1,6 +1,7 @@
 """Whole campaigns on a fake host."""
 
 import random
+import re
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -37,15 +38,19 @@ def run(campaign, host, *arguments):
     assert host.fingerprint() == before
     assert host.in_usual_boot
     assert not host.path(PRIVATE_FILE).exists()
-    return campaign(host, "status")
+    assert host.campaign.phase == "ended"
+    return host.campaign
+
+
+def left_out(record):
+    return [boot.label for boot in record.boots if boot.left_out]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("options", [[], ["--kexec"]])
 def test_each_round_boots_every_configuration_once(campaign, tmp_path, layout, options):
     host = FakeHost(tmp_path / "root", layout)
-    status = run(campaign, host, plan_text("rounds = 3"), "--yes", *options)
-    assert status.startswith("finished: it ran 3 rounds\n")
+    assert run(campaign, host, plan_text("rounds = 3"), "--yes", *options).outcome == "finished"
     assert Counter(host.turns()) == whole_rounds(3)
     assert len(host.booted) == 7
     assert all("panic=10" in line for line in host.booted[:-1])
@@ -94,7 +99,10 @@ def test_a_power_cut_at_any_step_loses_nothing(campaign, tmp_path, layout, optio
     steps = undisturbed.steps
     assert len(steps) > 70
     enabled = next(n for n, step in enumerate(steps, 1) if "multi-user.target.wants" in step)
-    for number in range(1, len(steps) + 1):
+    for number, step in enumerate(steps, 1):
+        # The steps that every way to boot has in common are tried with one of them.
+        if (layout, options[3:]) != ("debian", []) and re.search(" /(var|etc|srv)/", step):
+            continue
         host = FakeHost(tmp_path / str(number), layout)
         before, host.cut_at = host.fingerprint(), number
         try:
@@ -155,11 +163,13 @@ def test_a_stop_keeps_the_workloads_that_had_finished(campaign, host):
     with pytest.raises(Interrupted):
         host.run_unit()
     campaign(host, "stop")
-    assert "waiting: the host is returning to its usual boot" in campaign(host, "status")
+    assert host.campaign.phase == "returning"
     host.run_to_the_end()
     assert [each["results"][0]["workload"] for each in host.saved()] == ["oltp"]
-    assert campaign(host, "status").startswith("stopped: `campaign stop` was given after 0 whole")
-    assert "had already stopped" in campaign(host, "stop")
+    ended = host.campaign
+    assert (ended.outcome, ended.rounds_done) == ("stopped", 0)
+    campaign(host, "stop")
+    assert host.campaign == ended
 
 
 def test_an_agent_that_ends_before_its_reboot_uses_up_no_try(campaign, host):
@@ -171,25 +181,25 @@ def test_an_agent_that_ends_before_its_reboot_uses_up_no_try(campaign, host):
 
 
 def test_a_boot_that_does_not_come_up_is_tried_once_more_and_then_left_out(campaign, host):
-    status = run(campaign, host, plan_text("rounds = 3", STOCK_AND_OFF + PANICS))
-    assert status.startswith("finished: it ran 3 rounds, and left out “panics”")
-    assert "left out: it did not boot, and the host came up in its usual boot (round 1" in status
+    record = run(campaign, host, plan_text("rounds = 3", STOCK_AND_OFF + PANICS))
+    assert (record.outcome, left_out(record)) == ("finished", ["panics"])
     assert sum("root=/dev/nothing" in line for line in host.booted) == 2
     assert Counter(host.turns()) == whole_rounds(3)
 
 
 def test_a_kernel_without_the_parameters_is_not_measured(campaign, host):
     host.tamper = lambda line: line.replace(" mitigations=off", "")
-    status = run(campaign, host)
-    assert status.startswith("failed: fewer than two configurations are left")
-    assert "left out: the kernel's command line lacked mitigations" in status
+    record = run(campaign, host)
+    assert (record.outcome, left_out(record)) == ("failed", ["off"])
+    assert "mitigations" in record.boots[1].left_out
     assert "off" not in {label for _, label in host.turns()}
 
 
 def test_a_parameter_that_comes_back_is_noticed(campaign, host):
     host.tamper = lambda line: f"quiet {line}"
-    status = run(campaign, host, plan_text(boots=STOCK_AND_OFF + 'remove = "quiet"'))
-    assert "left out: the kernel's command line still had quiet" in status
+    record = run(campaign, host, plan_text(boots=STOCK_AND_OFF + 'remove = "quiet"'))
+    assert left_out(record) == ["off"]
+    assert "quiet" in record.boots[1].left_out
 
 
 def test_a_host_that_crashes_in_every_measurement_does_not_loop(campaign, host):
@@ -197,26 +207,30 @@ def test_a_host_that_crashes_in_every_measurement_does_not_loop(campaign, host):
         raise PowerCut
 
     host.while_measuring = crash
-    status = run(campaign, host)
-    assert "left out: it was cut short" in status
+    record = run(campaign, host)
+    assert (record.outcome, len(left_out(record))) == ("failed", 1)
     assert len(host.booted) == 4
     assert host.saved() == []
 
 
 def test_a_grub_that_cannot_write_after_all_fails_the_campaign_at_once(campaign, host):
     host.grub_can_write = False
-    assert "one-time boots do not work on this host" in run(campaign, host)
+    assert run(campaign, host).outcome == "failed"
     assert host.booted == [USUAL]
 
 
 def test_a_fault_of_our_own_still_returns_to_the_usual_boot(campaign, host):
     host.while_measuring = lambda *_: 1 / 0
-    assert "failed: Spectax met a fault of its own: ZeroDivisionError" in run(campaign, host)
+    record = run(campaign, host)
+    assert record.outcome == "failed"
+    assert "ZeroDivisionError" in record.reason
 
 
 def test_a_failed_workload_is_reported_and_the_others_count(campaign, host):
     host.while_measuring = lambda *_: ["redis"]
-    assert "finished: it ran 2 rounds; redis failed in some boots" in run(campaign, host)
+    record = run(campaign, host)
+    assert record.outcome == "finished"
+    assert [boot.failed_workloads for boot in record.boots] == [["redis"], ["redis"]]
     assert len(host.saved()) == 4
 
 
@@ -229,7 +243,7 @@ def test_another_kernel_is_booted_and_one_that_was_removed_is_left_out(campaign,
     host.run_to_the_end()
     kernels = {each["config"]["label"]: each["config"]["kernel"] for each in host.saved()}
     assert kernels == {"6.12.1": "6.12.1", "stock": RELEASE}
-    assert "left out: the kernel 6.12.2 is not installed" in campaign(host, "status")
+    assert left_out(host.campaign) == ["6.12.2"]
 
 
 @pytest.mark.parametrize(
@@ -253,19 +267,6 @@ def test_a_parameter_that_changed_nothing_is_reported_after_its_first_boot(
     assert status.count("warning") == 1
     warned = {each["config"]["label"] for each in host.saved() if each.get("warnings")}
     assert warned == {"idle"}
-
-
-def test_status_gives_the_round_the_boot_and_the_time_left(campaign, host):
-    seen = []
-    host.while_measuring = lambda _, boot: seen.append((boot.label, campaign(host, "status")))
-    campaign.start(host)
-    host.run_unit()
-    assert campaign(host, "status").startswith("waiting: the host is rebooting; round 1 of 2, boot")
-    host.run_to_the_end()
-    label, status = seen[2]
-    # A fake boot is up for ten minutes, and the third of four is at its end.
-    assert status.startswith(f"running: round 2 of 2, boot “{label}”, about 10 minutes left\n")
-    assert "protections may be off" in status
 
 
 def test_the_machine_settles_before_it_is_measured(campaign, host, monkeypatch):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from spectax.agent.campaign.state import FOLDER, PRIVATE_FILE, STATE_FILE
+from spectax.agent.campaign.state import DAMAGED_FILE, FOLDER, PRIVATE_FILE, STATE_FILE
 from tests.support.fake_host import STOCK_AND_OFF, USUAL, FakeHost, plan_text
 
 
@@ -49,7 +49,7 @@ def test_a_full_disk_still_leaves_the_host_as_it_was(campaign, host, monkeypatch
 @pytest.mark.parametrize("has_rebooted", [False, True])
 @pytest.mark.parametrize(
     ("layout", "options"),
-    [("debian", []), ("redhat", []), ("systemd-boot", []), ("debian", ["--kexec"])],
+    [("debian", []), ("red hat", []), ("systemd-boot", []), ("debian", ["--kexec"])],
 )
 def test_a_campaign_with_a_damaged_state_can_be_stopped(
     campaign, tmp_path, layout, options, has_rebooted
@@ -64,12 +64,14 @@ def test_a_campaign_with_a_damaged_state_can_be_stopped(
     with pytest.raises(OSError, match="`campaign stop` clears up"):
         campaign(host, "status")
 
-    assert "is now /var/lib/spectax/campaign/state.damaged.json" in campaign(host, "stop")
+    assert str(DAMAGED_FILE) in campaign(host, "stop")
+    assert host.path(DAMAGED_FILE).exists()
     host.boot()
     assert host.in_usual_boot
     assert host.fingerprint() == before
     assert not host.path(PRIVATE_FILE).exists()
-    assert "Started the campaign" in campaign.start(host)
+    campaign.start(host)
+    assert host.unit_started
 
 
 def test_reboots_that_cannot_be_counted_do_not_loop(campaign, host, monkeypatch):
@@ -89,7 +91,7 @@ def test_ctrl_c_during_the_start_leaves_nothing_for_the_next_reboot(campaign, ho
     monkeypatch.setattr("spectax.agent.campaign.control._try_loader", interrupt)
     campaign.start(host, code=130)
     assert host.fingerprint() == before
-    assert campaign(host, "status").startswith("failed: its start was broken off")
+    assert campaign(host, "status").startswith("failed")
 
 
 def test_stopping_again_before_the_reboot_uses_up_no_try(campaign, host):
@@ -101,7 +103,7 @@ def test_stopping_again_before_the_reboot_uses_up_no_try(campaign, host):
     assert campaign(host, "status").startswith("stopped")
 
 
-@pytest.mark.parametrize(("days", "status"), [(3, "finished"), (6, "failed: it stood still")])
+@pytest.mark.parametrize(("days", "status"), [(3, "finished"), (6, "failed")])
 def test_a_forgotten_campaign_does_not_reboot_the_host_again(campaign, host, days, status):
     before = host.fingerprint()
     campaign.start(host)

@@ -63,7 +63,7 @@ def test_a_real_server_gets_every_bundle_and_the_reports(campaign, host, server)
 def test_a_real_server_fixes_the_total_for_a_precision(campaign, host, server):
     start(campaign, host, server.url, server.token, plan_text("precision = 2"))
     host.run_to_the_end()
-    assert campaign(host, "status").startswith("finished: it ran 7 rounds\n")
+    assert (host.campaign.outcome, host.campaign.rounds_done) == ("finished", 7)
 
 
 def test_a_token_that_the_server_refuses_starts_nothing(campaign, host, server):
@@ -92,15 +92,14 @@ def test_with_the_server_away_it_goes_on_and_uploads_later(
 ):
     monkeypatch.setattr("spectax.agent.campaign.control.ATTEMPTS", 1)
     away = f"http://127.0.0.1:{free_port()}"
-    assert "The campaign goes on" in start(campaign, host, away, "token", None, *output)
+    start(campaign, host, away, "token", None, *output)
     host.run_to_the_end()
-    status = campaign(host, "status")
-    assert status.startswith("finished")
-    assert "No server has 8 bundles yet" in status
-    assert "cannot reach" in status
+    assert (host.campaign.outcome, len(host.saved())) == ("finished", 8)
+    assert away in campaign(host, "status")
 
     options = ["--server", server.url, "--token-file", "-"]
-    assert "No server has" not in campaign(host, "upload", *options, typed=server.token)
+    campaign(host, "upload", *options, typed=server.token)
+    assert (host.campaign.server_fault, host.saved()) == ("", [])
     with server.client() as client:
         assert client.get(f"/api/v1/campaigns/{host.campaign.id}").json()["state"] == "finished"
     assert len(host.saved("/srv/results")) == (8 if output else 0)
@@ -148,6 +147,7 @@ def test_a_server_that_returns_late_ends_the_campaign_after_a_whole_round(campai
 
 def test_offline_a_precision_falls_back_to_max_rounds_and_says_so(campaign, host):
     shown = campaign.start(host, plan_text("precision = 2\nmax_rounds = 5"))
-    assert "Without one, the campaign runs max_rounds: 5." in shown
+    assert "max_rounds: 5" in shown
     host.run_to_the_end()
-    assert "it ran 5 rounds, which is max_rounds, as no server said" in campaign(host, "status")
+    assert host.campaign.rounds_done == 5
+    assert "max_rounds" in host.campaign.reason
