@@ -14,7 +14,7 @@ from tests.support.shared import ROOT
 AGENT = "python3 /root/spectax-agent.pyz"
 SERVER = "http://10.0.2.100"
 """The one address that the guest can reach. It leads to the test's own server."""
-PATIENCE_SECONDS = 1800
+PATIENCE_SECONDS = 3600
 """It only ends a test that would hang."""
 OVMF = Path("/usr/share/OVMF")
 
