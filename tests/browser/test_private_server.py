@@ -43,7 +43,7 @@ def test_signing_in_sharing_and_making_a_chart_public(browser, site):
         sign_in(page, upload_pair(client, "vault-7")[0][0]["compare_url"], server.token)
         [cookie] = page.context.cookies()
         assert (cookie["httpOnly"], cookie["secure"], cookie["path"]) == (True, True, "/spectax")
-        expect(drawn(page, "oltp")).to_contain_text("90.0%")
+        expect(drawn(page)).to_contain_text("90.0%")
         private = press_share(page)
         page.get_by_role("button", name="Make public").click()
         expect(page.locator("#shared")).to_contain_text("If you publish")
@@ -61,7 +61,7 @@ def test_signing_in_sharing_and_making_a_chart_public(browser, site):
         expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
         assert page.goto(private).status == 401
         assert page.goto(public).status == 200
-        expect(drawn(page, "oltp")).to_contain_text("90.0%")
+        expect(drawn(page)).to_contain_text("90.0%")
         assert "vault" not in page.content()
         assert page.locator("header a, header form").count() == 0
         assert page.request.get(f"{public}.png").status == 200
@@ -96,7 +96,7 @@ def test_an_admin_curates_from_the_pages(browser, site):
         assert page.request.get(raw).text() == "tps = 101"
         press("Withdraw", "Withdrawn.")
         press("Restore", "restore, by admin")
-        press("Purge", "What mitigations cost")
+        press("Purge", "Performance left under mitigations")
         assert client.get(f"/api/v1/runs/{run['id']}").status_code == 410
 
 

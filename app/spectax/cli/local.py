@@ -171,7 +171,7 @@ def _machines(bundles: Iterable[Bundle]) -> list[MachineRecord]:
             each.test.key: [sample * unit_of(result.unit).scale for sample in result.values]
             for each, result in zip(run.measurements, bundle.results, strict=True)
         }
-        sampled[machine.id].append(SampledRun(run.id, key, run.environment, samples))
+        sampled[machine.id].append(SampledRun(run.id, key, run.campaign, run.environment, samples))
         configs[key].runs.append(run)
     for machine in machines.values():
         _count_once(machine, sampled[machine.id])

@@ -52,6 +52,8 @@ def _is_beyond_chance(samples: Sequence[float]) -> bool:
 class SampledRun(NamedTuple):
     id: str
     config: object
+    round: object
+    """Its campaign's round, if any. Each round was measured anew, even if its samples are equal."""
     environment: Mapping[str, Value]
     samples: Mapping[str, Sequence[float]]
     """By the test's key, in the base unit of its dimension."""
@@ -68,9 +70,12 @@ def stand_ins(runs: Iterable[SampledRun]) -> dict[str, str]:
     runs the earlier counts.
     """
     found = {}
-    counted: defaultdict[tuple[object, str, str], list[SampledRun]] = defaultdict(list)
+    counted: defaultdict[tuple[object, ...], list[SampledRun]] = defaultdict(list)
     for run in sorted(runs, key=lambda run: -run.size):
-        alike = [counted[run.config, test, f"{own[0]:.10e}"] for test, own in run.samples.items()]
+        alike = [
+            counted[run.config, run.round, test, f"{own[0]:.10e}"]
+            for test, own in run.samples.items()
+        ]
         if longer := next((each for each in min(alike, key=len) if _holds(each, run)), None):
             found[run.id] = longer.id
         else:

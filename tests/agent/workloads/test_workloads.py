@@ -45,7 +45,7 @@ def primaries(bundle):
     return [(r["test"], r["params"]) for r in bundle["results"] if r["primary"]]
 
 
-def test_five_workloads_give_five_charts(measured, server):
+def test_five_workloads_are_charted(measured, server):
     link = measured[0].stdout.splitlines()[0]
     with server.client() as client:
         comparison = client.get(link.replace("/compare", "/api/v1/compare")).json()
@@ -55,8 +55,9 @@ def test_five_workloads_give_five_charts(measured, server):
     assert sum(test["primary"] for test in candidate["tests"]) == 2 + 22 + 4 + 2 + 1
     # Each workload records other tools, and that is no difference between the two sides.
     assert "tool-version" not in json.dumps(comparison)
-    # A workload's secondary metrics have a further chart, under the same name.
-    assert set(re.findall(r'\sdata-chart="([^"]*)"', page)) == set(BUILT_IN)
+    # The first chart has all workloads, and no name. It is the only one of a single test.
+    charted = set(re.findall(r'\sdata-chart="([^"]*)"', page))
+    assert charted | {"compile"} == {"", *BUILT_IN}
 
 
 def test_it_ends_with_the_link_the_boots_and_the_advice(measured, server):

@@ -50,7 +50,7 @@ def test_a_file_has_the_ten_largest_losses_unless_it_is_asked_for_all(client, qu
 def test_of_many_workloads_a_reader_chooses_one_to_draw(client):
     for state in (PTI_OFF, PTI_ON):
         results = [
-            result(workload=slug, test=test) for slug in ("a", "ab", "c", "d") for test in "xy"
+            result(workload=slug, test=test) for slug in ("a", "ab", *"cdefghi") for test in "xy"
         ]
         query = f"machine={upload(client, bundle(state=state, results=results))['machine_id']}"
     for address in (f"/compare?{query}", share(client, query, public=True)):
@@ -58,7 +58,7 @@ def test_of_many_workloads_a_reader_chooses_one_to_draw(client):
         assert page.attributes("data-chart") == [""]
         drawn = next(one for one in page.addresses() if "find=a#" in one)
         assert Page(client.get(drawn)).attributes("data-chart") == ["", "a"]
-    assert len(Page(client.get(f"/compare?{query}&chart=bars")).attributes("data-chart")) == 5
+    assert len(Page(client.get(f"/compare?{query}&chart=bars")).attributes("data-chart")) == 10
 
 
 def test_the_way_back_from_a_test_returns_to_its_row(client, query):

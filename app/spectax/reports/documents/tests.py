@@ -35,7 +35,7 @@ from spectax.reports.text.words import params_text, test_title
 
 TESTS_A_PAGE = 60
 RESULTS_A_PAGE = 400
-MOST_DRAWN = 3
+MOST_DRAWN = 8
 """With more workloads than this, a reader asks for the charts of one."""
 MOST_UNFOLDED = 3
 """Of a workload's results for secondary metrics."""

@@ -68,6 +68,12 @@ def find_stand_ins(
         scale = unit_of(tests[test_pk].unit).scale
         samples[run_pk][tests[test_pk].key] = [each * scale for each in unpack(packed).values]
     return stand_ins(
-        SampledRun(run.id, run.config_pk, run.header.get("environment", {}), samples[run.pk])
+        SampledRun(
+            run.id,
+            run.config_pk,
+            str(run.header.get("campaign")),
+            run.header.get("environment", {}),
+            samples[run.pk],
+        )
         for run in runs
     )
