@@ -58,7 +58,8 @@ def test_exposure_tells_of_a_loss_that_the_mean_hides_and_of_the_order_of_boots(
             query = f"machine={upload(client, document)['machine_id']}"
     link = share(client, query, view="exposure")
     for address in (f"/compare/exposure?{query}", link, f"{link}.md"):
-        text = client.get(address).text
+        # A link's preview, in the page's head, says it too.
+        text = client.get(address).text.rpartition("</head>")[2]
         assert re.search(r"Slower: in OLTP, checkout.{0,60} by 30", text)
         assert text.count("All the boots of one side") == 1
 
