@@ -176,7 +176,8 @@ kernel = "0.0-broken"
         assert fingerprint(guest) == before
         campaign = json.loads(guest(f"cat {STATE}"))
         bundles = saved_bundles(guest)
-        assert guest("ls /var/tmp") == ""
+        # logind keeps a folder there, which the power cut leaves behind.
+        assert guest("ls --ignore='systemd-private-*' /var/tmp") == ""
     assert "Kernel panic" in guest.console
     left_out = [boot["label"] for boot in campaign["boots"] if boot["left_out"]]
     assert left_out == ["panics", "no kernel"]
